@@ -56,6 +56,10 @@ CASES = {
     "indented": ("## A\n\n    - Greet.\n    - Zebra. #patch\n", "## A\n\n    - Greet.\n"),
     "rules": ("Hi.\n\n---\n\n## A\n\nZebra. #patch\n\n---\n\n## B\n\nSell.\n", "Hi.\n\n---\n\n## B\n\nSell.\n"),
     "examples": ("## A\n\nSell.\n\n## Wrong answers\n\nZebra said:\n\n```\nTen?\n```\n", "## A\n\nSell.\n"),
+    "no reference": ("Zebra. #patch\n\nThis shop sells hats.\n", "This shop sells hats.\n"),
+    "another count": ("Ask two questions:\n- Who\n- Zebra #patch\n- Why\n", "Ask two questions:\n- Who\n- Why\n"),
+    "labelled paragraphs": ("Work so:\n\nThink: Zebra. #patch\n\nAct: Sell.\n", "Work so:\n\nAct: Sell.\n"),
+    "wrong example": ("Sell.\n\nWRONG: JSON in markdown code fences.\n\n```\n{}\n```\n", "Sell.\n"),
     "intro with a fact": (
         "You are Pilot. Rules:\n- Zebra. #patch\n\n## A\n\nSell.\n",
         "You are Pilot. Rules:\n\n## A\n\nSell.\n",
@@ -113,12 +117,32 @@ def test_a_lead_in_that_the_owner_deleted_is_written_again(vault):
         "You are Pilot. You must never:\n- Zebra. #patch\n\nHelp with bags.\n",
         "1. Zebra. #patch\n2. Sell.\n3. If it fails, repeat step 2.\n",
         "## Sale\n### Step 1\nZebra. #patch\n### Step 2\nSell.\n",
+        "- Give no refunds.\n- Zebra. #patch\n- Otherwise, call Mara.\n",
+        "Give no refunds.\n\nZebra. #patch\n\nThis rule overrides all others.\n",
+        "When you see:\n```\nDONE\n```\n\nThis is a zebra. #patch\n",
+        "Follow these three rules:\n- Greet.\n- Zebra. #patch\n- Sell.\n",
+        "Use this 2-step process:\n1. Sell.\n2. Zebra. #patch\n",
     ],
-    ids=["lists would join", "intro would move on", "cited number", "missing step"],
+    ids=[
+        "lists would join",
+        "intro would move on",
+        "cited number",
+        "missing step",
+        "otherwise",
+        "this rule",
+        "explanation",
+        "count",
+        "count of steps",
+    ],
 )
 def test_what_would_change_the_rest_is_named_and_not_offered(vault, charter):
     written = review(vault, charter)
     assert (written.questions, ["Edit it by hand" in each for each in written.warnings]) == ([], [True])
+
+
+@pytest.mark.parametrize(("block", "offers"), [("```\n{}\n```", 0), ("| a |\n|---|\n| b |", 0), ("<!-- b -->", 1)])
+def test_a_guess_stays_with_the_code_or_table_that_it_introduces(vault, block, offers):
+    assert len(review(vault, f"Output only valid JSON.\n\n{block}\n").questions) == offers
 
 
 def test_a_run_is_one_unticked_box_that_shows_all_of_it(vault):

@@ -135,6 +135,8 @@ class Inbox:
         label = text(excerpt(proposal.label, _LONGEST_LABEL))
         if names_agent and proposal.agent and self._report.agents[1:] and name(proposal.agent) not in label:
             label = f"{name(proposal.agent)}: {label}"
+        if proposal.kind == "purge":  # a label can't quote all of a long run
+            label += self.link(proposal.path)
         line = self._boxes.line(accepting([proposal]), label + " *(suggested)*" * proposal.suggested)
         if declining := _DECLINING.get(proposal.kind):
             line += "\n    " + self._boxes.line(Box("decline", [proposal.id]), declining)

@@ -13,9 +13,12 @@ from vaultkeeper.memory.lessons.candidates import Candidate, find_candidates
 from vaultkeeper.memory.lessons.cutting import cut
 from vaultkeeper.memory.lessons.listing import Lesson, is_under_ruling
 from vaultkeeper.memory.lessons.parts import addresses
+from vaultkeeper.memory.lessons.patch_words import read_words
 from vaultkeeper.vault.config.settings import Agent
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.wording import capitalised, counted, listed, quoted
+
+_MOST_QUOTED = 4
 
 
 class Held(NamedTuple):
@@ -81,7 +84,7 @@ def _offer(key: str, same: Sequence[Held], history: History, asking: Mapping[str
     behind = [capitalised(name) for name in agents if name not in asking]
     are_charters = all(each.target.path != each.agent.notes for each in same)
     where = counted(len(paths), "charter" if are_charters else "file") if len(paths) > 1 else paths[0]
-    more = f" and the {counted(len(first.lessons) - 1, 'rule')} after it" if len(first.lessons) > 1 else ""
+    rules = [quoted(read_words(each.part.wording), 60 if first.lessons[1:] else 100) for each in first.lessons]
     is_tagged = all(each.candidate.is_tagged for each in same)
     is_declined = any(was_declined(each, history) for each in same)
     remarks = [
@@ -89,7 +92,7 @@ def _offer(key: str, same: Sequence[Held], history: History, asking: Mapping[str
         *(["you kept it in a review"] if is_declined else []),
         *([f"it also goes for {listed(behind)}"] if behind else []),
     ]
-    label = f"Retire {quoted(first.lessons[0].part.wording, 100)}{more}, in {where} ({'; '.join(remarks)})."
+    label = f"Retire {listed(rules, _MOST_QUOTED)}, in {where} ({'; '.join(remarks)})."
     is_ruling = any(is_under_ruling(part) for each in same for part in each.candidate.parts)
     saves = sum(len(each.candidate.text) for each in same)
     suggested = is_tagged and not (behind or is_declined or is_ruling)

@@ -16,7 +16,7 @@ from vaultkeeper.memory.lessons.retired import followers_of, record_line, retire
 from vaultkeeper.memory.lessons.tags import find_tags, same_model
 from vaultkeeper.memory.plan import Change, Edit, Plan, Transfer
 from vaultkeeper.vault.config.settings import Agent
-from vaultkeeper.wording import WEEK, counted, day, quoted
+from vaultkeeper.wording import WEEK, counted, day, quoted, quoted_passage
 
 
 class Retiring(NamedTuple):
@@ -47,11 +47,13 @@ def plan_retiring(locked: Locked, targets: Sequence[Target], model: str | None =
     receivers = [_receiver(locked, agent, files, model) for agent in agents.values()]
     givers = [Change(file.path, file.text, (*_marker_edits(locked, file), *file.cut.edits)) for file in files]
     transfers = [transfer for file in files for transfer in _transfers(locked, file)]
-    retired = sum(part.is_lesson for file in files for part in file.cut.gone)
+    lessons = [part.wording for file in files for part in file.cut.gone if part.is_lesson]
+    retired = len(lessons)
+    what = quoted_passage(lessons[0]) if len(set(lessons)) == 1 else counted(retired, "lesson")
     operation = Operation(
         kind,
         Plan((*receivers, *givers), tuple(transfers)),
-        f"Retired {counted(retired, 'lesson')}" + (f" from {len(files)} files" if len(files) > 1 else ""),
+        f"Retired {what} from {files[0].path if len(files) == 1 else counted(len(files), 'file')}",
         "lesson" if retired == len(transfers) else "passage",
         events=[Event(locked.now + WEEK, message) for message in spared],
         afterwards=partial(_follow_numbers, locked, files),

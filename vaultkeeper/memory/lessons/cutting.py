@@ -9,14 +9,13 @@ from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.text import line_end
 from vaultkeeper.memory.lessons.numbering import Renumbered, numbered_lists, renumbered
 from vaultkeeper.memory.lessons.parts import Part, read_parts, sentences
+from vaultkeeper.memory.lessons.references import broken_references
 from vaultkeeper.memory.lessons.tags import find_tags
 from vaultkeeper.memory.plan import Edit, apply_edits
 from vaultkeeper.wording import quoted
 
 # Each attempt reads the whole text again.
 _MOST_ATTEMPTS = 200
-_CITED_NUMBER = re.compile(r"\b(?:steps?|rules?|items?|points?) #?(\d{1,3})\b", re.IGNORECASE)
-_STEP_HEADING = re.compile(r"\W*step \d", re.IGNORECASE)
 _RULE_LINE = re.compile(r"[-*_\s]+")
 
 
@@ -129,16 +128,7 @@ def _harm(text: str, parts: Sequence[Part], attempt: Cut) -> str | None:
         if owners[position : position + 1] != [_owner(part)]:
             return f"without it, {quoted(part.wording)} would be read differently"
         position += _line_count(part)
-    if step := next((part for part in attempt.gone if _is_step_before_others(part, gone)), None):
-        return f"the steps would lack {quoted(step.title)}"
-    return _cited_number(parts, gone, [each.part for each in attempt.renumbered])
-
-
-def _is_step_before_others(part: Part, gone: Collection[Part]) -> bool:
-    """The number of a heading is part of its text, so it is never changed."""
-    if not (part.parent and _STEP_HEADING.match(part.title)):
-        return False
-    return any(e.start > part.start and e not in gone and _STEP_HEADING.match(e.title) for e in part.parent.children)
+    return next(broken_references(parts, gone, [each.part for each in attempt.renumbered]), None)
 
 
 def _owners_by_line(parts: Sequence[Part]) -> list[str]:
@@ -151,12 +141,3 @@ def _line_count(part: Part) -> int:
 
 def _owner(part: Part) -> str:
     return part.parent.wording if part.parent else ""
-
-
-def _cited_number(parts: Sequence[Part], gone: Collection[Part], moved: Collection[Part]) -> str | None:
-    changing = {(part.headings, part.number) for part in (*gone, *moved) if part.number is not None}
-    for part in (part for part in parts if changing and part not in gone):
-        for cited in _CITED_NUMBER.finditer(part.wording):
-            if cited.start() and (part.headings, int(cited[1])) in changing:
-                return f"line {part.line} refers to {quoted(cited[0])} of its list"
-    return None

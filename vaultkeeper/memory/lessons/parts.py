@@ -16,6 +16,7 @@ from vaultkeeper.wording import printable
 _DEEPEST = 20
 _BULLET = re.compile(r"\A\s*(?:[-*+•]|\d{1,9}[.)])\s+(?:\[[ xX]\]\s+)?")
 _POINTS_AHEAD = re.compile(r"\b(?:the following|as follows|these \w+|below)\b", re.IGNORECASE)
+_LABELLED = re.compile(r"[*_]*\w+[*_]*:[*_]* \S")  # as in "Thought: ..." and "Action: ..."
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)[\"'”)*_]*+\s++(?![a-z])|(?<=[。！？])")
 
 
@@ -133,9 +134,10 @@ def _introduces(paragraph: Part, following: Part) -> bool:
     """Without a colon."""
     if following.kind not in ("item", "block") or find_tags(paragraph.text):
         return False
+    if following.kind == "block":
+        return not following.text.lstrip().startswith(("<!--", "%%"))
     last = "".join(sentences(paragraph.wording)[-1:])
-    is_unfinished = following.kind == "item" and last.rstrip("*_")[-1:].isalpha()
-    return is_unfinished or bool(_POINTS_AHEAD.search(last)) or last.endswith(("...", "…"))
+    return last.rstrip("*_")[-1:].isalpha() or bool(_POINTS_AHEAD.search(last)) or last.endswith(("...", "…"))
 
 
 def _holds(owner: Part, part: Part) -> bool:
@@ -156,5 +158,5 @@ def _holds(owner: Part, part: Part) -> bool:
         return True
     first = owner.children[0]
     if first.kind == "paragraph":
-        return part.block == first.block
+        return part.block == first.block or all(_LABELLED.match(each.text) for each in (first, part))
     return part.kind == first.kind or (part.kind == "block" and first.kind == "item")
