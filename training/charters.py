@@ -12,10 +12,11 @@ from vaultkeeper.memory.lessons.parts import Part
 
 
 class Charter(NamedTuple):
-    repository: str
+    source: str  # its repository, or its file in a collection by many authors
     text: str
     patch_lines: set[int]
     fact_lines: set[int]
+    doubtful_lines: set[int]  # where they are listed
 
     def count(self, part: Part) -> tuple[int, int]:
         """The patch lines and the fact lines that it covers. Doubtful lines are neither."""
@@ -30,9 +31,21 @@ def read_charters(labels: str, clones: Path) -> Iterator[Charter]:
         if not clone.exists():
             subprocess.run(["git", "clone", "--bare", f"https://github.com/{file['repo']}", clone], check=True)
         text = subprocess.check_output(["git", "--git-dir", clone, "cat-file", "blob", file["blob"]]).decode()
-        if "string" in file:
+        source = file["repo"]
+        if "json_string" in file:
+            text, source = [*json_strings(json.loads(text))][file["json_string"]], file["blob"]
+        elif "string" in file:
             text = python_string(text, file["string"])
-        yield Charter(file["repo"], text, set(file["patch"]), set(file["fact"]))
+        yield Charter(source, text, set(file["patch"]), set(file["fact"]), set(file.get("doubtful", ())))
+
+
+def json_strings(value: object) -> Iterator[str]:
+    """In order, without the keys."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from json_strings(each)
 
 
 def python_string(source: str, line: int) -> str:

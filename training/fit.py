@@ -8,6 +8,7 @@ import sys
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,10 +24,12 @@ from vaultkeeper.memory.lessons.patches import Surroundings, introduction, is_pa
 HERE = Path(__file__).parent
 TARGET = HERE.parent / "vaultkeeper/memory/lessons/patch_weights.json"
 FOLDS = 5
-KEPT_TERMS = 12_000
+KEPT_TERMS = 24_000
 # A term of fewer sources is somebody's own wording or name, and says nothing about other charters.
 FEWEST_SOURCES = 3
 HEADING_WEIGHT = 0.3
+# Doubtful rules are worded much like patches, and counting them as such finds more of the clear ones.
+DOUBTFUL_WEIGHT = 0.7
 STOCK_WEIGHT = 12  # enough for each stock rule to be guessed right
 # Each file, with the weight of its rules and the share of a term that only they have. That term takes up part of the
 # difference between a file in which half the rules are patches and real charters, in which a tenth are.
@@ -54,10 +57,19 @@ def real_examples(charter: Charter) -> Iterator[Example]:
         patches, facts = charter.count(part)
         below = [p >= f for p, f in map(charter.count, part.children) if p or f]
         if part.is_lesson and (patches or facts):
-            yield Example(charter.repository, terms(part.wording), patches >= facts)
+            yield Example(charter.source, terms(part.wording), patches >= facts)
         elif below and (np.mean(below) <= 0.25 or (np.mean(below) >= 0.75 and len(below) > 1)):
             own = terms(introduction(part)) | {"<heading>": 3}  # a bias of their own
-            yield Example(charter.repository, own, np.mean(below) > 0.5, HEADING_WEIGHT)
+            yield Example(charter.source, own, np.mean(below) > 0.5, HEADING_WEIGHT)
+
+
+def picked_examples(charter: Charter) -> Iterator[Example]:
+    """Only some of its rules have a label, mostly those that are hard to tell."""
+    for part in read_parts(charter.text):
+        if part.line in charter.doubtful_lines:
+            yield Example(charter.source, terms(part.wording), True, DOUBTFUL_WEIGHT)
+        elif any(counts := charter.count(part)):
+            yield Example(charter.source, terms(part.wording), counts[0] > 0)
 
 
 def invented_examples() -> Iterator[Example]:
@@ -77,7 +89,7 @@ def fit_words(examples: Sequence[Example]) -> Weights:
     in_patches, in_facts = (1 + np.ravel((shares[rows] > 0).sum(axis=0)) for rows in (is_patch, ~is_patch))
     scale = 0.5 + np.abs(np.log(in_patches / in_patches.sum() / (in_facts / in_facts.sum())))
     scale *= [sources[name] >= FEWEST_SOURCES or name in stock for name in names]
-    model = LogisticRegression(C=8, solver="liblinear", random_state=0)
+    model = LogisticRegression(C=8, solver="liblinear", dual=True, tol=0.01, max_iter=1000, random_state=0)
     for _ in range(2):  # the second time with only the terms that mattered most
         model.fit(shares.multiply(scale).tocsr(), is_patch, [each.weight for each in examples])
         found = model.coef_[0] * scale
@@ -96,10 +108,11 @@ def unseen_surroundings(charter: Charter, odds: Callable[[str], float]) -> Itera
 
 def main() -> None:
     charters = list(read_charters("tuning.jsonl", Path(sys.argv[1])))
-    examples = [*(each for charter in charters for each in real_examples(charter)), *invented_examples()]
+    picked = read_charters("picked-rules.jsonl", Path(sys.argv[1]))
+    examples = [*chain(*map(real_examples, charters), *map(picked_examples, picked), invented_examples())]
     # The surroundings are weighed on words that were fitted without that repository, as a user's charter will be.
     without = [fit_words([each for each in examples if fold(each.source) != n]) for n in range(FOLDS)]
-    rows = [row for each in charters for row in unseen_surroundings(each, without[fold(each.repository)].odds)]
+    rows = [row for each in charters for row in unseen_surroundings(each, without[fold(each.source)].odds)]
     model = LogisticRegression(C=100).fit([row[0] for row in rows], [patches >= facts for _, patches, facts in rows])
     factors = [round(each, 2) for each in (*model.coef_[0], model.intercept_[0])]
     weights = fit_words(examples)._replace(surroundings=factors)

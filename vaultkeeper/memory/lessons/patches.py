@@ -47,6 +47,7 @@ class Surroundings(NamedTuple):
     """What a guess rests on. The last four are mean chances of a patch, by words alone."""
 
     own_odds: float
+    opening_odds: float  # of its first sentence, which mostly says what a long rule is about
     adjacent: float  # the rules before and after it
     neighbours: float  # those of its list or section
     charter: float
@@ -92,7 +93,8 @@ def surroundings(parts: Sequence[Part], odds: Callable[[str], float]) -> dict[Pa
             left_out = chance[part] if is_related else in_list
             neighbours = (in_list - left_out) / (len(siblings) + 1)
             charter = (in_charter - left_out) / (len(parts) + _IMAGINED_FACTS)
-            found[part] = Surroundings(odds(part.wording), adjacent[part] * is_related, neighbours, charter, above)
+            own, opening = odds(part.wording), odds("".join(sentences(part.wording)[:1]))
+            found[part] = Surroundings(own, opening, adjacent[part] * is_related, neighbours, charter, above)
     return found
 
 
