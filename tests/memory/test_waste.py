@@ -99,6 +99,8 @@ def test_a_long_procedure_is_found_whole(procedure):
         "## Rules\n" + steps("{n}. {work}\n"),
         "## With customers\n" + steps("{n}. Never skip this. {work}\n"),
         "Follow these principles:\n" + steps("{n}. {work}\n"),
+        "## Goals\n" + steps("{n}. {work}\n"),
+        "Prefer sources in this order:\n" + steps("{n}. {work}\n"),
         "## Reports\n"
         + steps("{n}. `report_{n}` - the figures of one quarter for the owner, by branch and by month.\n", 9),
         "```\n" + steps("{n}. {work}\n") + "```\n",
@@ -112,6 +114,8 @@ def test_a_long_procedure_is_found_whole(procedure):
         "numbered rules",
         "bans",
         "principles",
+        "goals",
+        "ranking",
         "catalogue",
         "code",
         "sections",

@@ -17,7 +17,8 @@ _NAMED_STEP = re.compile(rf"^[ \t]*+{_NAMED}", re.IGNORECASE | re.MULTILINE)
 _STEP = re.compile(rf"^[ \t]*+(?:{_NAMED}|(\d{{1,3}})[.)]\s)", re.IGNORECASE | re.MULTILINE)
 _SEQUENCE_WORD = re.compile(r"\b(?:steps?|then|next|finally|afterwards)\b", re.IGNORECASE)
 _ANNOUNCES_STEPS = re.compile(r"\b(?:steps|procedure|workflow|process|runbook|in (?:this )?order)\b|步骤|手順", re.I)
-_ANNOUNCES_RULES = re.compile(r"\b(?:rules|principles|guidelines|constraints|priorities|policies)\b", re.I)
+_ANNOUNCES_RULES = re.compile(r"\b(?:rules|principles|guidelines|constraints|priorities|policies|goals)\b", re.I)
+_ANNOUNCES_RANKS = re.compile(r"\b(?:prefer|preference|priority|precedence|importance)\b", re.I)
 _ACTION = re.compile(
     r"\W*(?:add|ask|build|call|check|click|commit|confirm|copy|create|deploy|edit|find|install|open|push|read|review"
     r"|run|save|select|send|set|start|stop|test|update|verify|wait|write)\b",
@@ -50,6 +51,9 @@ def _is_procedure(run: Procedure, text: str) -> bool:
     if _NAMED_STEP.search(text):
         return True
     introduction, count = f"{run.title}\n{run.lead_in}", len(run.steps)
+    # "Prefer these, in this order" has an order, but holds on every turn.
+    if _ANNOUNCES_RANKS.search(run.lead_in or run.title):
+        return False
     rules = sum(bool(_STANDING_RULE.search(step)) for step in run.steps)
     if _ANNOUNCES_STEPS.search(introduction) or len(_SEQUENCE_WORD.findall(text)) * 2 >= count:
         return rules * 2 <= count
