@@ -59,6 +59,7 @@ CASES = {
     "no reference": ("Zebra. #patch\n\nThis shop sells hats.\n", "This shop sells hats.\n"),
     "another count": ("Ask two questions:\n- Who\n- Zebra #patch\n- Why\n", "Ask two questions:\n- Who\n- Why\n"),
     "labelled paragraphs": ("Work so:\n\nThink: Zebra. #patch\n\nAct: Sell.\n", "Work so:\n\nAct: Sell.\n"),
+    "symbol bullets": ("Check:\n\n✓ Zebra #patch\n\n✓ Tone\n", "Check:\n\n✓ Tone\n"),
     "wrong example": ("Sell.\n\nWRONG: JSON in markdown code fences.\n\n```\n{}\n```\n", "Sell.\n"),
     "intro with a fact": (
         "You are Pilot. Rules:\n- Zebra. #patch\n\n## A\n\nSell.\n",

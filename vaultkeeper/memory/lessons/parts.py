@@ -16,7 +16,8 @@ from vaultkeeper.wording import printable
 _DEEPEST = 20
 _BULLET = re.compile(r"\A\s*(?:[-*+•]|\d{1,9}[.)])\s+(?:\[[ xX]\]\s+)?")
 _POINTS_AHEAD = re.compile(r"\b(?:the following|as follows|these \w+|below)\b", re.IGNORECASE)
-_LABELLED = re.compile(r"[*_]*\w+[*_]*:[*_]* \S")  # as in "Thought: ..." and "Action: ..."
+# Paragraphs that serve as the items of a list, as in "Thought: ..." and "Action: ...", or "✓ ..." and "→ ...".
+_MARKED = re.compile(r"(?:[*_]*\w+[*_]*:[*_]*|[^\w\x00-\x7f]{1,2}) \S")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)[\"'”)*_]*+\s++(?![a-z])|(?<=[。！？])")
 
 
@@ -158,5 +159,5 @@ def _holds(owner: Part, part: Part) -> bool:
         return True
     first = owner.children[0]
     if first.kind == "paragraph":
-        return part.block == first.block or all(_LABELLED.match(each.text) for each in (first, part))
+        return part.block == first.block or all(_MARKED.match(each.text) for each in (first, part))
     return part.kind == first.kind or (part.kind == "block" and first.kind == "item")
