@@ -28,8 +28,10 @@ KEPT_TERMS = 24_000
 # A term of fewer sources is somebody's own wording or name, and says nothing about other charters.
 FEWEST_SOURCES = 3
 HEADING_WEIGHT = 0.3
+# Picked rules are far more often patches than a charter's rules are. At full weight they make facts look like patches.
+PICKED_WEIGHT = 0.2
 # Doubtful rules are worded much like patches, and counting them as such finds more of the clear ones.
-DOUBTFUL_WEIGHT = 0.7
+DOUBTFUL_WEIGHT = 0.14
 STOCK_WEIGHT = 12  # enough for each stock rule to be guessed right
 # Each file, with the weight of its rules and the share of a term that only they have. That term takes up part of the
 # difference between a file in which half the rules are patches and real charters, in which a tenth are.
@@ -69,7 +71,7 @@ def picked_examples(charter: Charter) -> Iterator[Example]:
         if part.line in charter.doubtful_lines:
             yield Example(charter.source, terms(part.wording), True, DOUBTFUL_WEIGHT)
         elif any(counts := charter.count(part)):
-            yield Example(charter.source, terms(part.wording), counts[0] > 0)
+            yield Example(charter.source, terms(part.wording), counts[0] > 0, PICKED_WEIGHT)
 
 
 def invented_examples() -> Iterator[Example]:
@@ -89,7 +91,7 @@ def fit_words(examples: Sequence[Example]) -> Weights:
     in_patches, in_facts = (1 + np.ravel((shares[rows] > 0).sum(axis=0)) for rows in (is_patch, ~is_patch))
     scale = 0.5 + np.abs(np.log(in_patches / in_patches.sum() / (in_facts / in_facts.sum())))
     scale *= [sources[name] >= FEWEST_SOURCES or name in stock for name in names]
-    model = LogisticRegression(C=8, solver="liblinear", dual=True, tol=0.01, max_iter=1000, random_state=0)
+    model = LogisticRegression(C=16, solver="liblinear", dual=True, tol=0.01, max_iter=1000, random_state=0)
     for _ in range(2):  # the second time with only the terms that mattered most
         model.fit(shares.multiply(scale).tocsr(), is_patch, [each.weight for each in examples])
         found = model.coef_[0] * scale

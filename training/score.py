@@ -12,8 +12,8 @@ from vaultkeeper.memory.lessons.listing import classify
 from vaultkeeper.memory.lessons.parts import read_parts
 
 
-def score(labels: str, clones: Path) -> None:
-    charters = list(read_charters(labels, clones))
+def main() -> None:
+    charters = list(read_charters("held-out.jsonl", Path(sys.argv[1])))
     guessed = [
         charter.count(lesson.part)
         for charter in charters
@@ -22,10 +22,9 @@ def score(labels: str, clones: Path) -> None:
     ]
     right, wrong = map(sum, zip(*guessed, strict=True))
     patches, facts = (sum(len(each.patch_lines) for each in charters), sum(len(each.fact_lines) for each in charters))
-    print(f"{labels}: {len(charters)} charters, with {patches} patch lines and {facts} fact lines")
+    print(f"{len(charters)} charters, with {patches} patch lines and {facts} fact lines")
     print(f"precision {right / (right + wrong):.2f} ({right} of {right + wrong}), recall {right / patches:.2f}")
 
 
 if __name__ == "__main__":
-    for name in ("held-out.jsonl", "threshold.jsonl"):
-        score(name, Path(sys.argv[1]))
+    main()

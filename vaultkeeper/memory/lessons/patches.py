@@ -15,7 +15,7 @@ from vaultkeeper.wording import quoted
 
 # These are logarithms of odds. Words that are enough by themselves make a rule a patch in every charter that has it.
 _BY_WORDS = 0.7
-_BY_SURROUNDINGS = 0.4
+_BY_SURROUNDINGS = 0
 # Below this, a rule stays a fact whatever surrounds it.
 _CONCEIVABLE = -2.0
 # In a longer list, neighbours have little to do with each other.
