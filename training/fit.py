@@ -37,7 +37,7 @@ STOCK_WEIGHT = 12  # enough for each stock rule to be guessed right
 # difference between a file in which half the rules are patches and real charters, in which a tenth are.
 INVENTED = [
     ("invented-rules.jsonl", 1, 0.2),
-    ("invented-rules-in-other-languages.jsonl", 1, 0),
+    ("invented-rules-in-other-languages.jsonl", 0.3, 0.1),
     ("stock-rules.jsonl", STOCK_WEIGHT, 0),
 ]
 
@@ -77,7 +77,7 @@ def picked_examples(charter: Charter) -> Iterator[Example]:
 def invented_examples() -> Iterator[Example]:
     for name, weight, offset in INVENTED:
         for rule in map(json.loads, (HERE / name).read_text(encoding="utf-8").splitlines()):
-            yield Example(rule["text"], terms(rule["text"]) | {"<invented>": offset}, rule["label"] == "patch", weight)
+            yield Example(rule["text"], terms(rule["text"]) | {f"<{name}>": offset}, rule["label"] == "patch", weight)
 
 
 def fit_words(examples: Sequence[Example]) -> Weights:
@@ -115,7 +115,9 @@ def main() -> None:
     # The surroundings are weighed on words that were fitted without that repository, as a user's charter will be.
     without = [fit_words([each for each in examples if fold(each.source) != n]) for n in range(FOLDS)]
     rows = [row for each in charters for row in unseen_surroundings(each, without[fold(each.source)].odds)]
-    model = LogisticRegression(C=100).fit([row[0] for row in rows], [patches >= facts for _, patches, facts in rows])
+    model = LogisticRegression(C=100, max_iter=500).fit(
+        [row[0] for row in rows], [patches >= facts for _, patches, facts in rows]
+    )
     factors = [round(each, 2) for each in (*model.coef_[0], model.intercept_[0])]
     weights = fit_words(examples)._replace(surroundings=factors)
     TARGET.write_text(json.dumps(weights._asdict(), ensure_ascii=False, separators=(",", ":")) + "\n", encoding="utf-8")

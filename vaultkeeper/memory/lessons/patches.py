@@ -17,7 +17,8 @@ from vaultkeeper.wording import quoted
 _BY_WORDS = 0.7
 _BY_SURROUNDINGS = 0
 # Below this, a rule stays a fact whatever surrounds it.
-_CONCEIVABLE = -2.0
+_CONCEIVABLE = -3.0
+_NEARBY_RULES = 5  # on each side
 # In a longer list, neighbours have little to do with each other.
 _LONGEST_LIST = 25
 # A few rules say little about a charter, so this many facts are imagined beside them.
@@ -44,14 +45,16 @@ KINDS = {
 
 
 class Surroundings(NamedTuple):
-    """What a guess rests on. The last four are mean chances of a patch, by words alone."""
+    """What a guess rests on. All but the first two are mean chances of a patch, by words alone."""
 
     own_odds: float
     opening_odds: float  # of its first sentence, which mostly says what a long rule is about
     adjacent: float  # the rules before and after it
+    nearby: float
     neighbours: float  # those of its list or section
     charter: float
     introduction: float
+    outer_introduction: float  # such as the heading above its lead-in
 
 
 def guess_patch(text: str) -> str | None:
@@ -82,19 +85,19 @@ def surroundings(parts: Sequence[Part], odds: Callable[[str], float]) -> dict[Pa
     lists: dict[Part | None, list[Part]] = defaultdict(list)
     for part in parts:
         lists[part.parent].append(part)
-    padded = [0, *chance.values(), 0]
-    adjacent = {part: (padded[n] + padded[n + 2]) / 2 for n, part in enumerate(parts)}
-    in_charter, found = sum(padded), {}
+    adjacent, nearby = _mean_around(chance, 1), _mean_around(chance, _NEARBY_RULES)
+    in_charter, found = sum(chance.values()), {}
     for parent, siblings in lists.items():
         in_list = sum(map(chance.__getitem__, siblings))
-        above = _chance(odds(introduction(parent) if parent else ""))
+        above = [_chance(odds(introduction(each))) if each else 0 for each in (parent, parent and parent.parent)]
         is_related = len(siblings) <= _LONGEST_LIST
         for part in siblings:
             left_out = chance[part] if is_related else in_list
             neighbours = (in_list - left_out) / (len(siblings) + 1)
             charter = (in_charter - left_out) / (len(parts) + _IMAGINED_FACTS)
             own, opening = odds(part.wording), odds("".join(sentences(part.wording)[:1]))
-            found[part] = Surroundings(own, opening, adjacent[part] * is_related, neighbours, charter, above)
+            beside = adjacent[part] * is_related, nearby[part] * is_related
+            found[part] = Surroundings(own, opening, *beside, neighbours, charter, *above)
     return found
 
 
@@ -131,6 +134,11 @@ def _reason(text: str) -> str:
     telling = max(every, key=word_odds, default="")
     kinds = (kind for kind, words in KINDS.items() if re.search(rf"\b(?:{words})", telling, re.IGNORECASE))
     return next(kinds, "worded like a patch") + (f": {quoted(telling)}" if len(every) > 1 else "")
+
+
+def _mean_around(chance: dict[Part, float], reach: int) -> dict[Part, float]:
+    row = [*chance.values()]
+    return {part: (sum(row[max(n - reach, 0) : n + reach + 1]) - row[n]) / (2 * reach) for n, part in enumerate(chance)}
 
 
 def _chance(odds: float) -> float:
