@@ -60,6 +60,7 @@ CASES = {
     "another count": ("Ask two questions:\n- Who\n- Zebra #patch\n- Why\n", "Ask two questions:\n- Who\n- Why\n"),
     "labelled paragraphs": ("Work so:\n\nThink: Zebra. #patch\n\nAct: Sell.\n", "Work so:\n\nAct: Sell.\n"),
     "symbol bullets": ("Check:\n\n✓ Zebra #patch\n\n✓ Tone\n", "Check:\n\n✓ Tone\n"),
+    "line to fill in": (f"Sign:\n\n{'_' * 20_000} name\n\nZebra. #patch\n", f"Sign:\n\n{'_' * 20_000} name\n"),
     "wrong example": ("Sell.\n\nWRONG: JSON in markdown code fences.\n\n```\n{}\n```\n", "Sell.\n"),
     "intro with a fact": (
         "You are Pilot. Rules:\n- Zebra. #patch\n\n## A\n\nSell.\n",

@@ -130,6 +130,11 @@ def test_steps_in_a_stated_order_are_a_procedure_even_among_rules():
     assert places(find_procedures(charter("## Rules\n" + steps("{n}. Then: {work}\n")))) == [("luna", 2)]
 
 
+def test_steps_for_a_matter_of_priority_are_no_ranking():
+    text = "For a high priority incident, follow these steps:\n" + steps("{n}. {work}\n")
+    assert places(find_procedures(charter(text))) == [("luna", 2)]
+
+
 def test_patches_are_findings_and_a_guess_is_worded_as_one():
     lines = ["- Add twice. #patch/model-1\n", f"- {RULE}\n", "- Think step by step.\n"]
     candidates = find_candidates(find_lessons("luna.md", "".join(lines)), None)

@@ -18,7 +18,7 @@ _STEP = re.compile(rf"^[ \t]*+(?:{_NAMED}|(\d{{1,3}})[.)]\s)", re.IGNORECASE | r
 _SEQUENCE_WORD = re.compile(r"\b(?:steps?|then|next|finally|afterwards)\b", re.IGNORECASE)
 _ANNOUNCES_STEPS = re.compile(r"\b(?:steps|procedure|workflow|process|runbook|in (?:this )?order)\b|步骤|手順", re.I)
 _ANNOUNCES_RULES = re.compile(r"\b(?:rules|principles|guidelines|constraints|priorities|policies|goals)\b", re.I)
-_ANNOUNCES_RANKS = re.compile(r"\b(?:prefer|preference|priority|precedence|importance)\b", re.I)
+_ANNOUNCES_RANKS = re.compile(r"\bprefer\b|\border of (?:prefer|priorit|preced|importan)|\bpriority order", re.I)
 _ACTION = re.compile(
     r"\W*(?:add|ask|build|call|check|click|commit|confirm|copy|create|deploy|edit|find|install|open|push|read|review"
     r"|run|save|select|send|set|start|stop|test|update|verify|wait|write)\b",

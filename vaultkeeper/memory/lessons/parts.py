@@ -17,7 +17,7 @@ _DEEPEST = 20
 _BULLET = re.compile(r"\A\s*(?:[-*+•]|\d{1,9}[.)])\s+(?:\[[ xX]\]\s+)?")
 _POINTS_AHEAD = re.compile(r"\b(?:the following|as follows|these \w+|below)\b", re.IGNORECASE)
 # Paragraphs that serve as the items of a list, as in "Thought: ..." and "Action: ...", or "✓ ..." and "→ ...".
-_MARKED = re.compile(r"(?:[*_]*\w+[*_]*:[*_]*|[^\w\x00-\x7f]{1,2}) \S")
+_MARKED = re.compile(r"(?:[\w*]++:[*_]*+|[^\w\x00-\x7f]{1,2}) \S")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)[\"'”)*_]*+\s++(?![a-z])|(?<=[。！？])")
 
 

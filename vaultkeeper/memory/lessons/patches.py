@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
-from operator import mul
 from typing import NamedTuple
 
 from vaultkeeper.memory.lessons.parts import Part, sentences
@@ -103,7 +102,7 @@ def surroundings(parts: Sequence[Part], odds: Callable[[str], float]) -> dict[Pa
 
 def is_patch_there(around: Surroundings, factors: Sequence[float]) -> bool:
     """The last factor is the bias."""
-    odds = sum(map(mul, (*around, 1), factors))
+    odds = sum(value * factor for value, factor in zip((*around, 1), factors, strict=True))
     return around.own_odds > _BY_WORDS or (around.own_odds > _CONCEIVABLE and odds > _BY_SURROUNDINGS)
 
 
