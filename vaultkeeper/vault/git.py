@@ -1,0 +1,59 @@
+"""All that is asked of git. Paths are real ones. A turn never comes here."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from vaultkeeper.errors import NoteError
+from vaultkeeper.wording import cause
+
+_PATIENCE = 30
+# Inside a git hook, these would point every question at the hook's repository.
+_OF_ONE_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class GitError(NoteError):
+    def __init__(self, folder: Path, reason: str) -> None:
+        super().__init__(f"git could not be asked about {folder} ({reason}). Check that `git status` works there.")
+
+
+def repository_of(path: Path) -> Path | None:
+    """The top of the checkout that holds a file or folder. It starts no git."""
+    for folder in (path, *path.parents):
+        if os.path.isfile(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git"):
+            return folder
+    return None
+
+
+def ask_git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
+    """What it prints. Exit code 1 is how git says "none", so that is no error."""
+    import subprocess
+
+    # A repository's config may name a command as its file monitor, and nobody has trusted that.
+    argv = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", *arguments]
+    env = {name: value for name, value in os.environ.items() if name not in _OF_ONE_REPOSITORY}
+    try:
+        done = subprocess.run(
+            argv, cwd=folder, env=env, input=given, capture_output=True, timeout=_PATIENCE, check=False
+        )
+    except OSError as error:
+        raise GitError(folder, cause(error)) from error
+    except subprocess.TimeoutExpired as error:
+        raise GitError(folder, "it gave no answer") from error
+    if done.returncode not in (0, 1):
+        raise GitError(folder, done.stderr.decode(errors="replace").strip().partition("\n")[0])
+    return done.stdout
+
+
+def ignored(top: Path, paths: Iterable[Path], *options: str) -> set[Path]:
+    """Those that `git add -A` would skip. A tracked file is never among them, and a file need not exist."""
+    given = b"".join(os.fsencode(f"./{path.relative_to(top).as_posix()}\0") for path in paths)
+    return _paths(top, ask_git(top, *options, "check-ignore", "-z", "--stdin", given=given))
+
+
+def tracked(top: Path) -> set[Path]:
+    return _paths(top, ask_git(top, "ls-files", "-z"))
+
+
+def _paths(top: Path, output: bytes) -> set[Path]:
+    return {top / os.fsdecode(name) for name in output.split(b"\0") if name}
