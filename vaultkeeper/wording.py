@@ -4,38 +4,14 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
+from vaultkeeper.credentials import masked
+
 MINUTE = 60
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 WEEK = 7 * DAY
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_HIDDEN = "[credential hidden]"
-_PASSWORD = (
-    r"pass(?:wor[dt]|wd|phrase|code)|pwd|kennwort|contraseña|mot de passe|senha|пароль|密码|密碼|비밀번호|パスワード"
-)
-_KEY = (
-    rf"{_PASSWORD}|secret|token|credentials?|(?<![a-z])(?:pass|pw|key)|(?:api|access)key|clave|ключ|токен|密钥|토큰|키"
-)
-_MARKS = r"[ \t*`\"']{0,8}+"
-_NO_REFERENCE = r"(?![$<{%~/.\[(]|\w+://|[\w./-]{1,80}\.[a-z]{2,4}\b|(?-i:[A-Z]+(?:_[A-Z0-9]+)+\b)|\d{4}-\d\d-\d\d)"
-_LOOKS_RANDOM = r"(?=[!-~]{0,80}\d)(?=[!-~]{0,80}[a-z])"
-# Each ends where the secret starts. They are compiled at their first use, which a healthy `context` never makes.
-_BEFORE_CREDENTIAL = (
-    rf"(?:{_KEY})(?: (?:for|of|to) [\w .@-]{{1,40}}?)?{_MARKS}(?:[:=：|]|ist?\b|est?\b|[是为는은は]){_MARKS}"
-    rf"{_NO_REFERENCE}(?:{_LOOKS_RANDOM}(?=[!-~]{{7}})|(?=[a-z0-9]{{20}}))",
-    rf"(?:{_PASSWORD}|\bpin){_MARKS}(?:[:=：]|is\b|[是为는은は])?{_MARKS}{_NO_REFERENCE}(?=[!-~]{{4}})(?=[!-~]{{0,40}}\d\d)",
-    rf"(?:{_PASSWORD}){_MARKS}[:=：]{_MARKS}{_NO_REFERENCE}(?!string|required|none|z\.)(?=[!-~]{{4,80}}[ \t\r]*$)",
-    rf"passphrase{_MARKS}[:=]{_MARKS}{_NO_REFERENCE}(?=\w)",
-    rf"\b(?:bearer|basic|token|key) {_MARKS}{_NO_REFERENCE}{_LOOKS_RANDOM}(?=[\w.=+/-]{{16}})",
-    rf"://[^\s/:@]{{0,80}}:{_NO_REFERENCE}(?=[^\s/@]{{3,200}}@)",
-    r"hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/",
-    r"(?<![a-z0-9])(?=(?:sk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|xapp|hf|npm|pypi|gsk|whsec)[-_]"
-    r"(?=[\w-]{0,80}(?-i:[\dA-Z]))[\w-]{16}|\d{8,10}:[\w-]{35})",
-    r"(?-i:(?<![A-Za-z0-9])(?=A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30}|eyJ[\w-]{8,400}\.[\w-]{8}))",
-    r"(?-i:(?<![\w/.-])(?=[A-Za-z0-9+]{32})(?=[a-z0-9+]{0,31}[A-Z])(?=[A-Z0-9+]{0,31}[a-z])(?=(?:[A-Za-z+]{0,20}\d){3}))",
-)
-_CREDENTIAL = rf"(?im)({'|'.join(_BEFORE_CREDENTIAL)})[^\r\n]+|-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*?)(?:-----END.*|\Z)"
 
 
 def counted(number: int, noun: str) -> str:
@@ -68,15 +44,6 @@ def day(time: float) -> str:
 def printable(text: str) -> str:
     """Without invalid bytes, and without control characters that a terminal would obey."""
     return _UNPRINTABLE.sub("\ufffd", text)
-
-
-def masked(text: str) -> str:
-    """With each line cut off where something that looks like a password, a key or a token starts."""
-    return re.sub(_CREDENTIAL, lambda found: (found[1] or "") + _HIDDEN, text)
-
-
-def holds_credential(text: str) -> bool:
-    return re.search(_CREDENTIAL, text) is not None
 
 
 def excerpt(text: str, limit: int = 160) -> str:

@@ -273,15 +273,23 @@ def test_what_a_loader_compacts_is_archived_with_a_notice(vault):
 
 @pytest.mark.parametrize("keeps", [lambda text, line: text.replace(line, ""), lambda *_: "", lambda *_: "Done.\n"])
 @pytest.mark.parametrize("above", [RULINGS[0], entries(1)[0]])
-def test_a_deleted_credential_is_never_quoted_or_copied_back(vault, whole, above, keeps):
+def test_a_deleted_credential_is_never_quoted_or_copied_to_another_note(vault, whole, above, keeps):
     line = "- 2026-03-01: the till's password: gull4pier77\n"
     losses(vault, whole.replace(above, above + line))
     vault.write("notes.md", keeps(vault.read(), line))
     said = vault.command("run", "--json").stdout
-    if any(each.kind == "put_back" for each in vault.keep().proposals):
-        put_back(vault)
+    said += vault.read(STATUS)
     vault.keep(later=15 * DAY)
     assert "gull4pier77" not in said + vault.read() + vault.archived() + vault.read(STATUS)
+    assert "the till's password: [credential hidden]" in said + vault.archived()
+
+
+def test_put_back_returns_a_credential_to_the_file_that_had_it(vault, whole):
+    losses(vault, text := whole.replace(RULINGS[0], RULINGS[0] + "- Never share the password: gull4pier77\n"))
+    assert "password: [credential hidden]" in losses(vault, whole)[0]
+    put_back(vault)
+    assert vault.read() == text
+    assert "gull4pier77" not in vault.archived() + vault.read(STATUS)
 
 
 @pytest.mark.parametrize(
@@ -352,8 +360,9 @@ def test_undo_returns_a_credential_only_if_the_archive_still_has_it(vault, is_de
     [holder] = [each for each in vault.archive_notes() if line in vault.read(each)]
     if is_deleted:
         vault.write(holder, vault.read(holder).replace(line, ""))
-    assert ("Left out 1 deleted line" in vault.undo()) == is_deleted
+    assert ("Masked the credential in 1 line" in vault.undo()) == is_deleted
     assert (line in vault.read()) != is_deleted
+    assert ("the till's password: [credential hidden]\n" in vault.read()) == is_deleted
     assert all(each in vault.read() for each in entries())
     assert "gull4pier77" not in vault.archived()
 

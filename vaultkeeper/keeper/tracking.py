@@ -15,7 +15,7 @@ from vaultkeeper.memory.loss import Comparison, TrackedFile, has_lines, text_of_
 from vaultkeeper.memory.model import Outline
 from vaultkeeper.report.model import Problem
 from vaultkeeper.vault.config.settings import Agent, Layer
-from vaultkeeper.wording import counted, holds_credential, quoted, quoted_passage
+from vaultkeeper.wording import counted, quoted, quoted_passage
 
 if TYPE_CHECKING:
     from vaultkeeper.memory.plan import Change, Plan
@@ -81,9 +81,7 @@ def track(
     if len(removed) > _MOST_QUOTED:
         history.remember(f"{counted(len(removed) - _MOST_QUOTED, 'more line')} went from durable sections{of}.", now)
     for each in removed[-_MOST_QUOTED:]:
-        what = quoted_passage(each.text, 300)
-        what = "a line that looks like a credential. No copy is kept." if holds_credential(each.text) else what
-        history.remember(f"Removed from {quoted(each.section)}{of}: {what}", now)
+        history.remember(f"Removed from {quoted(each.section)}{of}: {quoted_passage(each.shown, 300)}", now)
     keep_file(history, layer.name, file)
     return file
 

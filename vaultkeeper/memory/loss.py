@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from vaultkeeper.markdown.text import split_lines, text_lines
-from vaultkeeper.wording import DAY, masked
+from vaultkeeper.credentials import masked
+from vaultkeeper.markdown.text import text_lines
+from vaultkeeper.wording import DAY
 
 ANSWER_WITHIN = 14 * DAY
 
@@ -33,6 +34,12 @@ class Gone(NamedTuple):
     gaps: Sequence[str] = ("", "")  # the blank lines before and after it
     became: str = ""  # the passage that says something else in its place
     lost_at: float | None = None  # since when it is part of a problem
+    masked_text: str = ""  # if it holds a credential, as the text around it showed
+
+    @property
+    def shown(self) -> str:
+        """For a quote, and for a copy in another note. Only the file that had the text gets it back as it was."""
+        return self.masked_text or masked(self.text)
 
 
 class TrackedFile(NamedTuple):
@@ -60,12 +67,6 @@ class Comparison(NamedTuple):
 
 def has_lines(text: str, part: str) -> bool:
     return set(text_lines(part)) <= set(text_lines(text))
-
-
-def without_credentials(text: str) -> str:
-    """Whoever deletes a credential wants it gone, so it never returns to the vault."""
-    safe = set(split_lines(masked(text)))
-    return "".join(line for line in split_lines(text) if line in safe)
 
 
 def text_of_version_1(sections: Sequence[Tracked], *, losses_stand: bool) -> str:

@@ -1,18 +1,19 @@
 """Reversing the transfers of any plan, in files that may have been edited since."""
 
 import posixpath
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from vaultkeeper.credentials import masked_lines
 from vaultkeeper.markdown.frontmatter import Markers, body_start, marker_edits, marker_key, read_markers
-from vaultkeeper.markdown.text import body, ended, line_end, split_lines, text_lines
+from vaultkeeper.markdown.text import body, ended, line_end, text_lines
 from vaultkeeper.memory.alignment import Alignment, Hunk, hunks_of
 from vaultkeeper.memory.own_syntax import emptied_own_headings, is_separator, own_lines, wording
 from vaultkeeper.memory.plan import Change, Edit, Plan, Transfer, apply_edits, removing
 from vaultkeeper.memory.tidying.pointers import read_pointers
-from vaultkeeper.wording import holds_credential
 
 Names = tuple[str, ...] | None
 
@@ -25,7 +26,7 @@ class Reversal(NamedTuple):
     unplaced: list[Transfer]  # these stay where they went
     is_stuck: bool  # the change was made and is not taken back, though it moved no text that could be missed
     edited: list[str]  # the files that keep returned text, as it was changed there
-    withheld: int  # lines that look like credentials, and were deleted where they went
+    withheld: int  # lines that return masked, as their credentials were deleted where they went
 
 
 def reverse(
@@ -41,8 +42,7 @@ def reverse(
         if texts[change.path] is not None or change.removes_file
     ]
     moved = [each for each in done.transfers if each.source]
-    secret = {wording(line) for each in moved for line in text_lines(each.text) if holds_credential(line)}
-    withheld = secret.difference(*(file.keys for file in files)) if secret else secret
+    withheld = _deleted_credentials(done, files)
     homes = {key: file.path for file in files for key in file.give_back(back, withheld)}
     own = {wording(line) for file in files for line in file.own}
     is_home = [all(key in homes or key in own for key in _wordings(each.text)) for each in moved]
@@ -62,6 +62,18 @@ def reverse(
         [file.path for file in files if file.keeps_edited_text(homes)],
         len(withheld),
     )
+
+
+def _deleted_credentials(done: Plan, files: Sequence["_File"]) -> dict[str, str]:
+    """Each moved line with a credential that no file has any more, and that line masked."""
+    present = {key for file in files for key in file.keys}
+    deleted = {line for each in done.transfers if each.source for line in text_lines(each.text)}
+    deleted = {line for line in deleted if wording(line) not in present}
+    withheld: dict[str, str] = {}
+    if deleted:
+        for change in done.changes:
+            withheld |= {line: shown for line, shown in masked_lines(change.before or "").items() if line in deleted}
+    return withheld
 
 
 class _File:
@@ -93,7 +105,7 @@ class _File:
         due = Counter(wording(line) for e in self._arrived if e.source for line in self._content(text_lines(e.text)))
         return any(key in homes for key in due - Counter(wording(line) for line, _ in self.taken))
 
-    def give_back(self, back: Sequence[Transfer], withheld: Collection[str]) -> Iterator[str]:
+    def give_back(self, back: Sequence[Transfer], withheld: Mapping[str, str]) -> Iterator[str]:
         """Gives the wording of each line that the file has again."""
         then, now = (Counter(text_lines(text)) for text in (self._change.after, self._now))
         returned = {line for each in back if each.source == self.path for line in text_lines(each.text)}
@@ -109,9 +121,9 @@ class _File:
                 is_unfinished = self._now[offset - 1 : offset] not in ("", "\n")
                 is_last = (self._lines.intact(hunk.added) or range(place, place)).stop == len(self._lines.new)
                 text = hunk.removed if is_last else ended(hunk.removed, eol)
-                text = "".join(line for line in split_lines(text) if wording(line) not in withheld)
+                text = re.sub(r"[^\r\n]+", lambda line: withheld.get(line[0], line[0]), text)
                 self._edits.append(Edit(offset, offset, eol * is_unfinished + text))
-                self.given += [line for line in lines if wording(line) not in withheld]
+                self.given += [withheld.get(line, line) for line in lines]
                 yield from map(wording, lines)
 
     def take_away(self, homes: Mapping[str, str], remaining: Collection[str]) -> None:

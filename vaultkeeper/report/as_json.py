@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from vaultkeeper.credentials import masked
 from vaultkeeper.report.model import AgentReport, NotesSummary, Proposal, Report
-from vaultkeeper.wording import day, masked, printable
+from vaultkeeper.wording import day, printable
 
 _LONGEST_TEXT = 2000
 

@@ -35,6 +35,7 @@ class Problem(NamedTuple):
     basis: str = ""  # the part of the snapshot that shows it; while that part can't be read, the problem stands
     is_unconfirmed: bool = False  # it only stands
     stored_id: str = ""  # the id that it had where it was found, such as in a further kept file
+    sections: Sequence[str] = ()  # those that it names and the notes may lack; an alert quotes nothing but sections
 
     @property
     def id(self) -> str:

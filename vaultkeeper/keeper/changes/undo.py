@@ -87,7 +87,7 @@ def _summary(undone: list[tuple[Record, Reversal]]) -> str:
     edited = listed(sorted({path for _, reversal in undone for path in reversal.edited}))
     differs = f"The text came back as it left; what was edited since stays in {edited}." * bool(edited)
     secrets = sum(reversal.withheld for _, reversal in undone)
-    withheld = f"Left out {counted(secrets, 'deleted line')} that looked like a credential." * bool(secrets)
+    withheld = f"Masked the credential in {counted(secrets, 'line')} that had been deleted since." * bool(secrets)
     said = [f"Took back the last {kind}{what}.", _unplaced(undone), differs, withheld, by_hand]
     return " ".join(filter(None, said)) + held
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from vaultkeeper.credentials import masked
 from vaultkeeper.keeper.checks import Finding
 from vaultkeeper.keeper.history import AgentHistory
 from vaultkeeper.keeper.snapshot import AgentSnapshot
@@ -68,8 +69,9 @@ def is_layer_problem(layer: str, file: TrackedFile) -> bool:
 def _problem(snapshot: AgentSnapshot, subject: str, files: Mapping[str, TrackedFile]) -> Problem:
     losses = [each for file in files.values() for each in file.losses if each.role != "heading"]
     rulings = sorted((each for each in losses if each.role == "ruling"), key=lambda each: not each.became)
+    texts = "\n".join(file.text for file in files.values())
     shown = [
-        f"Before: {_quote(each.text)} Now: {_quote(each.became) if each.became else 'nothing.'}"
+        f"Before: {_quote(each.shown)} Now: {_quote(masked(each.became, texts)) if each.became else 'nothing.'}"
         for each in rulings[:_MOST_SHOWN]
     ]
     if len(losses) > len(shown):
@@ -80,7 +82,8 @@ def _problem(snapshot: AgentSnapshot, subject: str, files: Mapping[str, TrackedF
         f"forgotten. Otherwise it goes to the archive on {due}."
     )
     title = "; ".join(_what_happened(name, file) for name, file in files.items())
-    return snapshot.problem("durable_lost", subject, title, advice, link=next(iter(files.values())).path)
+    problem = snapshot.problem("durable_lost", subject, title, advice, link=next(iter(files.values())).path)
+    return problem._replace(sections=sorted({each.section for each in losses}))
 
 
 def _what_happened(layer: str, file: TrackedFile) -> str:

@@ -51,10 +51,11 @@ def _archiving(locked: Locked, agent: Agent, due: Mapping[str, Sequence[Gone]]) 
     held = {*map(wording, archived_lines(locked.vault, agent, 0))}
     texts = [each for gone in due.values() for each in gone if each.role != "heading"]
     texts = [each for each in texts if not held.issuperset(map(wording, text_lines(each.text)))]
+    texts = [each for each in texts if not held.issuperset(map(wording, text_lines(each.shown)))]
     if not texts:
         return Operation("last_good", afterwards=forget)
     title = listed([*dict.fromkeys(each.section or "the top" for each in texts)], 3) + ", removed by another writer"
-    change, transfers = to_archive(locked, agent, title, [e.text for e in texts], agent.notes, leave_note=False)
+    change, transfers = to_archive(locked, agent, title, [e.shown for e in texts], agent.notes, leave_note=False)
     dropped = sum(each.lost_at is None for each in texts)
     news = {
         f"{counted(dropped, 'entry')} that another writer dropped went to the archive.": dropped,

@@ -13,7 +13,7 @@ from vaultkeeper.markdown.frontmatter import Markers, body_start, marker_edits, 
 from vaultkeeper.markdown.text import body, ended, padding, text_lines
 from vaultkeeper.memory.archive import source_link
 from vaultkeeper.memory.damage.putting_back import put_back_edits
-from vaultkeeper.memory.loss import Gone, has_lines, without_credentials
+from vaultkeeper.memory.loss import Gone, has_lines
 from vaultkeeper.memory.own_syntax import LAST_GOOD_INTRO
 from vaultkeeper.memory.plan import Change, Edit, Plan, Transfer, adding, appending, removing
 from vaultkeeper.vault import journal
@@ -50,8 +50,8 @@ def journalled_text(locked: Locked, agent: Agent, name: str) -> str:
             is_ours = tracked_name(archive, change.path) == name
             if is_ours and len(record.agents) > 1:
                 is_ours = change.path == archive.note(name)
-            if is_ours and not has_lines(present, text := without_credentials(change.after)):
-                return text
+            if is_ours and not has_lines(present, change.after):
+                return change.after
     return ""
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from vaultkeeper.credentials import masked
 from vaultkeeper.keeper.changes.operation import Operation
 from vaultkeeper.keeper.checks import Finding
 from vaultkeeper.keeper.history import AgentHistory, History
@@ -14,7 +15,7 @@ from vaultkeeper.keeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.memory.budget import UNIT_NAMES
 from vaultkeeper.report.model import Problem, Proposal
 from vaultkeeper.vault.config.settings import Agent
-from vaultkeeper.wording import counted, masked, quoted
+from vaultkeeper.wording import counted, quoted
 
 if TYPE_CHECKING:
     from vaultkeeper.memory.rotating.holding import Held

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from vaultkeeper.credentials import masked
 from vaultkeeper.errors import NoteError
 from vaultkeeper.keeper.changes.operation import Operation
 from vaultkeeper.keeper.checks import Finding
@@ -20,7 +21,7 @@ from vaultkeeper.keeper.tracking import (
     tracking_of,
 )
 from vaultkeeper.memory.loss import Gone, TrackedFile
-from vaultkeeper.report.model import Problem, Proposal, problem_id
+from vaultkeeper.report.model import Problem, Proposal, problem_id, proposal_id
 from vaultkeeper.vault.config.settings import Agent
 from vaultkeeper.vault.conflicts import is_conflict_copy
 from vaultkeeper.wording import counted, listed, quoted
@@ -96,11 +97,15 @@ def _proposal(agent: Agent, layer: str, file: TrackedFile, losses: Sequence[Gone
         sections = [*dict.fromkeys(quoted(each.section) for each in losses if each.section and each.role != "heading")]
         label = f"Put back {counted(len(losses), 'line')} of {listed(sections, 3) or file.path}."
     else:
-        instead = f", and archive {quoted(first.became.lstrip('-*+ '), 100)}" if first.became else ""
-        label = f"Put back {quoted(first.text.lstrip('-*+ '), 100)}{instead}."
+        became = masked(first.became, within=file.text).lstrip("-*+ ")
+        instead = f", and archive {quoted(became, 100)}" if became else ""
+        label = f"Put back {quoted(first.shown.lstrip('-*+ '), 100)}{instead}."
     saves = sum(len(each.became) - len(each.text) for each in losses)
     plan = partial(_plan, agent=agent, layer=layer, texts={*texts})
-    return Proposal("put_back", agent.name, file.path, label, "".join(texts), min(saves, 0), False, problem, plan=plan)
+    shown = "".join(each.shown for each in losses)
+    proposal = Proposal("put_back", agent.name, file.path, label, shown, min(saves, 0), False, problem, plan=plan)
+    # Two lines may differ only in what is masked.
+    return proposal._replace(stored_id=proposal_id("put_back", agent.name, file.path, "".join(texts)))
 
 
 def _deleted_archive_notes(

@@ -6,16 +6,17 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from vaultkeeper.credentials import masked
 from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.memory.damage.entries import LogEntry, dropped_entries, read_entries
 from vaultkeeper.memory.damage.matching import Match, find_matches
 from vaultkeeper.memory.damage.passages import Passage, key_of, read_passages
-from vaultkeeper.memory.loss import Comparison, Gone, Role, TrackedFile, without_credentials
+from vaultkeeper.memory.loss import Comparison, Gone, Role, TrackedFile
 from vaultkeeper.memory.model import Outline
 from vaultkeeper.memory.parsing.names import is_open_work, is_rule_heading
 from vaultkeeper.memory.rulings.in_durable_text import is_ruling
 from vaultkeeper.memory.rulings.in_entries import rulings_in
-from vaultkeeper.wording import DAY, holds_credential
+from vaultkeeper.wording import DAY
 
 _EROSION_WINDOW = 30 * DAY
 _COLLAPSED = 0.1  # of a file that is rewritten or compacted by design
@@ -66,9 +67,7 @@ def compare(
     earlier = [each for passage, each in waiting.items() if not _is_reworded(matches.get(passage, Match()))]
     fresh = [*_gone_passages(old, new, matches, now)]
     fresh += [Gone(each.text, "entry", each.log, now) for each in dropped_entries(old.entries, new.entries, text)]
-    secret = [each for each in fresh if each.role != "entry" and holds_credential(each.text)]
-    fresh = [e._replace(text=without_credentials(e.text)) if e.role == "entry" else e for e in fresh if e not in secret]
-    fresh = [each for each in fresh if each.text.strip()]
+    fresh = [_with_masked_text(each, past.text) for each in fresh if each.text.strip()]
 
     successors = {match.successor for match in matches.values()}
     gone = _made_up_for([*earlier, *fresh], _sizes(each for each in added if each not in successors), now)
@@ -86,8 +85,13 @@ def compare(
     file = TrackedFile(past.path, text, gone)
     if file.losses:
         is_newly_lost = not past.losses or (past.text.strip() and not text.strip())
-        file = file._replace(whole=without_credentials(past.text) if is_newly_lost else past.whole)
-    return Comparison(file, [*removed, *secret])
+        file = file._replace(whole=past.text if is_newly_lost else past.whole)
+    return Comparison(file, removed)
+
+
+def _with_masked_text(gone: Gone, whole: str) -> Gone:
+    shown = masked(gone.text, within=whole)
+    return gone if shown == gone.text else gone._replace(masked_text=shown)
 
 
 class _Version:
