@@ -24,7 +24,7 @@ def problems_at_start(vault: Vault, gathered: Gathered, now: float) -> list[Prob
         gathered.states["notes"] != "ok"
         or gathered.are_notes_flawed
         or not agent.notes_budget.fits(text)
-        or notes_may_be_damaged(past, text)
+        or notes_may_be_damaged(agent, past, text)
         or any(problem.basis in unread for problem in past.problems)
     ):
         # What a pass failed to write can't be seen by reading.

@@ -1,6 +1,6 @@
 """The one way to find a problem. Pure."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from vaultkeeper.keeper.checks import CHECKS, Finding, load_check
 from vaultkeeper.keeper.checks.activity import activity_of
@@ -11,7 +11,9 @@ from vaultkeeper.keeper.dismissal import carry_over
 from vaultkeeper.keeper.folding import fold
 from vaultkeeper.keeper.history import AgentHistory, History
 from vaultkeeper.keeper.snapshot import AgentSnapshot, Snapshot
+from vaultkeeper.keeper.tracking import LOSSES, tracking_of
 from vaultkeeper.report.model import AgentReport, Notice, Problem, Proposal, Report
+from vaultkeeper.vault.config.settings import Config
 from vaultkeeper.wording import day
 
 _PROPOSALS = "proposals"  # the basis of what the modules in `proposals` find
@@ -39,7 +41,25 @@ def observe(snapshot: Snapshot, history: History, now: float) -> tuple[Report, H
     declined = {id_ for past in (history, *history.agents.values()) for id_ in past.declined_proposals}
     report.proposals = [each for id_, each in proposals.items() if id_ not in declined]
     history.offers = {each.id: each.stored() for each in report.proposals}
+    _name_sharers(report, snapshot.config, history)
     return fold(report, snapshot.config), history
+
+
+def _name_sharers(report: Report, config: Config, history: History) -> None:
+    """One agent tracks a shared file, so that one tick answers a loss. It concerns the others too."""
+
+    def sharers(finding: Problem | Proposal, paths: Collection[str]) -> list[str]:
+        others = [agent for agent in config.owners if agent.name != finding.agent]
+        return [agent.name for agent in others if any(layer.path in paths for layer in agent.context_layers)]
+
+    for number, problem in enumerate(report.problems):
+        if problem.agent and problem.code == "durable_lost" and problem.subject.startswith(LOSSES):
+            files = tracking_of(history.agents[problem.agent]).files.values()
+            paths = [file.path for file in files if file.losses]
+            report.problems[number] = problem._replace(other_agents=sharers(problem, paths))
+    for number, proposal in enumerate(report.proposals):
+        if proposal.kind == "put_back":
+            report.proposals[number] = proposal._replace(other_agents=sharers(proposal, [proposal.path]))
 
 
 def _unread(snapshot: Snapshot) -> Callable[[str | None, str], bool]:

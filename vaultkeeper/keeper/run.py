@@ -114,13 +114,16 @@ class _Keeping:
         vault, history, failures = locked.vault, locked.history.of(agent), list[Problem]()
         is_busy = self._watching and self._watching.is_busy(agent.name)
         is_chosen, rotated = self._only in (None, agent.owner or agent.name), self._rotated.get(agent.name, 0)
+        own = {layer: self.readings[layer] for layer in agent.other_layers}
+        own |= read_layers(
+            vault, (layer for layer in agent.context_layers if layer not in own and layer.name != "notes")
+        )
         if self._changes and is_chosen and not is_busy and not are_notes_awaited(vault, agent, history):
             if agent.name not in self._rotated:  # later, it is an undo that the owner has just ticked
                 history.undone = history.undone and self._watching is not None
-            rotated += _change(locked, agent, failures)
+            rotated += _change(locked, agent, own, failures)
         self._rotated[agent.name] = rotated
-        own = {layer: self.readings[layer] for layer in agent.other_layers}
-        own |= read_layers(vault, (layer for layer in agent.context_layers if layer not in own))
+        own |= read_layers(vault, [agent.notes_layer])
         bare = layers_snapshot(locked, agent, own, self._signs.get(agent.name) or gather_signs(vault, agent))
         snapshot = with_notes(locked, bare, failures)
         if is_busy:
@@ -132,7 +135,7 @@ class _Keeping:
         return snapshot._replace(failures=failures, rotated=rotated)
 
 
-def _change(locked: Locked, agent: Agent, failures: list[Problem]) -> int:
+def _change(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading], failures: list[Problem]) -> int:
     """Gives the number of entries rotated."""
     rotated = 0
     with failing_as_problem(agent, failures):
@@ -142,7 +145,7 @@ def _change(locked: Locked, agent: Agent, failures: list[Problem]) -> int:
             if not plan.changes:
                 break
     with failing_as_problem(agent, failures):
-        apply(locked, [agent], partial(plan_last_good, locked, agent))
+        apply(locked, [agent], partial(plan_last_good, locked, agent, readings))
     return rotated
 
 

@@ -1,10 +1,11 @@
 """All that `observe` needs to know of a vault. A part that is None was not read, so its last problems stand."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from vaultkeeper.memory.budget import Budget
+from vaultkeeper.memory.loss import TrackedFile
 from vaultkeeper.memory.prompt.past import NotePast
 from vaultkeeper.report.model import AgentReport, Code, Notice, Problem, Proposal, Severity
 from vaultkeeper.sources.layers import Reading
@@ -56,6 +57,7 @@ class AgentSnapshot(NamedTuple):
     loaded: "Sequence[LoadedFile]" = ()  # what its own runtime reads, in order
     pasts: Mapping[str, NotePast] = {}  # of its kept files, by path
     reuse: Reuse | None = None
+    moved_lines: Callable[[TrackedFile], Collection[str]] = lambda _: ()  # asked only once text has gone, as it is slow
 
     @property
     def charter(self) -> Reading:

@@ -9,6 +9,7 @@ from vaultkeeper.keeper.context import hook_cap, pasts_of, total_cap
 from vaultkeeper.keeper.loading import are_notes_awaited, loaded_files
 from vaultkeeper.keeper.locked import Locked
 from vaultkeeper.keeper.snapshot import AgentSnapshot
+from vaultkeeper.keeper.tracking import tracking_snapshot
 from vaultkeeper.memory.budget import Budget
 from vaultkeeper.report.model import Problem
 from vaultkeeper.sources.layers import Reading
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 def layers_snapshot(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading], signs: Signs) -> AgentSnapshot:
     """The parts that need no parser."""
     caps, loaded = caps_and_loaded(locked, agent, readings)
-    return AgentSnapshot(agent, readings, caps, signs, loaded=loaded, pasts=pasts_of(agent, locked.history))
+    pasts = pasts_of(agent, locked.history)
+    return tracking_snapshot(locked, agent, readings)._replace(caps=caps, signs=signs, loaded=loaded, pasts=pasts)
 
 
 def caps_and_loaded(

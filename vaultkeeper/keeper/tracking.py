@@ -1,19 +1,22 @@
 """What we remember of each file of an agent, so that other writers' changes can be told from our own."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkeeper.keeper.history import AgentHistory, History
 from vaultkeeper.keeper.locked import Locked
+from vaultkeeper.keeper.moved_text import moved_lines
 from vaultkeeper.keeper.snapshot import AgentSnapshot
 from vaultkeeper.markdown.escape import file_name
 from vaultkeeper.markdown.frontmatter import FrontmatterError, marker_key
 from vaultkeeper.markdown.text import body, digest, split_lines, text_lines
 from vaultkeeper.memory.archive import Archive
-from vaultkeeper.memory.loss import Comparison, TrackedFile, has_lines, text_of_version_1
+from vaultkeeper.memory.loss import Comparison, TrackedFile, has_lines, sends_lines, sent_text, text_of_version_1
 from vaultkeeper.memory.model import Outline
 from vaultkeeper.report.model import Problem
+from vaultkeeper.sources.layers import Reading
 from vaultkeeper.vault.config.settings import Agent, Layer
 from vaultkeeper.wording import counted, quoted, quoted_passage
 
@@ -53,48 +56,88 @@ def keep_file(history: AgentHistory, layer: str, file: TrackedFile) -> None:
     keep_tracking(history, tracking._replace(files={**tracking.files, layer: file}))
 
 
+def tracking_snapshot(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading]) -> AgentSnapshot:
+    """As much of one as `track` needs."""
+    return AgentSnapshot(agent, readings, moved_lines=partial(moved_lines, locked.vault, agent))
+
+
 def _compared(
-    agent: Agent, layer: Layer, path: str, text: str, history: AgentHistory, now: float, elsewhere: Iterable[str] = ()
+    snapshot: AgentSnapshot, layer: Layer, path: str, text: str, history: AgentHistory, now: float
 ) -> Comparison:
     """With the text as it was last seen. It changes nothing."""
+    agent = snapshot.agent
     past = tracking_of(history).files.get(layer.name, TrackedFile(path))
     if past.path != path and layer.name != "notes" and not set(text_lines(past.text)) & set(text_lines(text)):
         past = TrackedFile(path)  # the config names another file, and not the same one in a new place
     if past.superseded and past.superseded == digest(text):
         return Comparison(past)
-    if past.only_grew(text):
-        return Comparison(past._replace(path=path, text=text))
+    past = past._replace(path=path)
+    changed_at = past.changed_at if text == past.text else now
+    if past.only_grew(text, _skips_comments(agent, layer)):
+        return Comparison(past._replace(text=text, changed_at=changed_at))
     from vaultkeeper.memory.damage.comparing import FileKind, compare
 
     is_notes = layer.name == "notes"
-    file_kind = FileKind(is_notes, is_notes and agent.loader in _LOADERS_THAT_COMPACT, layer.every is not None)
-    return compare(
-        past._replace(path=path), text, lambda each: _outline(each, agent, layer, history), now, file_kind, elsewhere
-    )
+    is_compacted = is_notes and agent.loader in _LOADERS_THAT_COMPACT
+    file_kind = FileKind(is_notes, is_compacted, layer.every is not None, _skips_comments(agent, layer))
+    moved = snapshot.moved_lines(past) if past.losses or not has_lines(text, past.text) else ()
+    outline_of = partial(_outline, agent=agent, layer=layer, history=history)
+    file, removed = compare(past, text, outline_of, now, file_kind, _other_texts(snapshot, layer), moved)
+    return Comparison(file._replace(changed_at=changed_at), removed)
+
+
+def _skips_comments(agent: Agent, layer: Layer) -> bool:
+    """Our own context sends comments, so this holds only for the files that the loader reads itself."""
+    loader = agent.runtime
+    if not loader or not loader.skips_comments:
+        return False
+    return layer.name == "notes" or (layer.path or "").rpartition("/")[2].casefold() in loader.named_rules
 
 
 def track(
-    agent: Agent, layer: Layer, path: str, text: str, history: AgentHistory, now: float, elsewhere: Iterable[str] = ()
+    snapshot: AgentSnapshot, layer: Layer, path: str, text: str, history: AgentHistory, now: float
 ) -> TrackedFile:
-    file, removed = _compared(agent, layer, path, text, history, now, elsewhere)
+    file, removed = _compared(snapshot, layer, path, text, history, now)
     of = "" if layer.name == "notes" else f" of the {layer.name}"
     if len(removed) > _MOST_QUOTED:
         history.remember(f"{counted(len(removed) - _MOST_QUOTED, 'more line')} went from durable sections{of}.", now)
     for each in removed[-_MOST_QUOTED:]:
-        history.remember(f"Removed from {quoted(each.section)}{of}: {quoted_passage(each.shown, 300)}", now)
+        where, before = quoted(each.section) + of, quoted_passage(each.shown, 300)
+        if each.became:
+            history.remember(f"Changed in {where}. Before: {before} Now: {quoted_passage(each.became, 300)}", now)
+        else:
+            history.remember(f"Removed from {where}: {before}", now)
     keep_file(history, layer.name, file)
     return file
 
 
-def other_texts(snapshot: AgentSnapshot, layer: Layer) -> list[str]:
-    return [each.text for other, each in snapshot.readings.items() if other != layer and each.text and each.path]
+def track_layers(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> list[tuple[Layer, str, str]]:
+    """Each layer that is one file and no other agent's to track, with its path and text."""
+    tracking = tracking_of(history)
+    layers = [each for each in snapshot.agent.other_layers if each.path and each.path not in tracking.shared]
+    if unused := tracking.files.keys() - {"notes", *(each.name for each in layers)}:
+        keep_tracking(history, tracking._replace(files={n: f for n, f in tracking.files.items() if n not in unused}))
+    tracked = []
+    for layer in layers:
+        reading, known = snapshot.readings[layer], tracking.files.get(layer.name)
+        path, text = reading.path or (known.path if known else ""), reading.text or ""
+        is_one_file = path == layer.path or (layer.name == "charter" and reading.path)
+        if is_one_file and not reading.trouble and len(text) <= LARGEST_TRACKED:
+            track(snapshot, layer, path, text, history, now)
+            tracked.append((layer, path, text))
+    return tracked
+
+
+def _other_texts(snapshot: AgentSnapshot, layer: Layer) -> Iterator[str]:
+    for other, reading in snapshot.readings.items():
+        if other != layer and reading.text and reading.path:
+            yield sent_text(reading.text, _skips_comments(snapshot.agent, other))
 
 
 def compare_notes(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Comparison:
     agent, notes = snapshot.agent, snapshot.present_or_missing_notes
     assert notes
-    others = other_texts(snapshot, agent.notes_layer)
-    return _compared(agent, agent.notes_layer, agent.notes, notes.text, history, now, others)
+    return _compared(snapshot, agent.notes_layer, agent.notes, notes.text, history, now)
 
 
 def track_own_changes(locked: Locked, plan: "Plan") -> None:
@@ -117,11 +160,12 @@ def _track_own_change(locked: Locked, agent: Agent, layer: Layer, change: "Chang
     history, before = locked.history.of(agent), change.before or ""
     if layer.name != "notes":
         before = before.removeprefix("\ufeff")
-    file = track(agent, layer, change.path, before, history, locked.now)
+    snapshot = tracking_snapshot(locked, agent, {})
+    file = track(snapshot, layer, change.path, before, history, locked.now)
     is_shortened = layer.name != "notes" and len(change.after) < len(before) and not file.losses
     keep_file(history, layer.name, file._replace(text=change.after, superseded=digest(before) * is_shortened))
     if file.gone:
-        track(agent, layer, change.path, change.after, history, locked.now)
+        track(snapshot, layer, change.path, change.after, history, locked.now)
     if layer.name == "notes":
         _excuse_markers(history, change)
 
@@ -187,9 +231,10 @@ def subject_of(files: Mapping[str, TrackedFile]) -> str:
     return LOSSES + digest(max(losses)[1], 8) if losses else ""
 
 
-def notes_may_be_damaged(history: AgentHistory, text: str) -> bool:
+def notes_may_be_damaged(agent: Agent, history: AgentHistory, text: str) -> bool:
     """Needs no parser."""
-    is_whole = has_lines(text, "\n".join(section.text for section in history.durable))
+    durable = "\n".join(section.text for section in history.durable)
+    is_whole = sends_lines(text, durable, _skips_comments(agent, agent.notes_layer))
     return not is_whole or any(problem.code == "durable_lost" for problem in history.problems)
 
 

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from vaultkeeper.credentials import masked
-from vaultkeeper.markdown.text import text_lines
+from vaultkeeper.markdown.text import body, text_lines
+from vaultkeeper.memory.budget import Budget
 from vaultkeeper.wording import DAY
 
 ANSWER_WITHIN = 14 * DAY
+TAKEN_BY_OTHERS = ", removed by another writer"  # ends the title of such text in the archive
 
-Role = Literal["heading", "ruling", "text", "entry"]
+Role = Literal["heading", "ruling", "text", "entry", "copy"]
 
 
 class Tracked(NamedTuple):
@@ -23,7 +25,7 @@ class Tracked(NamedTuple):
 
 
 class Gone(NamedTuple):
-    """Whole lines that are no longer in the file. An entry only waits for its turn to go to the archive."""
+    """Whole lines that are no longer in the file. An entry or a copy only waits for its turn to go to the archive."""
 
     text: str
     role: Role
@@ -48,16 +50,17 @@ class TrackedFile(NamedTuple):
     gone: Sequence[Gone] = ()
     whole: str = ""  # its text before a loss, for the properties, and for a file that was emptied
     superseded: str = ""  # a digest of the text that we last shortened, which a reading from before that still has
+    changed_at: float = 0  # when this text was first seen
 
     @property
     def losses(self) -> list[Gone]:
         return [each for each in self.gone if each.lost_at is not None]
 
-    def only_grew(self, text: str) -> bool:
+    def only_grew(self, text: str, skips_comments: bool) -> bool:
         """Whether there is nothing to compare, which spares the parser."""
         if self.gone:
             return text == self.text and not self.losses
-        return text == self.text or has_lines(text, self.text)
+        return text == self.text or (has_lines(text, self.text) and sends_lines(text, self.text, skips_comments))
 
 
 class Comparison(NamedTuple):
@@ -67,6 +70,15 @@ class Comparison(NamedTuple):
 
 def has_lines(text: str, part: str) -> bool:
     return set(text_lines(part)) <= set(text_lines(text))
+
+
+def sent_text(text: str, skips_comments: bool) -> str:
+    """What reaches the prompt if there is room."""
+    return Budget(0, skips_comments=skips_comments).counted(text) if skips_comments else body(text)
+
+
+def sends_lines(text: str, part: str, skips_comments: bool) -> bool:
+    return has_lines(sent_text(text, skips_comments), sent_text(part, skips_comments))
 
 
 def text_of_version_1(sections: Sequence[Tracked], *, losses_stand: bool) -> str:

@@ -35,6 +35,7 @@ class Problem(NamedTuple):
     basis: str = ""  # the part of the snapshot that shows it; while that part can't be read, the problem stands
     is_unconfirmed: bool = False  # it only stands
     stored_id: str = ""  # the id that it had where it was found, such as in a further kept file
+    other_agents: Sequence[str] = ()  # who share the file
     sections: Sequence[str] = ()  # those that it names and the notes may lack; an alert quotes nothing but sections
 
     @property
@@ -193,7 +194,7 @@ class Report:
         """None stands for the vault itself."""
         return Report(
             self.at,
-            [problem for problem in self.problems if problem.agent in names],
+            [each for each in self.problems if any(name in names for name in (each.agent, *each.other_agents))],
             [notice for notice in self.notices if notice.agent in names],
             [agent for agent in self.agents if agent.name in names],
             [each for each in self.proposals if any(name in names for name in (each.agent, *each.other_agents))],

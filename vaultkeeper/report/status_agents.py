@@ -28,7 +28,8 @@ class _Circumstances(NamedTuple):
 def agents_part(report: Report, stamp: float, exists: Callable[[str], bool]) -> list[str]:
     problems: dict[str | None, list[Problem]] = defaultdict(list)
     for problem in report.open_problems:
-        problems[problem.agent].append(problem)
+        for concerned in (problem.agent, *problem.other_agents):
+            problems[concerned].append(problem)
 
     def rank(agent: AgentReport) -> tuple[int, bool, int, bool]:
         own = problems[agent.name]

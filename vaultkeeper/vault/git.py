@@ -1,13 +1,16 @@
-"""All that is asked of git. Paths are real ones. A turn never comes here."""
+"""All that is asked of git. Paths are real ones. A healthy turn never comes here."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from vaultkeeper.errors import NoteError
+from vaultkeeper.markdown.text import decode, text_lines
 from vaultkeeper.wording import cause
 
 _PATIENCE = 30
+_MOST_STEPS = 30  # of the reflog
 # Inside a git hook, these would point every question at the hook's repository.
 _OF_ONE_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
@@ -53,6 +56,26 @@ def ignored(top: Path, paths: Iterable[Path], *options: str) -> set[Path]:
 
 def tracked(top: Path) -> set[Path]:
     return _paths(top, ask_git(top, "ls-files", "-z"))
+
+
+def left_by_checkout(path: Path, since: float) -> set[str]:
+    """The committed lines that a change of branch has taken from a file since then, and that no commit brought back."""
+    if not (top := repository_of(path)):
+        return set()
+
+    def lines_at(step: int) -> set[str]:
+        name = os.fsencode(f"HEAD@{{{step}}}:{path.relative_to(top).as_posix()}\n")
+        return set(text_lines(decode(ask_git(top, "cat-file", "--batch", given=name)))[1:])  # below git's header
+
+    reflog = ask_git(top, "reflog", f"-{_MOST_STEPS}", "--date=unix", "--format=%gd %gs")
+    steps = re.findall(rb"(?m)^HEAD@\{(\d+)\} (checkout:)?", reflog)
+    left: set[str] = set()
+    for step, (time, is_checkout) in reversed(list(enumerate(steps))):
+        if is_checkout and int(time) >= since:
+            left |= lines_at(step + 1)
+        if left:
+            left -= lines_at(step)
+    return left
 
 
 def _paths(top: Path, output: bytes) -> set[Path]:

@@ -10,9 +10,9 @@ from vaultkeeper.keeper.tracking import (
     LARGEST_TRACKED,
     keep_file,
     keep_tracking,
-    other_texts,
     subject_of,
     track,
+    track_layers,
     tracking_of,
 )
 from vaultkeeper.markdown.text import says_nothing
@@ -31,7 +31,7 @@ def check_durable(snapshot: AgentSnapshot, history: AgentHistory, now: float) ->
     """Tracks the notes. `check_losses` reports what went."""
     agent, layer, notes = snapshot.agent, snapshot.agent.notes_layer, snapshot.present_or_missing_notes
     assert notes
-    file = track(agent, layer, agent.notes, notes.text, history, now, other_texts(snapshot, layer))
+    file = track(snapshot, layer, agent.notes, notes.text, history, now)
     sections = (each for each in notes.outline.sections if each.kind == "durable")
     history.durable = [Tracked(each.title, notes.text[each.start : each.end]) for each in sections]
     if len(file.text) > LARGEST_TRACKED:
@@ -44,17 +44,8 @@ def check_durable(snapshot: AgentSnapshot, history: AgentHistory, now: float) ->
 
 def check_losses(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
     """Tracks the other files. All the losses of an agent are one problem, so that one tick answers for them."""
-    agent, tracking = snapshot.agent, tracking_of(history)
-    layers = [each for each in agent.other_layers if each.path and each.path not in tracking.shared]
-    if unused := tracking.files.keys() - {"notes", *(each.name for each in layers)}:
-        keep_tracking(history, tracking._replace(files={n: f for n, f in tracking.files.items() if n not in unused}))
-    for layer in layers:
-        reading, known = snapshot.readings[layer], tracking.files.get(layer.name)
-        path, text = reading.path or (known.path if known else ""), reading.text or ""
-        is_one_file = path == layer.path or (layer.name == "charter" and reading.path)
-        if is_one_file and not reading.trouble and len(text) <= LARGEST_TRACKED:
-            track(agent, layer, path, text, history, now, other_texts(snapshot, layer))
-            yield from _doubling(snapshot, layer, path, text)
+    for layer, path, text in track_layers(snapshot, history, now):
+        yield from _doubling(snapshot, layer, path, text)
     files = tracking_of(history).files
     if damaged := {name: file for name, file in files.items() if file.losses and not is_layer_problem(name, file)}:
         is_unread = [*damaged] == ["notes"] and snapshot.present_or_missing_notes is None

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from vaultkeeper.keeper.notes import Notes
     from vaultkeeper.memory.loaders import LoadedFile
 
+_NO_TEXT = ("never", "missing", "empty")
+
 
 class Cut(NamedTuple):
     name: str  # as a sentence names it
@@ -28,7 +30,9 @@ class Cut(NamedTuple):
 def not_sent(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> list[NotSent]:
     if snapshot.agent.paused:
         return []
-    found = dict.fromkeys([*_by_loader(snapshot), *_by_context(snapshot, history, now)])
+    found = dict.fromkeys(
+        [*_absent(snapshot, history, now), *_by_loader(snapshot), *_by_context(snapshot, history, now)]
+    )
     return [NotSent(layer, re.sub(r'\A"([^"]*)"\Z', r"\1", name)) for layer, name in found]
 
 
@@ -92,6 +96,14 @@ def _outline(text: str) -> Outline:
         return read_outline(text, read_markers(text))
     except FrontmatterError:
         return read_outline(text, Markers())  # guesses serve for naming; a pass that keeps the file reports the fault
+
+
+def _absent(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[tuple[str, str]]:
+    """No loader sends a file that is gone. New notes may well be empty, or not yet written."""
+    for layer in snapshot.agent.prompt_layers:
+        state = layer_state(layer, snapshot.readings[layer], history, now)
+        if (layer.name == "charter" and state in _NO_TEXT) or (layer.name == "notes" and state == "missing"):
+            yield layer.name, f"the {layer.name}"
 
 
 def _by_loader(snapshot: AgentSnapshot) -> Iterator[tuple[str, str]]:

@@ -5,24 +5,26 @@ from collections.abc import Mapping, Sequence
 from vaultkeeper.keeper.changes.operation import Operation
 from vaultkeeper.keeper.history import Event
 from vaultkeeper.keeper.locked import Locked
-from vaultkeeper.keeper.tracking import forget_answered, keep_file, track, tracking_of
+from vaultkeeper.keeper.tracking import forget_answered, keep_file, track, track_layers, tracking_of, tracking_snapshot
 from vaultkeeper.markdown.own_notes import own_properties
 from vaultkeeper.markdown.text import body, says_nothing, text_lines
-from vaultkeeper.memory.loss import ANSWER_WITHIN, Gone, TrackedFile, has_lines
+from vaultkeeper.memory.loss import ANSWER_WITHIN, TAKEN_BY_OTHERS, Gone, TrackedFile, has_lines
 from vaultkeeper.memory.own_syntax import LAST_GOOD_INTRO, wording
 from vaultkeeper.memory.plan import Plan, Transfer, removing
-from vaultkeeper.vault.config.settings import Agent
+from vaultkeeper.sources.layers import Reading
+from vaultkeeper.vault.config.settings import Agent, Layer
 from vaultkeeper.wording import WEEK, counted, listed
 
 
-def plan_last_good(locked: Locked, agent: Agent) -> Operation:
-    """Dropped entries go to the archive, and so does a loss that has stood for 14 days."""
+def plan_last_good(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading]) -> Operation:
+    """Dropped entries and old wordings go to the archive, and so does a loss that has stood for 14 days."""
     history, notes = locked.history.of(agent), locked.vault.read_if_present(agent.notes) or ""
     forget_answered(agent, locked.history)
+    if "notes" in tracking_of(history).files:
+        snapshot = tracking_snapshot(locked, agent, {**readings, agent.notes_layer: Reading(notes, agent.notes)})
+        track(snapshot, agent.notes_layer, agent.notes, notes, history, locked.now)
+        track_layers(snapshot, history, locked.now)
     files = tracking_of(history).files
-    if "notes" in files:
-        others = [file.text for name, file in files.items() if name != "notes"]
-        files = {**files, "notes": track(agent, agent.notes_layer, agent.notes, notes, history, locked.now, others)}
     if due := {name: gone for name, file in files.items() if (gone := _due(file, locked.now))}:
         return _archiving(locked, agent, due)
     return _clearing_last_good_note(locked, agent, notes)
@@ -32,7 +34,7 @@ def _due(file: TrackedFile, now: float) -> list[Gone]:
     expired = [each for each in file.losses if now - (each.lost_at or 0) >= ANSWER_WITHIN]
     # The entries of an emptied file wait with the rest of it, as a sync or `put_back` may bring all of it back.
     must_wait = len(expired) < len(file.losses) and says_nothing(file.text)
-    return [each for each in file.gone if each in expired or (each.role == "entry" and not must_wait)]
+    return [each for each in file.gone if each in expired or (each.role in ("entry", "copy") and not must_wait)]
 
 
 def _archiving(locked: Locked, agent: Agent, due: Mapping[str, Sequence[Gone]]) -> Operation:
@@ -54,12 +56,13 @@ def _archiving(locked: Locked, agent: Agent, due: Mapping[str, Sequence[Gone]]) 
     texts = [each for each in texts if not held.issuperset(map(wording, text_lines(each.shown)))]
     if not texts:
         return Operation("last_good", afterwards=forget)
-    title = listed([*dict.fromkeys(each.section or "the top" for each in texts)], 3) + ", removed by another writer"
+    title = listed([*dict.fromkeys(each.section or "the top" for each in texts)], 3) + TAKEN_BY_OTHERS
     change, transfers = to_archive(locked, agent, title, [e.shown for e in texts], agent.notes, leave_note=False)
-    dropped = sum(each.lost_at is None for each in texts)
+    dropped = sum(each.role == "entry" for each in texts)
+    expired = sum(each.lost_at is not None for each in texts)
     news = {
         f"{counted(dropped, 'entry')} that another writer dropped went to the archive.": dropped,
-        f"{counted(len(texts) - dropped, 'lost passage')} went to the archive after 14 days.": len(texts) - dropped,
+        f"{counted(expired, 'lost passage')} went to the archive after 14 days.": expired,
     }
     events = [Event(locked.now + WEEK, message, change.path) for message, number in news.items() if number]
     private_as = tuple({tracking_of(history).files[name].path for name in due})

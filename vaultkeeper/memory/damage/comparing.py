@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from vaultkeeper.credentials import masked
 from vaultkeeper.markdown.frontmatter import body_start
+from vaultkeeper.markdown.text import text_lines
 from vaultkeeper.memory.damage.entries import LogEntry, dropped_entries, read_entries
 from vaultkeeper.memory.damage.matching import Match, find_matches
-from vaultkeeper.memory.damage.passages import Passage, key_of, read_passages
-from vaultkeeper.memory.loss import Comparison, Gone, Role, TrackedFile
+from vaultkeeper.memory.damage.passages import ENTRY_MARK, Passage, key_of, read_passages, sent_passages
+from vaultkeeper.memory.loss import Comparison, Gone, Role, TrackedFile, sent_text
 from vaultkeeper.memory.model import Outline
+from vaultkeeper.memory.own_syntax import wording
 from vaultkeeper.memory.parsing.names import is_open_work, is_rule_heading
 from vaultkeeper.memory.rulings.in_durable_text import is_ruling
 from vaultkeeper.memory.rulings.in_entries import rulings_in
@@ -20,6 +22,7 @@ from vaultkeeper.wording import DAY
 
 _EROSION_WINDOW = 30 * DAY
 _COLLAPSED = 0.1  # of a file that is rewritten or compacted by design
+_MARK_LINES = (f"{ENTRY_MARK}\n", f"{ENTRY_MARK}\r\n")
 _TASK = re.compile(r"\s*[-*+] \[.\] ")
 _DREAMED = "Promoted From Short-Term Memory"  # OpenClaw adds such sections each night, and deletes the oldest
 _CHANGING = re.compile(r"(?i)\b(?:status|current|focus|progress|today|this week|next steps?|recent)\b")
@@ -31,6 +34,7 @@ class FileKind(NamedTuple):
     has_entries: bool = False  # its logs go to the archive
     is_compacted: bool = False  # its loader weeds it
     is_regenerated: bool = False  # a job writes it afresh
+    skips_comments: bool = False  # its loader does not send them
 
 
 def compare(
@@ -40,11 +44,16 @@ def compare(
     now: float,
     file_kind: FileKind,
     elsewhere: Iterable[str] = (),
+    moved: Collection[str] = (),
 ) -> Comparison:
-    """`elsewhere` has the agent's other layers: text that moved there is not lost."""
+    """`elsewhere` has the agent's other layers: text that moved there is not lost, and nor are the `moved` lines."""
     old, new = (_Version(each, outline_of(each), file_kind) for each in (past.text, text))
     # Any two files may share a heading, such as "Rules".
     present = new.keys | {each.key for other in elsewhere for each in read_passages(other) if not each.is_heading}
+    sent = sent_text(text, file_kind.skips_comments)
+    if moved:
+        sent += "".join(f"\n{line}" for line in moved)
+        present.update(_with_moved_lines([*old.passages, *past.gone], sent, moved))
     is_back = [each for each in past.gone if _is_present(each, present)]
     waiting = {_as_passage(each, n): each for n, each in enumerate(past.gone) if not _is_present(each, present)}
     # The line that reversed a ruling is nothing to miss.
@@ -66,7 +75,7 @@ def compare(
     )
     earlier = [each for passage, each in waiting.items() if not _is_reworded(matches.get(passage, Match()))]
     fresh = [*_gone_passages(old, new, matches, now)]
-    fresh += [Gone(each.text, "entry", each.log, now) for each in dropped_entries(old.entries, new.entries, text)]
+    fresh += [Gone(each.text, "entry", each.log, now) for each in dropped_entries(old.entries, new.entries, sent)]
     fresh = [_with_masked_text(each, past.text) for each in fresh if each.text.strip()]
 
     successors = {match.successor for match in matches.values()}
@@ -78,15 +87,46 @@ def compare(
     if file_kind.is_compacted:
         gone = [each._replace(role="entry") if each.role == "text" and each.lost_at is None else each for each in gone]
     gone = _with_needed_headings(gone)
-    quiet = {each.text for each in gone if each.lost_at is not None or each.role == "entry"}
-    removed = [
-        each for each in fresh if each.role == "text" and each.text not in quiet and not file_kind.is_regenerated
+
+    # Whatever else went is copied to the archive, so that no guess at its meaning can lose it.
+    kept = {line for each in gone if each.lost_at is not None or each.role == "entry" for line in text_lines(each.text)}
+    others = [
+        each for each in _old_wordings(old, new, present, matches, now) if not kept.issuperset(text_lines(each.text))
     ]
+    removed = [each for each in others if each.role == "ruling" or (each.role == "text" and not each.became)]
+    others += [
+        each for each in waiting.values() if each.lost_at is not None and not kept.issuperset(text_lines(each.text))
+    ]
+    gone += [each._replace(role="copy", lost_at=None) for each in others if each.role != "heading"]
     file = TrackedFile(past.path, text, gone)
     if file.losses:
         is_newly_lost = not past.losses or (past.text.strip() and not text.strip())
         file = file._replace(whole=past.text if is_newly_lost else past.whole)
     return Comparison(file, removed)
+
+
+def _with_moved_lines(passages: Iterable[Passage | Gone], present: str, moved: Collection[str]) -> Iterator[str]:
+    """The keys of those that lack no other line."""
+    present_lines = {*map(wording, text_lines(present)), *moved}
+    for passage in passages:
+        lines = set(map(wording, text_lines(passage.text)))
+        if lines <= present_lines and not lines.isdisjoint(moved):
+            yield key_of(passage.text)
+
+
+def _old_wordings(
+    old: "_Version", new: "_Version", present: Collection[str], matches: dict[Passage, Match], now: float
+) -> Iterator[Gone]:
+    """Each passage whose words the file does not have any more."""
+    comments = {each.key for each in new.comments}
+    for passage in (*old.followed, *(each for each in old.comments if each.key not in comments)):
+        if passage.is_heading or passage.key in present:
+            continue
+        role, successor = old.role(passage), matches.get(passage, Match()).successor
+        only_grew = successor is not None and f" {passage.key} " in f" {successor.key} "
+        if role == "ruling" or not (only_grew or old.file_kind.is_regenerated):
+            became = masked(successor.text, within=new.text) if successor else ""
+            yield _with_masked_text(Gone(passage.text, role, passage.section, now, became=became), old.text)
 
 
 def _with_masked_text(gone: Gone, whole: str) -> Gone:
@@ -96,7 +136,10 @@ def _with_masked_text(gone: Gone, whole: str) -> Gone:
 
 class _Version:
     def __init__(self, text: str, outline: Outline, file_kind: FileKind) -> None:
-        self.text, self.file_kind, self.passages = text, file_kind, read_passages(text, outline)
+        self.text, self.file_kind = text, file_kind
+        passages = read_passages(text, outline)
+        self.passages = sent_passages(text, passages) if file_kind.skips_comments else passages
+        self.comments = sorted({*passages} - {*self.passages})
         self.keys = {each.key for each in self.passages}
         self.logs = {section.name for section in outline.sections if section.kind == "rolling"}
         self.entries: list[LogEntry] = read_entries(text, outline) if file_kind.has_entries else []
@@ -237,5 +280,10 @@ def _line_starts(text: str) -> list[int]:
 
 
 def _blank_lines(text: str, passage: Passage) -> tuple[str, str]:
-    is_below_gap = text.endswith(("\n\n", "\n\r\n"), 0, passage.start)
-    return "\n" * is_below_gap, "\n" * text.startswith(("\n", "\r\n"), passage.end)
+    before = "\n" * text.endswith(("\n\n", "\n\r\n"), 0, passage.start)
+    after = "\n" * text.startswith(("\n", "\r\n"), passage.end)
+    if text.endswith(_MARK_LINES, 0, passage.start):
+        before = ENTRY_MARK
+    if text.startswith(_MARK_LINES, passage.end):
+        after = ENTRY_MARK
+    return before, after

@@ -2,14 +2,17 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from vaultkeeper.markdown.archive_link import LINK_LINE, POINTER_LINE
 from vaultkeeper.markdown.blocks import read_blocks
 from vaultkeeper.markdown.text import split_lines
+from vaultkeeper.memory.budget import uncounted_spans
 from vaultkeeper.memory.damage.doubling import stray_properties
 from vaultkeeper.memory.model import Outline
+
+ENTRY_MARK = "§"  # on a line of its own, it parts the entries of Hermes
 
 _LIST_MARK = re.compile(r"[\s>]*(?:[-*+]|\d{1,9}[.)])\s+(?:\[.\]\s+)?")
 _OWN_LINE = re.compile(rf"{_LIST_MARK.pattern}|\s*(?:\||[*_]{{2}}[^*\n]{{1,80}}(?::[*_]{{2}}|[*_]{{2}} ?:))")
@@ -60,14 +63,23 @@ def read_passages(text: str, outline: Outline | None = None) -> list[Passage]:
     return passages
 
 
+def sent_passages(text: str, passages: Iterable[Passage]) -> list[Passage]:
+    """Without those in a comment that Claude Code strips."""
+    comments = [range(*span) for span in uncounted_spans(text)]
+    return [each for each in passages if not any(each.start in comment for comment in comments)]
+
+
 def _parts(block: str) -> Iterator[tuple[int, str]]:
     start = position = 0
     is_fenced = False
     for line in split_lines(block):
         is_own = not is_fenced and _OWN_LINE.match(line) and not _TABLE_RULE.fullmatch(line)
-        if is_own and position > start:
+        is_mark = line.strip() == ENTRY_MARK
+        if (is_own or is_mark) and position > start:
             yield start, _without_blank_end(block[start:position])
             start = position
+        if is_mark:
+            start += len(line)
         is_fenced ^= line.lstrip().startswith(("```", "~~~"))
         position += len(line)
     yield start, _without_blank_end(block[start:])

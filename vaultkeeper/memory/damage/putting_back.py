@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.text import ended, line_end
-from vaultkeeper.memory.damage.passages import key_of, read_passages
+from vaultkeeper.memory.damage.passages import ENTRY_MARK, key_of, read_passages, sent_passages
 from vaultkeeper.memory.loss import Gone
 from vaultkeeper.memory.plan import Edit
 
@@ -26,7 +26,7 @@ class _Slot(NamedTuple):
 
 def put_back_edits(text: str, losses: Sequence[Gone]) -> PutBack:
     passages, eol = read_passages(text), line_end(text or "".join(each.text for each in losses))
-    by_key = {each.key: each for each in passages}
+    by_key = {each.key: each for each in sent_passages(text, passages)}
     slots = [_Slot("", "", body_start(text))]
     slots += [
         _Slot(each.key, each.key if each.is_heading else _heading_key(each.heading), each.end) for each in passages
@@ -45,10 +45,19 @@ def put_back_edits(text: str, losses: Sequence[Gone]) -> PutBack:
         else:
             last = _insert(slots, gone, last, top=int(has_title and gone.text.startswith("##")))
     for end, run in groupby((each for each in slots if each.gone), lambda slot: slot.end):
-        returning = [each.gone for each in run if each.gone]
+        returning = [_with_mark(each.gone, is_first=end == slots[0].end) for each in run if each.gone]
         result.edits.append(_insertion(text, end, returning, eol))
         result.returned.extend(each.text for each in returning)
     return result
+
+
+def _with_mark(gone: Gone, *, is_first: bool) -> Gone:
+    """An entry of Hermes returns as one of its own."""
+    if is_first and ENTRY_MARK in gone.gaps:
+        return gone._replace(text=f"{ended(gone.text)}{ENTRY_MARK}\n", gaps=("", ""))
+    if gone.gaps[0] == ENTRY_MARK:
+        return gone._replace(text=f"{ENTRY_MARK}\n{gone.text}", gaps=("", ""))
+    return gone
 
 
 def _insert(slots: list[_Slot], gone: Gone, last: int, top: int = 0) -> int:
@@ -94,7 +103,7 @@ def _insertion(text: str, at: int, returning: Sequence[Gone], eol: str) -> Edit:
     if returning[0].gaps[0] and has_gap and not returning[-1].gaps[1] and not text.startswith("#", at + len(eol)):
         return Edit(at + len(eol), at + len(eol), lines.removeprefix(eol))  # the top of a list
     lead = eol if text[at - 1 : at] not in ("", "\n", "\ufeff") else ""
-    return Edit(at, at, lead + lines + eol * bool(returning[-1].gaps[1] and not has_gap and text[at:]))
+    return Edit(at, at, lead + lines + eol * bool(returning[-1].gaps[1] == "\n" and not has_gap and text[at:]))
 
 
 def _written(passage: str, eol: str) -> str:
