@@ -1,6 +1,8 @@
 import pytest
+from scratch import entries, notes
 
 from vaultkeeper.credentials import HIDDEN, masked
+from vaultkeeper.vault.state import State
 from vaultkeeper.wording import quoted
 
 RANDOM = "Kd8" + "mQ2x" * 9
@@ -22,6 +24,9 @@ RANDOM = "Kd8" + "mQ2x" * 9
         ("| Site | **Password** |\n|:--|--|\n| till | {} |", "marmalade"),
         ("| router | admin | {} |", "Kd8mQ2xw7Lp"),
         ("Use redis://:{}@db.example", "p@ss"),
+        ("Wifi password: {} (for guests)", "marmalade"),
+        ("Login: admin / {}", "gull4pier"),
+        ("password: {}", "Gu11.pw"),
         ("Door PIN: {}", "4471"),
         ("passphrase: {}", "three grey gulls"),
         ("数据库密码：{}", "haiou2026"),
@@ -62,6 +67,7 @@ def test_a_row_is_masked_by_the_header_of_its_table():
         "Run mysql -u root -p ferry, and mkdir -p out.",
         "token = base64decode(header)",
         "| Token | Use |\n|---|---|\n| gray-100 | borders |",
+        "Use the key gpt-4o-mini-2024-07-18.",
         "max_tokens: 200000",
         "Key: 2026-03-01 was the first sailing.",
         "Merged 3fc5f35a9b0c4d5e6f708192a3b4c5d6e7f80912 today.",
@@ -70,3 +76,23 @@ def test_a_row_is_masked_by_the_header_of_its_table():
 )
 def test_talk_of_credentials_is_quoted(text):
     assert masked(text) == text
+
+
+def test_rotation_moves_a_credential_as_it_is_and_recall_masks_it(vault):
+    entry = "- 2025-01-01: mended the turnstile with mysql -pgull4pier77 and a spanner.\n"
+    vault.write("notes.md", notes([entry, *entries()]))
+    said = vault.command("run", "--dry-run").stdout
+    vault.keep()
+    assert entry in vault.archived()
+    found = vault.command("recall", "turnstile").stdout
+    assert f"mysql -p{HIDDEN} and a spanner" in found
+    assert "gull4pier77" not in said + found
+
+
+def test_the_log_says_what_was_done_without_the_text(vault):
+    vault.write("notes.md", notes(["- 2025-01-01: Decision: never sail to Quillfeather.\n", *entries()]))
+    [proposal] = [each for each in vault.keep().proposals if each.kind == "keep_ruling"]
+    assert "Quillfeather" in vault.command("accept", proposal.id).stdout
+    log = (State(vault.root).folder / "vaultkeeper.log").read_text()
+    assert "Kept the ruling" in log
+    assert "Quillfeather" not in log

@@ -17,8 +17,9 @@ _OF = r"(?: (?:for|of|to|on) [\w .@'-]{1,40}?)?"
 _IS = r"(?:[:=：]|(?:ist?|est?|was|to)\b(?: now\b)?:?|[是为는은は])"
 # A variable, a path, an address, a call, a date or a placeholder says where a credential is, and is none.
 _NO_REFERENCE = (
-    r"(?![<{%~/.\[(=]|\$[{(]|\$(?-i:[A-Z_\d]+|[a-z_]+)\b|\w+://|[\w./-]{1,80}\.[a-z]{2,4}\b|[a-z_.:]{1,80}[(\[<]"
-    r"|(?-i:[A-Z]+(?:_[A-Z0-9]+)+\b)|\d{4}-\d\d-\d\d|your|xxx|\w+\.env\.|\w{1,80}\([\w.]{0,80}\))"
+    r"(?![<{%~/.\[(=]|\$[{(]|\$(?-i:[A-Z_\d]+|[a-z_]+)\b|\w+://|(?-i:[a-z_\d./-]{1,80}|[A-Za-z_./-]{1,80})\.[a-z]{2,4}\b"
+    r"|[a-z_.:]{1,80}[(\[<]|(?-i:[A-Z]+(?:_[A-Z0-9]+)+\b)|\d{4}-\d\d-\d\d|your|xxx"
+    r"|\w+\.env\.|\w{1,80}\([\w.]{0,80}\))"
 )
 _HAS_DIGIT_AND_LETTER = r"(?=[!-~]{0,80}\d)(?=[!-~]{0,80}[a-z])"
 _IS_MIXED = r"(?=[a-z]{0,40}\d{1,40}[a-z]{1,40}\d)"
@@ -33,11 +34,12 @@ _PATTERNS = (
     rf"(?:{_HAS_DIGIT_AND_LETTER}(?=[!-~]{{7}})|(?=[a-z0-9]{{20}})){_VALUE}",
     rf"(?:{_PASSWORD}){_MARKS}{_IS}?{_MARKS}{_NO_REFERENCE}(?=[!-~]{{4}})(?=[!-~]{{0,40}}\d\d){_VALUE}",
     rf"(?:{_PASSWORD}){_OF}{_MARKS}[:=：]{_MARKS}{_NO_REFERENCE}(?!(?:str|string|required|none|true|false|z)\b)"
-    rf"(?=[!-~]{{4,80}}[ \t\r]*$|(?<==)[!-~]{{4}}|(?<=[\"'])[^\"'\r\n]{{4,80}}[\"']){_VALUE}",
+    rf"(?=[!-~]{{4,80}}(?:[ \t\r]*$| \()|(?<==)[!-~]{{4}}|(?<=[\"'])[^\"'\r\n]{{4,80}}[\"']){_VALUE}",
     rf"(?:(?-i:\bPIN)|\bpin(?: code|(?={_MARKS}(?::|is\b)))){_OF}{_MARKS}{_IS}?{_MARKS}(\d{{4,8}})(?![.-]?\w)",
     rf"\b(?:bearer|basic|token|key)[ :=]{_MARKS}{_NO_REFERENCE}(?:{_IS_MIXED}(?=\w{{10}})"
-    rf"|{_HAS_DIGIT_AND_LETTER}(?=[\w.=+/-]{{16}})(?![a-z]+[_/-][a-z]+[_/-])){_VALUE}",
+    rf"|{_HAS_DIGIT_AND_LETTER}(?=[\w.=+/-]{{16}})(?=[\w.=+/-]{{0,80}}?[a-z0-9]{{12}})){_VALUE}",
     rf"authorization{_MARKS}:{_MARKS}(?:bearer|basic) {_NO_REFERENCE}(?=[a-z0-9+/=]{{12}}){_VALUE}",
+    rf"\b(?:login|credentials){_OF}{_MARKS}:{_MARKS}[^\s/]{{1,80}} / {_MARKS}{_HAS_DIGIT_AND_LETTER}{_VALUE}",
     # In a command or an address
     rf"\b(?:mysql|mariadb)[^\r\n]{{0,200}}? (?-i:-p)[\"']?+{_NO_REFERENCE}{_VALUE}",
     rf"(?:\bsshpass -p|\bredis-cli\b[^\r\n]{{0,200}}? -a|\blogin -[^\r\n]{{0,200}}? -p|--password|identified by)"

@@ -54,6 +54,7 @@ def excerpt(text: str, limit: int = 160) -> str:
 
 
 def quoted(text: str, limit: int = 60) -> str:
+    """The one way for a note's text into a message: alerts and the log leave out what is quoted."""
     return f'"{excerpt(text, limit)}"'
 
 
@@ -70,6 +71,11 @@ def listed(names: Sequence[str], most: int = 5) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def unexpected(error: Exception) -> str:
+    """What it says is quoted, as that may be a note's text."""
+    return f"{type(error).__name__} {quoted(str(error), 300)}"
 
 
 def cause(error: Exception) -> str:

@@ -194,3 +194,19 @@ def test_installing_a_service_warns_when_only_the_desktop_would_hear(vault, prog
     done = vault.command("service", "install", "--print")
     assert str(vault.root) in done.stdout
     assert "No remote alert or ping" in done.stderr
+
+
+def test_an_alert_and_the_log_name_the_section_and_quote_none_of_it(vault, watch, programs):
+    desktop = FakeProgram(programs, NOTIFIER)
+    configure(vault, {"desktop": True})
+    vault.write("notes.md", SMALL + '\n## Rules\n\n- Never say "Rules" or "Quillfeather" to a 6" gull.\n')
+    vault.command("run")
+    vault.write("notes.md", SMALL)
+    assert "Quillfeather" in vault.command("run").stderr
+    watcher = watch()
+    watcher.says("Sent an alert")
+    watcher.stop()
+    for told in (desktop.calls[0][-1], (State(vault.root).folder / "vaultkeeper.log").read_text()):
+        assert '"Rules" vanished' in told
+        assert "Accept the proposal" in told
+        assert not re.search("Never|Quillfeather|gull", told)

@@ -51,7 +51,7 @@ def test_any_common_time_is_read(log, time):
 @pytest.mark.parametrize("time", [None, True, 12, "soon", "2999-01-01", 10**400, float("nan"), [THEN]])
 def test_rows_without_a_past_time_are_trouble_until_one_has_it(log, time):
     log.append({"ts": time})
-    assert log.scan()[::2] == (None, 'no row of mentions.jsonl has a time in the field "ts"')
+    assert log.scan()[::2] == (None, "no row of mentions.jsonl is a JSON object with a time in the field `ts`")
     log.append({"ts": THEN})
     assert log.scan()[::2] == (THEN, None)
 
@@ -115,7 +115,7 @@ def test_a_new_log_without_times_is_trouble_though_the_rotated_one_has_them(log)
     log.append("\n")
     assert log.scan()[::2] == (THEN, None)
     log.append({"time": THEN + 1})
-    assert log.scan()[::2] == (THEN, 'no row of mentions.jsonl has a time in the field "ts"')
+    assert log.scan()[::2] == (THEN, "no row of mentions.jsonl is a JSON object with a time in the field `ts`")
 
 
 def test_what_was_read_is_not_read_again(log):
@@ -124,3 +124,19 @@ def test_what_was_read_is_not_read_again(log):
     log.path.write_text(log.path.read_text("utf-8").replace(str(THEN + 1), str(THEN + 9)))
     log.append({"ts": THEN + 2})
     assert log.scan().last_used == THEN + 2
+
+
+@pytest.mark.parametrize("text", ['[{"ts": 1700000000}]', "ts,agent", '{"when": 1700000000}', "{'ts': 1700000000}"])
+def test_a_log_of_one_line_that_is_no_row_is_a_trouble(log, text):
+    log.append(text)
+    assert "no row of" in log.scan().trouble
+
+
+def test_a_first_row_that_is_still_being_written_is_no_trouble(log):
+    log.append('{"ts": 17')
+    assert log.scan().trouble is None
+
+
+def test_a_carriage_return_ends_a_row(log):
+    log.append(f'{{"ts": {THEN}, "agent": "luna"}}\r{{"ts": {THEN + 9}, "agent": "scout"}}\r')
+    assert log.scan(where={"agent": "luna"})[::2] == (THEN, None)

@@ -24,6 +24,7 @@ def run(vault: str | None, agent: str | None, dry_run: bool, strict: bool, as_js
     from vaultkeeper.cli.report_output import show_diff, show_report
     from vaultkeeper.keeper.log import pass_lines, write_log
     from vaultkeeper.keeper.run import run_pass
+    from vaultkeeper.report.without_text import without_text
     from vaultkeeper.vault.unwritten import UnwrittenVault
 
     opened = UnwrittenVault(Vault.open(vault)) if dry_run else Vault.open(vault)
@@ -34,7 +35,8 @@ def run(vault: str | None, agent: str | None, dry_run: bool, strict: bool, as_js
         show_report(report, "Nothing was written.", "would be rotated", as_json=as_json, place=_as_argument(opened))
     else:
         show_report(report, f"See {opened.config.status_note}.", as_json=as_json, place=_as_argument(opened))
-        if trouble := write_log(opened.state, pass_lines(report, report.open_problems)):
+        logged = without_text(report)
+        if trouble := write_log(opened.state, pass_lines(logged, logged.open_problems)):
             warn(trouble)
     return report.exit_code(strict=strict)
 
@@ -136,8 +138,9 @@ def refresh_status(vault: Vault, done: str) -> None:
     """After a command that has changed what the status note shows."""
     from vaultkeeper.keeper.log import write_log
     from vaultkeeper.keeper.run import check_vault
+    from vaultkeeper.report.without_text import without_quotes
 
-    if trouble := write_log(vault.state, [("INFO", done)]):
+    if trouble := write_log(vault.state, [("INFO", without_quotes(done))]):
         warn(trouble)
     if vault.exists(vault.config.status_note):
         check_vault(vault, time.time(), publishes=True)

@@ -6,6 +6,7 @@ from difflib import unified_diff
 import click
 
 from vaultkeeper.cli.output import paint, say, say_json, warn
+from vaultkeeper.credentials import masked
 from vaultkeeper.markdown.text import split_lines
 from vaultkeeper.memory.budget import UNIT_NAMES
 from vaultkeeper.memory.plan import Change
@@ -101,10 +102,10 @@ def _diff(change: Change) -> Iterable[str]:
     before = change.before or ""
     names = ("/dev/null" if change.before is None else change.path, change.path)
     if len(before) < _LARGEST_DIFF:
-        return unified_diff(split_lines(before), split_lines(change.after), *names, n=2)
+        return unified_diff(split_lines(masked(before)), split_lines(masked(change.after)), *names, n=2)
     # Comparing lines can take minutes at this size, and the plan knows its edits.
     lines = [f"--- {names[0]}", f"+++ {names[1]}"]
     for edit in sorted(change.edits):
-        lines += ["@@", *(f"-{line}" for line in split_lines(before[edit.start : edit.end]))]
-        lines += [f"+{line}" for line in split_lines(edit.text)]
+        lines += ["@@", *(f"-{line}" for line in split_lines(masked(before[edit.start : edit.end], before)))]
+        lines += [f"+{line}" for line in split_lines(masked(edit.text))]
     return lines

@@ -17,6 +17,7 @@ from vaultkeeper.keeper.ticks import Ticks, failed_answers
 from vaultkeeper.report.boxes import Boxes
 from vaultkeeper.report.model import Problem, Report, Watcher
 from vaultkeeper.vault.journal import forget_old
+from vaultkeeper.wording import unexpected
 
 
 def _vault_snapshot(
@@ -41,7 +42,7 @@ def _vault_snapshot(
             parts[module.__name__] = module.read(locked, agents) if hasattr(module, "read") else None
             checks.append(module.check)
         except Exception as error:  # noqa: BLE001 (the rest of the pass must go on, and it is reported)
-            advice = str(error) if isinstance(error, VaultkeeperError) else f"It failed with {error!r}."
+            advice = str(error) if isinstance(error, VaultkeeperError) else f"It failed with {unexpected(error)}."
             failure = Problem("notes", "error", None, module.__name__, "a check could not be made", advice)
             problems["proposals"] = [*problems["proposals"], failure]
     return Snapshot(vault.config, agents, problems, checks=checks, parts=parts)

@@ -13,7 +13,7 @@ from vaultkeeper.report.boxes import Action, Answer, Box
 from vaultkeeper.report.model import Done, Problem, Proposal, Report
 from vaultkeeper.vault.journal import new_change
 from vaultkeeper.vault.reading import ChangedError
-from vaultkeeper.wording import WEEK, quoted
+from vaultkeeper.wording import WEEK, quoted, unexpected
 
 _MOST_EARLIER_BOXES = 500
 _MOST_AUTOMATIC = 200
@@ -111,10 +111,11 @@ class Ticks:
         except ChangedError:
             return  # someone keeps writing, so the tick waits
         except Exception as error:  # noqa: BLE001 (the rest of the pass must go on, and it is reported)
-            why = (
-                str(error) if isinstance(error, VaultkeeperError) else f"It failed with {error!r}. Please report this."
-            )
-            title, advice = f"{quoted(label, 80)} could not be done", f"{why} Tick its box to try again."
+            why = f"It failed with {unexpected(error)}. Please report this."
+            if isinstance(error, VaultkeeperError):
+                why = str(error)
+            title = f"the ticked step {quoted(label, 80)} could not be done"
+            advice = f"{why} Tick its box to try again."
             failures[target] = Problem("answer", "error", agent, target, title, advice, since=self._locked.now)
         self._settled.add(answer)
         keep_offered(self._locked.history, failures=failures)

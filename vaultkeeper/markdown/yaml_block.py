@@ -91,4 +91,5 @@ def _explain(error: Exception, source: str) -> FrontmatterError:
     if mark and mark.index >= len(source.rstrip()):
         mark = getattr(error, "context_mark", None) or mark  # where the unfinished thing began
     cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
+    cause = re.sub(r"'(\w[^']+)'", r'"\1"', cause)  # a word of the note, which an alert leaves out once it is quoted
     return FrontmatterError(mark.line + 2 if mark else 1, cause.replace("'<stream end>'", "the closing `---`"))

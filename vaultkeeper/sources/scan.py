@@ -4,7 +4,7 @@ import os
 import stat
 import time
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -90,7 +90,7 @@ def _read_on(file: BinaryIO, bookmark: _Bookmark, source: Source) -> tuple[_Book
         bookmark = _Bookmark()  # It was truncated or replaced, even if it has grown again.
     status, start, has_times = os.fstat(file.fileno()), bookmark.offset, bookmark.has_times
     uses: list[float] = []
-    for line in lines_backward(file, start, status.st_size):
+    for line in _rows_backward(file, start, status.st_size):
         row = parse_row(line) if not has_times or source.may_be_use(line) else None
         if row and (when := _epoch_seconds(field(row, source.time_field))):
             has_times = True
@@ -98,9 +98,18 @@ def _read_on(file: BinaryIO, bookmark: _Bookmark, source: Source) -> tuple[_Book
             if len(uses) == source.uses_compared:
                 break
     end = line_start(file, start, status.st_size)
-    has_rows = bookmark.has_rows or any(map(bytes.strip, lines_backward(file, start, end)))
+    last_line = next(_rows_backward(file, end, status.st_size), b"").strip()
+    is_being_written = last_line.startswith(b"{") and not last_line.endswith(b"}")
+    written = lines_backward(file, start, end if is_being_written else status.st_size)
+    has_rows = bookmark.has_rows or any(map(bytes.strip, written))
     bookmark = _Bookmark(status.st_size, status.st_mtime_ns, end, _checksum(file, end), has_rows, has_times)
     return bookmark, max(uses, default=0)
+
+
+def _rows_backward(file: BinaryIO, start: int, end: int) -> Iterator[bytes]:
+    """A carriage return alone ends a row too."""
+    for line in lines_backward(file, start, end):
+        yield from reversed(line.splitlines())
 
 
 def _checksum(file: BinaryIO, offset: int) -> int:
@@ -140,5 +149,5 @@ def _without_times(source: Source, bookmarks: Mapping[str, _Bookmark], last_used
     own = bookmarks.get(str(source.path))
     judged = [own] if own else [] if last_used else [*bookmarks.values()]
     if any(each.has_rows for each in judged) and not any(each.has_times for each in judged):
-        return f'no row of {source.path.name} has a time in the field "{source.time_field}"'
+        return f"no row of {source.path.name} is a JSON object with a time in the field `{source.time_field}`"
     return None

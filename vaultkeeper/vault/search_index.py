@@ -7,12 +7,13 @@ import sqlite3
 from collections import defaultdict
 from typing import NamedTuple
 
+from vaultkeeper.credentials import masked
 from vaultkeeper.markdown.escape import file_name
 from vaultkeeper.memory.search_words import index_words
 from vaultkeeper.vault.archive_listing import ArchiveListing
 
 # Raise it with any change to the tables, or to how text becomes passages and words.
-_FORMAT = 3
+_FORMAT = 4
 
 # The ascii tokenizer splits only at the spaces between our words. Paths are bytes, as a file name need not be UTF-8.
 _SCHEMA = f"""
@@ -87,7 +88,7 @@ class SearchIndex:
         # The parser takes longer to import than a search takes to answer.
         from vaultkeeper.memory.passages import read_day, read_passages
 
-        agent, passages = read_passages(text)
+        agent, passages = read_passages(masked(text))  # so that no credential returns to a prompt
         owners = listing.versions[path].owners.splitlines() or [*filter(None, [agent or listing.agent_folder(path)])]
         row = (os.fsencode(path), *listing.versions[path], next(iter(owners), None))
         file = self._database.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid

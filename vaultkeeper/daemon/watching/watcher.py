@@ -24,12 +24,13 @@ from vaultkeeper.keeper.log import Line
 from vaultkeeper.keeper.run import PassResult, Watching, check_vault, report_failure, run_pass
 from vaultkeeper.keeper.status import StatusNote
 from vaultkeeper.report.model import Problem, Report, Watcher
+from vaultkeeper.report.without_text import without_text
 from vaultkeeper.sources.layers import Reading
 from vaultkeeper.vault.config.file import ConfigError, load_config
 from vaultkeeper.vault.config.settings import Layer
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.state import State
-from vaultkeeper.wording import MINUTE, excerpt
+from vaultkeeper.wording import MINUTE, excerpt, unexpected
 
 _LOOK_INTERVAL = 5.0
 _POLL_INTERVAL = 0.5
@@ -150,6 +151,7 @@ class VaultWatcher:
 
     def _tell(self, report: Report, vault: Vault, *, is_kept: bool) -> None:
         """Agents can write the status note, so a keeper that it names stops no alert. A ping says that all is kept."""
+        report = without_text(report)
         self._commentary.on_pass(report)
         self._alerter.tell(channels_of(vault), findings_of(vault.root.name, report), pings=is_kept)
 
@@ -212,5 +214,5 @@ def _only_reading(keeper: Watcher | None) -> list[Problem]:
 
 
 def _failure(error: Exception) -> Problem:
-    advice = str(error) if isinstance(error, VaultkeeperError) else f"It failed with {error!r}."
+    advice = str(error) if isinstance(error, VaultkeeperError) else f"It failed with {unexpected(error)}."
     return Problem("notes", "error", None, "pass", "the vault can't be kept", advice)

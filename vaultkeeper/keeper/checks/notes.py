@@ -44,7 +44,8 @@ def check_markers(snapshot: AgentSnapshot, history: AgentHistory, now: float) ->
         if names:
             title = f"{listed([*map(quoted, names)])} {'is' if len(names) == 1 else 'are each'} {what}"
             advice = f"{step} in the properties of {path}."
-            yield snapshot.problem("marker", subject, title, advice, severity="warning", weight=len(names), link=path)
+            problem = snapshot.problem("marker", subject, title, advice, severity="warning", link=path)
+            yield problem._replace(weight=len(names), sections=list(names))
 
 
 def check_structure(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:

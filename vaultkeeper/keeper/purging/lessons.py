@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
+from vaultkeeper.credentials import masked
 from vaultkeeper.errors import NoteError
 from vaultkeeper.keeper.history import AgentHistory, History
 from vaultkeeper.keeper.notes import read_notes
@@ -86,7 +87,7 @@ def lesson_json(agent: str, lesson: Lesson, history: AgentHistory) -> dict[str, 
         "id": lesson.id,
         "path": lesson.path,
         "line": lesson.line,
-        "text": printable(lesson.text.replace("\r", "").rstrip()),
+        "text": printable(masked(lesson.text).replace("\r", "").rstrip()),
         "kind": lesson.kind,
         "source": lesson.source,
         "reason": lesson.reason,
