@@ -14,7 +14,7 @@ from vaultkeeper.keeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.keeper.tracking import LOSSES, tracking_of
 from vaultkeeper.report.model import AgentReport, Notice, Problem, Proposal, Report
 from vaultkeeper.vault.config.settings import Config
-from vaultkeeper.wording import day
+from vaultkeeper.wording import day, unexpected
 
 _PROPOSALS = "proposals"  # the basis of what the modules in `proposals` find
 
@@ -115,5 +115,5 @@ def _findings(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Ite
 
 
 def _failed_check(agent: str | None, name: str, error: Exception, basis: str) -> Problem:
-    advice = f"vaultkeeper failed in {name} with {error!r}. Nothing is lost. Please report this."
+    advice = f"vaultkeeper failed in {name} with {unexpected(error)}. Nothing is lost. Please report this."
     return Problem("notes", "error", agent, name, "a check could not be made", advice, basis=basis)

@@ -18,7 +18,7 @@ from vaultkeeper.vault.config.settings import Agent, Layer
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.reading import MissingError
 from vaultkeeper.vault.trust import IMPLIED_SEARCH
-from vaultkeeper.wording import listed
+from vaultkeeper.wording import listed, unexpected
 
 if TYPE_CHECKING:
     from vaultkeeper.memory.loaders import LoadedFile
@@ -72,7 +72,7 @@ def failing_as_problem(
     except NoteError as error:
         advice = str(error) if agent.notes in str(error) else f"{agent.notes}: {error}"
     except Exception as error:  # noqa: BLE001 (one agent's fault must not stop the others, and it is reported)
-        advice = f"vaultkeeper failed on {agent.notes} with {error!r}. Nothing is lost. Please report this."
+        advice = f"vaultkeeper failed on {agent.notes} with {unexpected(error)}. Nothing is lost. Please report this."
     failures.append(Problem("notes", "error", agent.name, subject, title, advice))
 
 
