@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.markdown.text import digest
+from vaultkeeper.memory.loss import OLD_WORDING
 from vaultkeeper.memory.prompt.context import Source, assemble
 from vaultkeeper.memory.search_words import Term, index_words, topic_terms
 from vaultkeeper.vault.config.settings import Agent
@@ -65,8 +66,9 @@ def _record(agent: Agent, session: str | None) -> str:
 
 
 def _good_enough(matches: list["Match"], terms: list[Term]) -> list["Match"]:
-    # A retired lesson was taken out of the prompt on purpose.
+    # A retired lesson or an old wording was taken out of the prompt on purpose.
     matches = [each for each in matches if not each.hit.path.endswith(" retired lessons.md")]
+    matches = [each for each in matches if each.lead_in != OLD_WORDING]
     least = max(_LEAST_SCORE, _NEAR_THE_BEST * matches[0].score) if matches else 0
     return [
         each

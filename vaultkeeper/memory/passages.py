@@ -9,6 +9,7 @@ from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.own_notes import own_properties
 from vaultkeeper.memory.archive import read_batches
 from vaultkeeper.memory.lessons.retired import read_retired
+from vaultkeeper.memory.loss import OLD_WORDING
 from vaultkeeper.memory.parsing.outline import split_entries
 
 _OUR_COMMENT = re.compile(r"\s*%% ?vaultkeeper .*%%\s*")
@@ -55,7 +56,8 @@ def _archived(text: str) -> Iterator[SearchedPassage]:
     batches = read_batches(text)
     yield from _entries(text[: batches[0].start] if batches else text, open_headings=True)
     for batch in batches:
-        yield from _entries(text[batch.body : batch.end], open_headings=False)
+        for each in _entries(text[batch.body : batch.end], open_headings=False):
+            yield each._replace(lead_in=OLD_WORDING) if (batch.log or "").startswith(OLD_WORDING) else each
 
 
 def _retired(text: str) -> Iterator[SearchedPassage]:

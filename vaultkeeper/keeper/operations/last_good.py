@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from vaultkeeper.keeper.changes.operation import Operation
-from vaultkeeper.keeper.history import Event
+from vaultkeeper.keeper.history import AgentHistory, Event
 from vaultkeeper.keeper.locked import Locked
 from vaultkeeper.keeper.tracking import forget_answered, keep_file, track, track_layers, tracking_of, tracking_snapshot
 from vaultkeeper.markdown.own_notes import own_properties
 from vaultkeeper.markdown.text import body, says_nothing, text_lines
-from vaultkeeper.memory.loss import ANSWER_WITHIN, TAKEN_BY_OTHERS, Gone, TrackedFile, has_lines
+from vaultkeeper.memory.loss import ANSWER_WITHIN, OLD_WORDING, TAKEN_BY_OTHERS, Gone, TrackedFile, has_lines
 from vaultkeeper.memory.own_syntax import LAST_GOOD_INTRO, wording
 from vaultkeeper.memory.plan import Plan, Transfer, removing
 from vaultkeeper.sources.layers import Reading
@@ -17,7 +17,7 @@ from vaultkeeper.wording import WEEK, counted, listed
 
 
 def plan_last_good(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading]) -> Operation:
-    """Dropped entries and old wordings go to the archive, and so does a loss that has stood for 14 days."""
+    """Dropped entries go to the archive, and so does a loss that has stood for 14 days."""
     history, notes = locked.history.of(agent), locked.vault.read_if_present(agent.notes) or ""
     forget_answered(agent, locked.history)
     if "notes" in tracking_of(history).files:
@@ -30,14 +30,27 @@ def plan_last_good(locked: Locked, agent: Agent, readings: Mapping[Layer, Readin
     return _clearing_last_good_note(locked, agent, notes)
 
 
+def old_wordings(history: AgentHistory) -> dict[str, list[Gone]]:
+    """By layer, those that wait for the archive."""
+    found: dict[str, list[Gone]] = {}
+    for name, file in tracking_of(history).files.items():
+        if copies := [each for each in file.gone if each.role == "copy"]:
+            found[name] = copies
+    return found
+
+
+def plan_old_wordings(locked: Locked, agent: Agent) -> Operation:
+    return _archiving(locked, agent, old_wordings(locked.history.of(agent)), OLD_WORDING)
+
+
 def _due(file: TrackedFile, now: float) -> list[Gone]:
     expired = [each for each in file.losses if now - (each.lost_at or 0) >= ANSWER_WITHIN]
     # The entries of an emptied file wait with the rest of it, as a sync or `put_back` may bring all of it back.
     must_wait = len(expired) < len(file.losses) and says_nothing(file.text)
-    return [each for each in file.gone if each in expired or (each.role in ("entry", "copy") and not must_wait)]
+    return [each for each in file.gone if each in expired or (each.role == "entry" and not must_wait)]
 
 
-def _archiving(locked: Locked, agent: Agent, due: Mapping[str, Sequence[Gone]]) -> Operation:
+def _archiving(locked: Locked, agent: Agent, due: Mapping[str, Sequence[Gone]], lead: str = "") -> Operation:
     from vaultkeeper.keeper.changes.written_files import archived_lines
     from vaultkeeper.keeper.operations.archiving import to_archive
 
@@ -56,7 +69,7 @@ def _archiving(locked: Locked, agent: Agent, due: Mapping[str, Sequence[Gone]]) 
     texts = [each for each in texts if not held.issuperset(map(wording, text_lines(each.shown)))]
     if not texts:
         return Operation("last_good", afterwards=forget)
-    title = listed([*dict.fromkeys(each.section or "the top" for each in texts)], 3) + TAKEN_BY_OTHERS
+    title = lead + listed([*dict.fromkeys(each.section or "the top" for each in texts)], 3) + TAKEN_BY_OTHERS
     change, transfers = to_archive(locked, agent, title, [e.shown for e in texts], agent.notes, leave_note=False)
     dropped = sum(each.role == "entry" for each in texts)
     expired = sum(each.lost_at is not None for each in texts)
