@@ -59,6 +59,7 @@ class Trial:
                 self._race(writes, kills, writer.done)
             finally:
                 self.stop.set()
+            self._start().wait()  # a saver may be waiting for the note
             writer.result()
         for _ in range(2):
             if (code := self._start().wait()) != 0:
@@ -114,8 +115,19 @@ class Trial:
                     self._write_one(line(self.writes).encode(), held)
                     self.writes += 1
 
+    def _read(self) -> bytes:
+        """On the portable route the note has no name for an instant, or after a kill until the next pass."""
+        deadline = time.monotonic() + 60
+        while True:
+            try:
+                return self.note.read_bytes()
+            except FileNotFoundError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(PAUSE)
+
     def _write_one(self, data: bytes, held: BinaryIO | None) -> None:
-        copy = self.note.read_bytes() if self.kind.startswith("saves") else b""
+        copy = self._read() if self.kind.startswith("saves") else b""
         time.sleep(self.chance.uniform(0, 2 * PAUSE))
         if held:
             held.write(data)
@@ -142,17 +154,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--writes", type=int, default=100_000, help="at least this many, over all writers")
     parser.add_argument("--kills", type=int, default=200)
-    parser.add_argument("--without-rename", action="store_true", help="leave out the saver by rename")
     options = parser.parse_args()
-    kinds = KINDS[:-1] if options.without_rename else KINDS
-    writes, kills = (-(-total // len(kinds)) for total in (options.writes, options.kills))
+    writes, kills = (-(-total // len(KINDS)) for total in (options.writes, options.kills))
     folder, started = Path(tempfile.mkdtemp(prefix="vaultkeeper-soak-")), time.monotonic()
-    trials = [Trial(kind, folder / str(seed), seed) for seed, kind in enumerate(kinds)]
+    trials = [Trial(kind, folder / str(seed), seed) for seed, kind in enumerate(KINDS)]
     with ThreadPoolExecutor(len(trials)) as pool:
         results = list(pool.map(lambda trial: trial.run(writes, kills), trials))
     total = Result(*map(sum, zip(*results, strict=True)))
     print(f"{'writer':20}" + "".join(f"{name.replace('_', ' '):>16}" for name in Result._fields))
-    for name, result in zip((*kinds, "total"), (*results, total), strict=True):
+    for name, result in zip((*KINDS, "total"), (*results, total), strict=True):
         print(f"{name:20}" + "".join(f"{figure:16,}" for figure in result))
     print(f"{time.monotonic() - started:.0f} s")
     if total.lost or total.duplicated:

@@ -187,3 +187,14 @@ def test_codexs_override_is_found_in_place_of_the_file_beside_it(vault, folder, 
     assert [agent.notes for agent in agents.values()] == ["AGENTS.md"] * bool(folder) + [f"{folder}AGENTS.override.md"]
     assert "notes: AGENTS.md" in vault.read("vaultkeeper.yaml")
     assert [each.what for each in vault.check().agents[-1].not_sent] == ['part of "Rules"']
+
+
+@pytest.mark.parametrize("path", ["notes.md", "Home/Notes.md"])
+def test_a_lone_note_with_no_sign_of_an_agent_is_left_alone_until_it_is_adopted(vault, path):
+    diary = "# My diary\n\n## Journal\n\n" + "- 2026-03-01: Walked to the pier and back.\n" * 300
+    vault.write(path, diary)
+    assert "remove the #" in vault.command("init").stdout
+    assert "no note is kept" in vault.command("run", code=2).stderr
+    assert vault.read(path) == diary
+    vault.write("vaultkeeper.yaml", re.sub(r"(?m)^  # (\w+:|  notes)", r"  \1", vault.read("vaultkeeper.yaml")))
+    assert [agent.notes for agent in Vault.open(vault.root).config.agents] == [path]

@@ -264,3 +264,17 @@ def test_a_copy_is_a_new_vault(with_a_loss, tmp_path, is_original_deleted):
         file.write_text(json.dumps(stored))
     found = codes(vault.keep())
     assert ("untrusted" in found, "durable_lost" in found) == (True, False)
+
+
+@pytest.mark.parametrize("backup", ["Backups/notes.md", "notes copy of Monday.md"])
+def test_a_file_that_is_only_like_the_notes_is_not_rewritten_until_the_move_is_accepted(vault, backup):
+    over_budget(vault).keep()
+    text = vault.read() + "".join(entries(20, 44))
+    vault.write(backup, text)
+    (vault / "notes.md").unlink()
+    for _ in range(2):
+        assert [each.suggested for each in vault.keep().proposals if each.kind == "follow_move"] == [False]
+    assert "only a copy" in vault.command("undo", code=3).stderr
+    assert vault.read(backup) == text
+    accept_the_move(vault)
+    assert (problems(vault.keep()), len(vault.read(backup)) <= BUDGET) == ([], True)

@@ -62,8 +62,9 @@ def test_the_next_pass_finishes_an_interrupted_rotation(tmp_path, monkeypatch, f
         with open(vault / "notes.md", "ab") as held:
             if not fault(partial(pass_that_may_fail, vault), step):
                 break
-            assert DECISIONS in vault.read()
-            assert all(entry in visible(vault) for entry in LOG), step
+            if portable == "0" or (vault / "notes.md").exists():  # test_portable_route.py has the other case
+                assert DECISIONS in vault.read()
+                assert all(entry in visible(vault) for entry in LOG), step
             held.write(LATE.encode())
         if state_lost:
             lose_state(tmp_path)

@@ -28,7 +28,7 @@ def open_elsewhere(monkeypatch, times):
     error.winerror = 5
     monkeypatch.setenv("VAULTKEEPER_PORTABLE", "1")
     refuse(
-        monkeypatch, "replace", error, lambda _, to: str(to).endswith("notes.md") and next(refusals, None) is not None
+        monkeypatch, "rename", error, lambda old, _: str(old).endswith("notes.md") and next(refusals, None) is not None
     )
 
 
@@ -47,6 +47,7 @@ def test_a_note_that_stays_open_is_reported_as_such_and_nothing_is_left(vault, m
     assert [path.name for path in vault.root.rglob(".*") if path.is_file() and ":" not in path.name] == [".gitignore"]
 
 
+@pytest.mark.needs("posix")
 def test_a_disk_without_hard_links_gets_a_notice(vault, monkeypatch):
     monkeypatch.setenv("VAULTKEEPER_PORTABLE", "1")
     refuse(monkeypatch, "link", OSError(errno.EPERM, "Operation not permitted"))

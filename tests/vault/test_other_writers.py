@@ -58,10 +58,8 @@ def test_a_save_after_any_step_of_a_pass_survives(tmp_path, save):
 @pytest.mark.parametrize("portable", ["0", "1"])
 def test_racing_writers_of_every_kind_lose_no_line(portable):
     soak = Path(__file__).parents[2] / "benchmarks/soak.py"
-    # The portable route has a window against a saver by rename, which the guarantees state.
-    kinds = ["--without-rename"] if portable == "1" else []
     done = subprocess.run(
-        [sys.executable, soak, "--writes", "1200", "--kills", "4", *kinds],
+        [sys.executable, soak, "--writes", "1200", "--kills", "4"],
         env={**os.environ, "VAULTKEEPER_PORTABLE": portable},
         capture_output=True,
         text=True,

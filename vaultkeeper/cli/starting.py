@@ -85,19 +85,21 @@ def init(vault: str | None) -> None:
         found = discover(root, errors.append)
     for error in errors:
         warn(f"Could not look in {error.filename}: {cause(error)}. If an agent lives there, add it to the config.")
-    if not (agents := [agent for agent in found if agent.is_adopted]):
+    if not found:
         raise VaultkeeperError(
             f"Found no agent's memory in {root}. Write {CONFIG_NAMES[0]} there with the path of your agent's "
             "memory note, as in `agents: {luna: {notes: Luna/journal.md}}`."
         )
     with open(root / CONFIG_NAMES[0], "x", encoding="utf-8") as file:
         file.write(draft_config(found))
-    say(f"Wrote {root / CONFIG_NAMES[0]} for {counted(len(agents), 'agent')}:")
+    agents = [agent for agent in found if agent.is_adopted]
+    say(f"Wrote {root / CONFIG_NAMES[0]} for {counted(len(agents), 'agent')}{':' if agents else '.'}")
     for agent in agents:
         extras = [*(f"{key} {value}" for key, value in agent.settings.items()), *agent.more_notes, *agent.layers]
         say(f"  {agent.name}: {agent.notes}" + (f", with {listed(extras)}" if extras else ""))
     if others := [str(agent.notes) for agent in found if not agent.is_adopted]:
         say(f"Left alone, and listed commented out: {listed(others)}.")
+        say("If one is an agent's memory, adopt it: remove the # before its name and its `notes` in the config.")
     if any(agent.notes.parts[0] == "~" for agent in agents):
         say("A path outside this folder needs your consent: `vaultkeeper trust`.")
     say("Check it, set each budget, then see what a pass would do with `vaultkeeper run --dry-run`.")

@@ -21,6 +21,7 @@ def locking(vault: Vault, now: float) -> Iterator[Locked]:
     from vaultkeeper.keeper.moving import carry_past, note_places  # the hook takes no lock
 
     with vault.state.lock():
+        vault.state.note_time(now)
         carry_past(vault)
         locked = Locked(vault, History.load(vault.state), now)
         try:

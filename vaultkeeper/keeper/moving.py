@@ -50,7 +50,8 @@ def note_places(vault: Vault) -> None:
     seen = renew_witnesses(root, vault.state, filter(is_inside, dict.fromkeys(paths)))
     marked = (*CONFIG_NAMES, config.status_note, f"{HIDDEN_FOLDER}/.gitignore", config.agents[0].notes)
     marks = marks_of(root, filter(is_inside, marked))
-    places = Places(str(root), root.stat().st_ino, marks, following.agents, config.archive, seen, following.moves)
+    inode, guessed = root.stat().st_ino, sorted(following.guessed)
+    places = Places(str(root), inode, marks, following.agents, config.archive, seen, following.moves, guessed)
     vault.state.try_write("places", by_name(places))
 
 

@@ -15,7 +15,7 @@ from vaultkeeper.markdown.text import encode
 from vaultkeeper.memory.plan import Change, Plan
 from vaultkeeper.vault import system
 from vaultkeeper.vault.access import adopt, check_writable, copy_access, restrict, widest_mode
-from vaultkeeper.vault.displaced import Displaced, draft_path, sweep_drafts
+from vaultkeeper.vault.displaced import Displaced, draft_path, put_in_place, sweep_drafts
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.hidden_folder import HIDDEN_FOLDER, hidden_folders, prepare
 from vaultkeeper.vault.open_files import is_in_use, patiently, require_closed
@@ -31,8 +31,8 @@ _OTHER_GROUP = (
     "If another user needs it, join that group and give the file back to it."
 )
 _NO_HARD_LINKS = (
-    "{} is on a disk without hard links, such as exFAT. Text that a program writes just as the note is replaced, or "
-    "while it keeps the note open, can be lost there. Move the vault to another disk if you can."
+    "{} is on a disk without hard links, such as exFAT. Text that a program saves in the very instant in which the "
+    "note is replaced can be lost there. Move the vault to another disk if you can."
 )
 
 
@@ -43,6 +43,12 @@ def commit(vault: Vault, plan: Plan) -> None:
         return
     private = {*plan.private_as, *(each.source for each in plan.transfers if each.source)}
     private = {path for path in private if not vault.is_archived(path)}
+    for change in plan.changes:
+        if change.path in vault.following.guessed:
+            raise NoteError(
+                f"{change.path} may be only a copy of a file that is missing, so it is left alone. If it is the "
+                "moved file, accept the proposal to correct the config."
+            )
     targets = [(change, vault.locate(change.path)) for change in plan.changes]
     for change, target in targets:
         with _failing_clearly(change.path):
@@ -79,11 +85,28 @@ def write_own_note(vault: Vault, path: str, kind: str, text: str) -> str | None:
             _create(vault, target, encode(text), sources)
             return None
         with _draft(vault, target, encode(text), sources, replaces=True) as draft:
-            before, spelt = read_own_note(vault, path, kind), _as_on_disk(target)
+            read_own_note(vault, path, kind)  # refuses a note that is not ours
+            spelt = _as_on_disk(target)
             if system.exchange(draft, spelt):
                 return _once_saved(draft)
-            patiently(partial(draft.replace, spelt))
-            return before
+            return _replace_own_note_portably(draft, spelt)
+
+
+def _replace_own_note_portably(draft: Path, target: Path) -> str:
+    replaced: list[Path] = []
+
+    def aside() -> Path:
+        replaced.append(draft_path(target))
+        return replaced[-1]
+
+    patiently(partial(require_closed, target))
+    patiently(partial(target.rename, aside()))
+    put_in_place(draft, target, aside)
+    texts = []
+    for file in filter(Path.exists, replaced):
+        texts.append(_once_saved(file))
+        patiently(file.unlink)
+    return "\n".join(texts)
 
 
 def _once_saved(file: Path) -> str:
@@ -122,40 +145,38 @@ def _replace(vault: Vault, change: Change, target: Path, sources: Sequence[Path]
             if not read_shared(target).startswith(current):
                 raise ChangedError(change.path)
             # The name comes first, so that the old file is never without one that says how to read it.
-            displaced = _hide(vault, draft, partial(Displaced.of, target, current, draft_inode=draft.stat().st_ino))
-            if not system.exchange(displaced, spelt):
-                displaced.rename(draft)
-                if not _replace_portably(draft, spelt, Displaced.of(target, current, displaced.parent).path):
-                    vault.cautions[target] = _NO_HARD_LINKS
-                    time.sleep(0 if spelt == target else _NAME_CACHE)
+            displaced = _hide(
+                vault, draft, partial(Displaced.of, target, current, draft_inode=draft.stat().st_ino or 1)
+            )
+            if not system.exchange(displaced.path, spelt) and not _replace_portably(displaced, spelt):
+                vault.cautions[target] = _NO_HARD_LINKS
+                time.sleep(0 if spelt == target else _NAME_CACHE)
     except FileNotFoundError:
         raise ChangedError(change.path) from None  # some editors move a note away while they save it
 
 
-def _replace_portably(draft: Path, target: Path, displaced: Path) -> bool:
-    """False if the old file could only be copied."""
-    require_closed(target)  # or the second name could not be taken away again
-    if not (is_linked := system.hard_link(target, displaced)):
-        with _new_file(displaced, 0o600) as copy:
-            copy.write(read_shared(target))
+def _replace_portably(draft: Displaced, target: Path) -> bool:
+    """Two renames, neither of which replaces a file: one that did would erase a save by rename, unseen."""
     try:
-        draft.replace(target)
-    except OSError as error:
-        if is_in_use(error) and (not is_linked or displaced.samefile(target)):
-            patiently(displaced.unlink)
+        require_closed(target)
+        target.rename(draft.aside)
+    except OSError:
+        patiently(draft.path.unlink)
         raise
-    return is_linked
+    return draft.take_place(target)
 
 
 def _remove(vault: Vault, change: Change, target: Path) -> None:
     _hide(vault, target, partial(Displaced.of, target, _current(change, target)))
 
 
-def _hide(vault: Vault, file: Path, displaced: Callable[[Path], Displaced]) -> Path:
+def _hide(vault: Vault, file: Path, displaced: Callable[[Path], Displaced]) -> Displaced:
     """Moves the file into the first hidden folder that is on its disk."""
     for hidden in filter(prepare, hidden_folders(vault.root, file.parent)):
         try:
-            return file.rename(displaced(hidden).path)
+            named = displaced(hidden)
+            file.rename(named.path)
+            return named
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise

@@ -9,7 +9,8 @@ import stat
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import lru_cache
+from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -17,7 +18,7 @@ from vaultkeeper.markdown.text import digest
 from vaultkeeper.vault import system
 from vaultkeeper.vault.conflicts import is_evicted
 from vaultkeeper.vault.hidden_folder import hidden_folders, is_usable, origin_of
-from vaultkeeper.vault.open_files import seen_closed
+from vaultkeeper.vault.open_files import patiently, seen_closed
 from vaultkeeper.vault.places import link_status
 from vaultkeeper.wording import DAY
 
@@ -82,10 +83,27 @@ class Displaced(NamedTuple):
     def age(self) -> float:
         return time.time() - self.at_ms / 1000
 
+    @property
+    def aside(self) -> Path:
+        """Where the portable route puts the note, while the draft waits under this file's name."""
+        return self._replace(draft_inode=0).path
+
+    def is_halfway(self) -> bool:
+        """The note was renamed aside, and this draft has yet to take its place."""
+        return self.draft_inode != 0 and self.aside.exists() and self.path.exists() and not self._is_the_note()
+
+    def take_place(self, note: Path) -> bool:
+        """Of a note that another writer has made meanwhile, nothing is accounted for."""
+        empty = self._replace(size=0, digest=digest(b""), draft_inode=0)
+        return put_in_place(self.path, note, lambda: empty._replace(at_ms=time.time_ns() // 10**6).path)
+
     def was_never_displaced(self) -> bool:
         """The commit stopped just short: this is our draft, or a second name of the note itself."""
         is_draft = self.draft_inode != 0 and self.path.stat().st_ino == self.draft_inode
-        return is_draft or (self.note.exists() and self.path.samefile(self.note))
+        return is_draft or self._is_the_note()
+
+    def _is_the_note(self) -> bool:
+        return self.note.exists() and self.path.samefile(self.note)
 
     def is_foreign(self) -> bool:
         """It came by a copy or a sync, so nobody has written to it here."""
@@ -131,12 +149,12 @@ class Displaced(NamedTuple):
         origin = self.shelf.origin if self.shelf else origin_of(hidden)
         self._renamed(self._replace(note=note, shelf=Shelf(hidden, _folder_key(hidden, note.parent), origin)))
 
-    def _let_go(self, *, is_seen_closed: bool) -> None:
+    def _let_go(self, now: float, *, is_seen_closed: bool) -> None:
         if abs(self.age) < _SHORTEST_STAY:
             return
         with system.without_writers(self.path) as free:
             status = self.path.stat()
-            is_old = min(self.age, time.time() - status.st_mtime) > _STAY_IF_UNKNOWN
+            is_old = now - max(self.at_ms / 1000, status.st_mtime) > _STAY_IF_UNKNOWN
             # Sync would also delete a foreign one where it came from, and a writer there may still hold it.
             is_free = (is_seen_closed if free is None else free) and status.st_nlink == 1 and not self.is_foreign()
             if is_free or (free is not False and is_old):
@@ -152,17 +170,36 @@ class Displaced(NamedTuple):
         return new
 
 
-def let_go(files: Sequence[Displaced], has_steady_writer: Callable[[Displaced], bool]) -> None:
+def put_in_place(draft: Path, note: Path, aside: Callable[[], Path]) -> bool:
+    """After the note was renamed aside. So is any that a writer makes meanwhile. Answers as `rename_to_new`."""
+    while True:
+        try:
+            return system.rename_to_new(draft, note)
+        except FileExistsError:
+            with suppress(FileNotFoundError):  # the writer has moved it itself
+                if not (name := aside()).exists():
+                    patiently(partial(note.rename, name))
+
+
+def finish_replacing(files: Iterable[Displaced]) -> bool:
+    """Under the lock, after a commit that was cut short on the portable route. False if there was none."""
+    halfway = [each for each in files if each.is_halfway()]
+    for each in halfway:
+        each.take_place(each.note)
+    return bool(halfway)
+
+
+def let_go(files: Sequence[Displaced], now: float, has_steady_writer: Callable[[Displaced], bool]) -> None:
     """Deletes those of which all is accounted for, and to which nothing more can arrive. Oldest first."""
     newer, due = Counter(each.note for each in files), []
     for each in files:
         newer[each.note] -= 1
-        has_stayed = each.age > _STAY_IF_SEEN_CLOSED or newer[each.note] >= _MOST_SEEN_CLOSED
+        has_stayed = now - each.at_ms / 1000 > _STAY_IF_SEEN_CLOSED or newer[each.note] >= _MOST_SEEN_CLOSED
         may_go = (has_stayed or not has_steady_writer(each)) and abs(each.age) >= _SHORTEST_STAY
         due += [each.path] if may_go and not each._has_late_time() and not each.is_foreign() else []
     closed = seen_closed(due)
     for each in files:
-        each._let_go(is_seen_closed=each.path in closed)
+        each._let_go(now, is_seen_closed=each.path in closed)
 
 
 def find_displaced(root: Path, folder: Path, listing: Callable[[Path], Collection[str]]) -> list[Displaced]:

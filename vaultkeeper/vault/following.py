@@ -16,6 +16,7 @@ from vaultkeeper.vault.places import (
     chained,
     is_inside,
     is_present,
+    link_status,
     moved,
     paths_of,
     read_places,
@@ -50,10 +51,14 @@ class Following:
         self.moves = chained(self.places.moves, self.found)
         self.followed: dict[str, str] = {}  # by the setting as it is written
         self.recreated: list[str] = []  # old paths of notes, to which something has written since
+        self.guessed: set[str] = set()  # read, but not written until the config names them
         if self.moves:
             real = with_paths(self.as_written, self._real)
             real = real._replace(archive=self._real_archive(real))
             if self.followed:
+                self.guessed = self._guesses().intersection(self.followed.values()) - {real.status_note}
+                agents = (each._replace(rotate=False) if each.notes in self.guessed else each for each in real.agents)
+                real = real._replace(agents=tuple(agents))
                 self.config = followed = _FollowedConfig(*real)
                 followed.as_written = self.as_written
 
@@ -140,6 +145,19 @@ class Following:
             rest = took * _REST_PER_SEARCH_TIME
             self._state.try_write("search", {"missing": missing, "found": found, "at": started, "rest": rest})
         return found
+
+    def _guesses(self) -> set[str]:
+        """A file that was renamed is the same file. Any other may be a backup, however like it is."""
+        guesses = {moved(path, self.found) for path in self.places.guessed}
+        if self.found:
+            from vaultkeeper.vault.witnesses import read_witnesses
+
+            for old, witness in read_witnesses(self._state).files.items():
+                new = moved(old, self.found)
+                status = link_status(self._root / new)
+                if new != old and witness.path == old and status and status.st_ino != witness.version[0]:
+                    guesses.add(new)
+        return guesses
 
     def _archive_move(self, found: Moves) -> Moves:
         """The archive is where all of its agents' folders have gone."""

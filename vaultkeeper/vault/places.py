@@ -32,6 +32,7 @@ class Places(NamedTuple):
     archive: str = ""
     seen: Sequence[str] = ()  # the files and folders that the config led to
     moves: Mapping[str, str] = {}
+    guessed: Sequence[str] = ()  # files that are only like those that are missing
 
 
 def read_places(state: State) -> Places:

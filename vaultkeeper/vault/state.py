@@ -1,24 +1,27 @@
 """What this machine remembers of one vault: private, versioned JSON files. Losing them loses no text."""
 
 import json
+import math
 import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.vault.records import Stored
-from vaultkeeper.wording import HOUR, cause
+from vaultkeeper.wording import DAY, HOUR, cause
 
 T = TypeVar("T")
 
 FORMAT = 2  # version 1 held records as lists, in the order of their fields; `records.restored` reads both
 _LOCK_PATIENCE = 300
+_DAYS_NOTED = 32  # more than anything is kept for
 
 
 def state_home() -> Path:
@@ -35,6 +38,7 @@ class State:
         readable = re.sub(r"[^A-Za-z0-9]+", "-", root.name).strip("-")[:40] or "vault"
         self.folder = state_home() / f"{readable}-{digest(str(root), 12)}"
         self.troubles: list[str] = []  # the caller must show these
+        self.sure_time = math.inf  # nothing expires by a later time than this
         self._seen: dict[str, str] = {}
         self._records: dict[str, tuple[str, Stored]] = {}  # with their texts
         self._earlier: dict[str, tuple[str, Stored]] = earlier._records if earlier else {}
@@ -110,10 +114,22 @@ class State:
         self._records.pop(name, None)
         (self.folder / f"{name}.json").unlink(missing_ok=True)
 
+    def note_time(self, now: float) -> None:
+        """Under the lock. A clock that has jumped may be wrong, so a jump ages nothing until a later day agrees."""
+        days = list(self.read("clock").get("days", ()))
+        if not days or abs(now - days[-1]) > DAY:
+            days = [*days, now][-_DAYS_NOTED:]
+            self.try_write("clock", {"days": days})
+        # What was stored while the clock was behind looks old for good, so that doubt lasts as long as it is noted.
+        doubts = [later for earlier, later in pairwise(days) if later < earlier]
+        if len(days) > 1 and days[-1] - days[-2] > 2 * DAY:
+            doubts.append(days[-2])
+        self.sure_time = min(doubts, default=math.inf)
+
     def prune(self, pattern: str, age: float) -> None:
         for path in self.folder.glob(pattern):
             try:
-                if time.time() - path.stat().st_mtime > age:
+                if min(time.time(), self.sure_time) - path.stat().st_mtime > age:
                     path.unlink()
             except FileNotFoundError:
                 continue  # another process pruned it

@@ -45,16 +45,17 @@ def hard_link(existing: Path, new: Path) -> bool:
     return True
 
 
-def rename_to_new(source: Path, target: Path) -> None:
-    """Raises FileExistsError rather than replace a file."""
+def rename_to_new(source: Path, target: Path) -> bool:
+    """Raises FileExistsError rather than replace a file. False where the disk can't refuse, so that we only looked."""
     if _rename(source, target, _NO_REPLACE):
-        return
-    if hard_link(source, target):
+        return True
+    if sys.platform != "win32" and hard_link(source, target):
         source.unlink()
-    elif os.path.lexists(target):
+        return True
+    if os.path.lexists(target):
         raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(target))
-    else:
-        source.rename(target)
+    source.rename(target)
+    return sys.platform == "win32"  # its rename never replaces
 
 
 def flush(descriptor: int) -> None:

@@ -24,7 +24,7 @@ from vaultkeeper.memory.late_text import at_the_end, is_saved_again, late_text_p
 from vaultkeeper.memory.plan import Change, Edit
 from vaultkeeper.vault.access import is_writable, restrict
 from vaultkeeper.vault.config.settings import NOTE_SUFFIXES, Agent
-from vaultkeeper.vault.displaced import Displaced, let_go, sweep_drafts
+from vaultkeeper.vault.displaced import Displaced, finish_replacing, let_go, sweep_drafts
 from vaultkeeper.vault.open_files import is_in_use, patiently
 from vaultkeeper.vault.reading import LARGEST_ARCHIVE, read_bytes
 from vaultkeeper.wording import HOUR, WEEK, cause
@@ -40,6 +40,9 @@ class Recovery:
         self._stale_saves, self._has_tidied = StaleSaves(locked, agent), False
 
     def bring_back(self) -> None:
+        with _failing_clearly("put back"):
+            if finish_replacing(displaced for _, displaced in self._displaced()):
+                self._vault.forget_listings()
         if not self._has_tidied:
             self._tidy()
         with _failing_clearly("read"):
@@ -74,11 +77,16 @@ class Recovery:
             paths = {displaced: path for path, displaced in self._displaced()}
             strays = stray_files(self._locked, self._agent)
             files = [each for each in (*paths, *strays) if is_writable(each.path.parent) and self._can_read(each)]
+            # No pass finishes these, as their note is not known here, and they may be its only copy.
+            for draft in [each for each in files if each.is_halfway()]:
+                files = [each for each in files if each.path not in (draft.path, draft.aside)]
+                self._notice(f"A pass was cut short as it replaced {draft.note.name}. Its text is in {draft.aside}")
             for unused in [each for each in files if each.was_never_displaced()]:
                 files.remove(unused)
                 patiently(unused.path.unlink)
             # Programs keep an agent's own files open, but not its archive.
-            let_go(files, lambda displaced: not self._vault.is_archived(paths.get(displaced, "")))
+            now = min(time.time(), self._vault.state.sure_time)
+            let_go(files, now, lambda displaced: not self._vault.is_archived(paths.get(displaced, "")))
             for stray in (each for each in files if each in strays and each.path.exists()):
                 self._report_unknown_text(stray)
             self._follow_privacy()
@@ -177,11 +185,19 @@ class Recovery:
         """At most one edit; None if the late text has no sure place."""
         if is_saved_again(note, content, displaced.size):
             return []
-        if displaced.starts(content):
+        is_new_copy = displaced.size == 0 and _has_most_lines(decode(content), note)
+        if displaced.starts(content) and not is_new_copy:
             unfinished = content[: displaced.size].rpartition(b"\n")[2]
             return [at_the_end(note, decode(content[displaced.size :]), decode(unfinished))]
         archived = archived_lines(self._vault, self._agent, displaced.at_ms / 1000 - WEEK)
+        if is_new_copy:  # it was saved while the note was aside, so what the saver started from is not known
+            return place_save(note, decode(content), archived, len(content), lambda _: False)
         return place_save(note, decode(content), archived, displaced.size, displaced.starts)
+
+
+def _has_most_lines(text: str, note: str) -> bool:
+    lines = set(text_lines(note))
+    return 2 * len(lines.intersection(text_lines(text))) > len(lines)
 
 
 def _content(displaced: Displaced) -> bytes:

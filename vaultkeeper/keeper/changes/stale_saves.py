@@ -47,6 +47,7 @@ class _Watched:
 class StaleSaves:
     def __init__(self, locked: Locked, agent: Agent) -> None:
         self._locked, self._vault, self._agent, self._now = locked, locked.vault, agent, locked.now
+        self._forgotten = min(locked.now, locked.vault.state.sure_time) - WEEK  # what is older is watched no more
         self._name = f"added/{digest(agent.name)}"
 
     def watch_text(self, path: str, text: str, origin: str, replaced: str = "") -> None:
@@ -98,7 +99,7 @@ class StaleSaves:
             except NoteError as error:
                 message = f"Recently archived entries could not be checked. {error}"
                 self._locked.history.of(self._agent).remember(message, self._now)
-        watched.batches = [each for each in watched.batches if self._now - each.at < WEEK]
+        watched.batches = [each for each in watched.batches if each.at > self._forgotten]
         self._store(watched)
 
     def _repair_note(self, watched: _Watched, path: str, carry_out: Callable[[Operation], None]) -> None:
@@ -122,7 +123,7 @@ class StaleSaves:
         if recent:
             edit = at_the_end(note, "".join(erased[each] for each in recent))
             carry_out(Operation("recovery", late_text_plan(path, note, edit)))
-        done = {*absent, *(each for each in own if now - each.at >= WEEK)} - {*recent}
+        done = {*absent, *(each for each in own if each.at <= self._forgotten)} - {*recent}
         watched.put_back = [each for each in watched.put_back if each not in done]
         self._store(watched)
 

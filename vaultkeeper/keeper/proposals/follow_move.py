@@ -34,6 +34,8 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Problem 
         f"{listed(moves, 3)}. vaultkeeper follows that on this machine, but the config still has the old place. "
         "Accept the proposal to correct it, and tell any agent that opens these files itself."
     )
+    if guessed := sorted(following.guessed):
+        advice += f" Until then {listed(guessed, 3)} will not be changed, since a sync's move looks like a backup."
     problem = Problem("moved", "warning", None, "", "files that the config names have moved", advice, len(causes))
     yield problem
     for old in following.recreated:
@@ -44,7 +46,10 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Problem 
         yield Problem("moved", "error", None, old, f"something still writes to {old}", advice, link=old)
     label = f"Correct {counted(len(following.followed), 'path')} in the config: {listed(moves, 3)}."
     text = "\n".join(f"{old} → {new}" for old, new in sorted(following.followed.items()))
-    yield Proposal("follow_move", None, CONFIG_NAMES[0], label, text, suggested=True, remedies=problem.id, plan=_plan)
+    is_sure = not guessed
+    yield Proposal(
+        "follow_move", None, CONFIG_NAMES[0], label, text, suggested=is_sure, remedies=problem.id, plan=_plan
+    )
 
 
 def _plan(locked: Locked) -> Operation:

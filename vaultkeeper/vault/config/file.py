@@ -42,6 +42,9 @@ def config_files(root: Path) -> list[str]:
 
 def load_config(root: Path, state: State) -> Config:
     names = config_files(root)
+    if not names and ("data" in state.read("config") or not os.path.lexists(root / "notes.md")):
+        _finish_replacing(root, state)
+        names = config_files(root)
     if len(names) > 1:
         raise ConfigError([f"Both {' and '.join(names)} exist. Keep one."])
     if not names:
@@ -65,6 +68,16 @@ def last_good_config(root: Path, state: State) -> Config | None:
     if isinstance(config, Config):
         return config
     return _WITHOUT_A_FILE if state.read("config").get("default") else None
+
+
+def _finish_replacing(root: Path, state: State) -> None:
+    """A pass may have renamed the config, or the only note, aside. Without them, no pass would begin."""
+    from vaultkeeper.vault.displaced import find_displaced, finish_replacing
+
+    files = [each for each in find_displaced(root, root, os.listdir) if not each.is_foreign()]
+    if any(each.is_halfway() for each in files):
+        with state.lock():
+            finish_replacing(each for each in files if each.note.name in (*CONFIG_NAMES, "notes.md"))
 
 
 def _default(root: Path, state: State) -> Config:

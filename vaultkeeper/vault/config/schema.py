@@ -106,7 +106,8 @@ class _Reader:
         defaults = {"judge": top.pop("judge", None), **self._level(top.pop("defaults", None), ("defaults",))}
         named = self._names(top.pop("agents", None), ("agents",))
         if not named and not self.mistakes:
-            self._wrong(("agents",), "is missing. Add one, as in `agents: {luna: {notes: notes.md}}`")
+            advice = "Remove the # before one that `init` listed, or add one, as in `agents: {luna: {notes: notes.md}}`"
+            self._wrong(("agents",), f"is missing, so no note is kept. {advice}")
         agents = (self._agent(name, own, defaults) for name, own in named.items())
         config = Config(tuple(each for agent in agents if agent for each in agent.kept), alerts=alerts, **top)
         self._check_names(config)

@@ -24,6 +24,9 @@ _ONLY_AGENT_WORDS = re.compile(
     r"(?:[ _.-]|working|memory|notes)*(?:/|\.md))|MEMORY\.md"
 )
 _MAY_BE_AGENT_WORDS = re.compile(r"(?<![a-z])(?:ai|memory)(?![a-z])", re.IGNORECASE)
+_MAY_BE_AGENT_TEXT = re.compile(
+    r"^#+ .*\b(?:session (?:log|notes|history)|working memory)\b", re.IGNORECASE | re.MULTILINE
+)
 _AGENT_TEXT = re.compile(
     r"(?:durable|rolling)_sections:|^#+ .*(?:standing (?:pref|rul|order|instr)|i should hono|\bmy (?:owner|human)\b)",
     re.IGNORECASE | re.MULTILINE,
@@ -112,7 +115,14 @@ def _adopt(tree: Tree, found: list[Found]) -> None:
     for agent in found:
         is_in_crew = len(agent.notes.parts) > 2 and (agent.notes.parent.parent, agent.notes.name.casefold()) in crews
         is_vouched_for = agent.evidence >= Evidence.LIKELY and (is_in_crew or agent.name in with_digests)
-        agent.is_adopted = agent.evidence == best or is_vouched_for
+        agent.is_adopted = is_vouched_for or (agent.evidence == best and _has_sign(tree, agent))
+
+
+def _has_sign(tree: Tree, agent: Found) -> bool:
+    """A diary has a log too, and may be the only `notes.md` there is."""
+    if agent.evidence > Evidence.LIKELY or not _NOTES.fullmatch(agent.notes.name):
+        return True
+    return bool(_MAY_BE_AGENT_WORDS.search(str(agent.notes)) or _MAY_BE_AGENT_TEXT.search(tree.text(agent.notes)))
 
 
 def _give_folders(tree: Tree, agents: list[Found]) -> None:

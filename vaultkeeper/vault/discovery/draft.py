@@ -32,7 +32,7 @@ def _agent(agent: Found, *, has_examples: bool) -> list[str]:
     if agent.is_adopted:
         return [*own, *(f"  {line}" for line in _settings(agent, has_examples=has_examples))]
     own += [f"  {key}: {scalar(value)}" for key, value in agent.settings.items()]
-    return [f"# {line}" for line in ("This may be an agent's memory too:", *own)]
+    return [f"# {line}" for line in ("If this is an agent's memory, remove the # from the lines below:", *own)]
 
 
 def _settings(agent: Found, *, has_examples: bool) -> Iterator[str]:
