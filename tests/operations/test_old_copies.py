@@ -13,7 +13,7 @@ from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.markdown.text import body, text_lines
 from vaultkeeper.memory.own_syntax import is_separator, own_lines
 
-CASES = sorted(Path(__file__).parent.glob("cases/*.py"))
+CASES = [path for path in sorted(Path(__file__).parent.glob("cases/*.py")) if path.stem != "undo"]
 
 
 def texts(vault):
@@ -30,10 +30,13 @@ def lines(vault):
 
 
 def undo_all(vault):
-    with pytest.raises(VaultkeeperError, match="nothing to undo"):
+    def undo_until_refused():
         while True:
             settle(vault)
             vault.undo()
+
+    with pytest.raises(VaultkeeperError, match="nothing to undo"):
+        undo_until_refused()
 
 
 @pytest.mark.parametrize("is_edited", [False, True])
@@ -52,6 +55,17 @@ def test_undo_doubles_nothing_that_an_old_copy_has_brought_back(vault, path, is_
     undo_all(vault)
     assert {line: count for line, count in lines(vault).items() if count > most.get(line, 1)} == {}
     assert wanted - memory_lines(vault) == set()
+
+
+def test_a_recovery_note_goes_when_its_text_is_back_unless_the_owner_wrote_in_it(vault):
+    over_budget(vault, entries(44)).keep()
+    for name in vault.archive_notes():
+        vault.write(name, vault.read(name).partition("%% vaultkeeper")[0])
+    settled_pass(vault)
+    first, _ = (name for name in vault.archive_notes() if "recovered" in name)
+    vault.append("Ask Mara about these.\n", first)
+    undo_all(vault)
+    assert [name for name in vault.archive_notes() if "recovered" in name] == [first]
 
 
 def test_undo_returns_only_the_entries_that_an_older_copy_lacks(vault):

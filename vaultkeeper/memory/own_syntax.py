@@ -12,10 +12,19 @@ from vaultkeeper.memory.archive import BATCH_LINE
 
 LAST_GOOD_INTRO = "These sections vanished or shrank. Copy back what you need; this note goes once all of it is back.\n"
 NEW_SECTION, OTHER_NEW_SECTION = "Decisions", "Standing decisions"  # for a ruling that has no section to go to
+ERASED_AGAIN, ERASED_IN_ARCHIVE = (
+    "was put back, and has vanished again",
+    "was archived, and then erased by a save of an older copy",
+)
+ERASED_INTRO = re.compile(
+    rf"^This text of .* (?:{ERASED_AGAIN}|{ERASED_IN_ARCHIVE})\. Copy what you need, then delete this note\.$",
+    re.MULTILINE,
+)
 
 _IN_ANY_NOTE = (LINK_LINE, POINTER_LINE)
 _IN_OUR_NOTES = (
     BATCH_LINE,
+    ERASED_INTRO,
     re.compile(r"^(?:# From .*|# Retired \d{4}-\d\d-\d\d: .*|%% vaultkeeper lesson .* %%[ \t\r]*)$", re.MULTILINE),
     re.compile("^" + re.escape(LAST_GOOD_INTRO.strip()), re.MULTILINE),
 )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from vaultkeeper.credentials import masked_lines
 from vaultkeeper.markdown.frontmatter import Markers, body_start, marker_edits, marker_key, read_markers
-from vaultkeeper.markdown.text import body, ended, line_end, text_lines
+from vaultkeeper.markdown.text import body, ended, line_end, split_lines, text_lines
 from vaultkeeper.memory.alignment import Alignment, Hunk, hunks_of
 from vaultkeeper.memory.own_syntax import emptied_own_headings, is_separator, own_lines, wording
 from vaultkeeper.memory.plan import Change, Edit, Plan, Transfer, apply_edits, removing
@@ -82,7 +82,8 @@ class _File:
         self._change = change = _without_bom(change)
         self._hunks, self._lines = hunks_of(change), Alignment(change.after, self._now)
         self._arrived = [each for each in transfers if each.destination == self.path and not each.is_held]
-        self.gave_text = any(each.source == self.path for each in transfers)
+        self._left = [each.text for each in transfers if each.source == self.path]
+        self.gave_text = bool(self._left)
         self.own = own_lines(change.after, self.path).keys() | own_lines(change.before or "", self.path).keys()
         self._edits: list[Edit] = []
         self.given: list[str] = []
@@ -111,20 +112,39 @@ class _File:
         returned = {line for each in back if each.source == self.path for line in text_lines(each.text)}
         # While our mark is there, the same words are new text and not the old come back.
         shows_change = any(self._lines.intact(hunk.added) and self._has_text(hunk) for hunk in self._hunks)
+        copied_back = [] if shows_change else self._copied_back()
+        yield from (key for text in copied_back for key in _wordings(text))
         for hunk in (hunk for hunk in self._hunks if hunk.removed):
-            lines = self._content(text_lines(hunk.removed))
+            rest = _without(hunk.removed, copied_back)
+            lines = self._content(text_lines(rest))
+            if rest != hunk.removed and not lines:
+                continue
             is_new_again = len(set(lines)) == len(lines) and all(now[line] and not then[line] for line in lines)
             if self._is_old_copy or (lines and (returned.issuperset(lines) or (is_new_again and not shows_change))):
                 yield from map(wording, lines)
-            elif (place := self._place(hunk, lines)) is not None:
+            elif (place := self._place_after_copy(hunk, rest) or self._place(hunk, lines)) is not None:
                 offset, eol = self._lines.offsets[place], line_end(self._now)
                 is_unfinished = self._now[offset - 1 : offset] not in ("", "\n")
                 is_last = (self._lines.intact(hunk.added) or range(place, place)).stop == len(self._lines.new)
-                text = hunk.removed if is_last else ended(hunk.removed, eol)
+                text = rest if is_last else ended(rest, eol)
                 text = re.sub(r"[^\r\n]+", lambda line: withheld.get(line[0], line[0]), text)
                 self._edits.append(Edit(offset, offset, eol * is_unfinished + text))
                 self.given += [withheld.get(line, line) for line in lines]
                 yield from map(wording, lines)
+
+    def _copied_back(self) -> list[str]:
+        """The texts that left and stand here again, as after a checkout. One that always had a twin shows nothing."""
+        before, now = Counter(text_lines(self._change.before or "")), Counter(text_lines(self._now))
+        for hunk in self._hunks:
+            for number in hunk.added:
+                if self._lines.intact(range(number, number + 1)):
+                    now[self._lines.old[number].rstrip("\r\n")] -= 1  # what we put there is about to go
+        texts = []
+        for text in self._left:
+            lines = self._content(text_lines(text))
+            if all(now[line] > 0 for line in lines) and any(before[line] == 1 for line in lines):
+                texts.append(text)
+        return texts
 
     def take_away(self, homes: Mapping[str, str], remaining: Collection[str]) -> None:
         """All of a hunk that is as we left it; of any other, the transfers that are.
@@ -151,6 +171,13 @@ class _File:
         if self._change.before is None and edits and not apply_edits(self._text or "", edits).strip():
             return removing(self.path, self._text or "")
         return Change(self.path, self._text, edits)
+
+    def _place_after_copy(self, hunk: Hunk, rest: str) -> int | None:
+        """Where an older copy has brought back the first part of the hunk, the rest follows that."""
+        above = split_lines(hunk.removed.removesuffix(rest))
+        if above and hunk.removed.endswith(rest) and self._lines.new.count(above[-1]) == 1:
+            return self._lines.new.index(above[-1]) + 1
+        return None
 
     def _place(self, hunk: Hunk, lines: Sequence[str]) -> int | None:
         if replaced := self._lines.intact(hunk.added):
@@ -214,6 +241,13 @@ class _File:
     def _content(self, lines: Iterable[str]) -> list[str]:
         bare = (line.rstrip("\r\n") for line in lines)
         return [line for line in bare if not is_separator(line) and line not in self.own]
+
+
+def _without(text: str, parts: Iterable[str]) -> str:
+    """Each part is whole lines."""
+    for part in parts:
+        text = f"\n{text}".replace(f"\n{part}", "\n", 1)[1:]
+    return text
 
 
 def _without_bom(change: Change) -> Change:

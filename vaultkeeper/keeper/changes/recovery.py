@@ -49,6 +49,7 @@ class Recovery:
             for path, displaced in self._readable():
                 self._read_on(path, displaced)
             self._stale_saves.repair(self._carry_out)
+            self._stale_saves.clear_needless_notes(self._carry_out)
         self._pass_on_cautions()
 
     def account_for_saved(self, changes: Sequence[Change]) -> None:

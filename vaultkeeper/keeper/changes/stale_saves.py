@@ -1,18 +1,25 @@
 """An editor that had a note open before we added to it erases our text with its next save. This watches for that."""
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from vaultkeeper.errors import NoteError
 from vaultkeeper.keeper.changes.operation import Operation
-from vaultkeeper.keeper.changes.written_files import archived_lines, setting_aside
+from vaultkeeper.keeper.changes.written_files import (
+    RECOVERED,
+    archive_folder,
+    archived_lines,
+    setting_aside,
+    written_notes,
+)
 from vaultkeeper.keeper.locked import Locked
 from vaultkeeper.markdown.frontmatter import body_start
-from vaultkeeper.markdown.text import digest, ended, split_lines, text_lines
+from vaultkeeper.markdown.text import body, digest, ended, split_lines, text_lines
 from vaultkeeper.memory.late_text import at_the_end, late_text_plan
-from vaultkeeper.memory.own_syntax import own_lines, wording
-from vaultkeeper.memory.plan import Plan
+from vaultkeeper.memory.own_syntax import ERASED_AGAIN, ERASED_IN_ARCHIVE, ERASED_INTRO, own_lines, wording
+from vaultkeeper.memory.plan import Plan, Transfer, removing
 from vaultkeeper.vault import journal
 from vaultkeeper.vault.config.settings import Agent
 from vaultkeeper.vault.records import by_name, restored
@@ -102,6 +109,29 @@ class StaleSaves:
         watched.batches = [each for each in watched.batches if each.at > self._forgotten]
         self._store(watched)
 
+    def clear_needless_notes(self, carry_out: Callable[[Operation], None]) -> None:
+        """A recovery note of erased text goes once an undo or a sync has brought all of it back."""
+        vault, archive = self._vault, self._vault.archive(self._agent)
+        start = archive.note(RECOVERED).removesuffix(".md")
+        for name in vault.archive_listing(self._agent) if archive_folder(vault, self._agent) else ():
+            path = f"{archive.folder}/{name}"
+            if not path.startswith(start) or not vault.exists(path):
+                continue
+            try:
+                text = vault.read(path)
+                erased, intros = ERASED_INTRO.subn("", body(text))
+                home = self._file_with(erased) if intros else None
+            except NoteError:
+                continue  # the note stays, and is reported as long as it does
+            if home:
+                carry_out(Operation("recovery", Plan((removing(path, text),), (Transfer(erased, path, home, True),))))
+
+    def _file_with(self, text: str) -> str | None:
+        for path in written_notes(self._vault, self._agent, self._locked.history.of(self._agent)).values():
+            if Counter(text_lines(text)) <= Counter(text_lines(self._vault.read_if_present(path) or "")):
+                return path
+        return None
+
     def _repair_note(self, watched: _Watched, path: str, carry_out: Callable[[Operation], None]) -> None:
         note, now = self._vault.read_if_present(path), self._now
         if note is None or not note.removeprefix("\ufeff").strip():
@@ -119,7 +149,7 @@ class StaleSaves:
         appended = (each for each in erased if each.origin != _ARCHIVE and self._agent.rotate)
         recent = [each for each in appended if now - each.at < _RACE_WINDOW]
         if older := "".join(text for each, text in erased.items() if each not in recent):
-            carry_out(setting_aside(self._locked, self._agent, path, older, "was put back, and has vanished again"))
+            carry_out(setting_aside(self._locked, self._agent, path, older, ERASED_AGAIN))
         if recent:
             edit = at_the_end(note, "".join(erased[each] for each in recent))
             carry_out(Operation("recovery", late_text_plan(path, note, edit)))
@@ -148,8 +178,7 @@ class StaleSaves:
             erased += [ended(e.text) for e in moved if not safe.issuperset(map(wording, text_lines(e.text)))]
             watched.batches.remove(batch)
         if erased:
-            why = "was archived, and then erased by a save of an older copy"
-            carry_out(setting_aside(self._locked, self._agent, path, "".join(erased), why))
+            carry_out(setting_aside(self._locked, self._agent, path, "".join(erased), ERASED_IN_ARCHIVE))
         watched.versions[path] = version
 
     def _is_ours(self, path: str) -> bool:
