@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from vaultkeeper.memory.archive import source_link
 from vaultkeeper.memory.search_words import Term, query_terms
 from vaultkeeper.sources.layers import searched_files
 from vaultkeeper.vault.archive_listing import ArchiveListing
@@ -17,7 +18,7 @@ from vaultkeeper.wording import printable
 def recall_json(vault: Vault, query: str, agent: str | None, limit: int) -> dict[str, Any]:
     """The answer of the command, the Python API and the MCP tool alike."""
     found = search(vault, query, query_terms(query), agent, limit, may_wait=True)
-    owners = {name: each.owner or each.name for each in vault.config.agents for name in _names_in_index(vault, each)}
+    owners = {each.name: each.owner or each.name for each in vault.config.agents}
     results = [
         hit._replace(text=printable(hit.text.replace("\r", "")), agent=owners.get(hit.agent or "", hit.agent))._asdict()
         for hit in (match.hit for match in found.matches)
@@ -31,12 +32,12 @@ def search(
 ) -> Results:
     selected = vault.config.select(agent)
     for each in selected:
-        vault.locate(vault.archive(each).note(""))  # refuses an archive outside the vault that is not trusted
-    listing, troubles = ArchiveListing(vault.root, vault.config.archive), []
+        vault.locate(vault.following.archive(each).note(""))  # refuses an archive outside the vault that is not trusted
+    listing, troubles = _archive_listing(vault, selected)
     for each in vault.config.owners:  # not only the selected, as all share one index
         unsearched = _add_searched(vault, each, listing) if each.search else []
         troubles += unsearched if each in selected else []
-    names = [name for each in selected for name in _names_in_index(vault, each)] if agent else []
+    names = [name for each in selected for name in (each.name, source_link(each.notes))] if agent else []
     found = search_index(
         vault.state.folder / "recall.sqlite",
         listing,
@@ -46,9 +47,25 @@ def search(
     return found._replace(troubles=[*troubles, *found.troubles])
 
 
-def _names_in_index(vault: Vault, agent: Agent) -> tuple[str, str]:
-    """A renamed agent's archive keeps the old name."""
-    return agent.name, vault.archive(agent).agent
+def _archive_listing(vault: Vault, selected: Sequence[Agent]) -> tuple[ArchiveListing, list[str]]:
+    """With what could not be added."""
+    archives = [(agent, archive) for agent in vault.config.agents for archive in vault.archives(agent)]
+    owners: dict[str, str] = {}
+    for agent, archive in archives:
+        folder = archive.folder.casefold()
+        owners[folder] = f"{owners.get(folder, '')}\n{agent.name}".strip()
+    listing = ArchiveListing(vault.root, vault.config.archive, owners)
+    troubles = []
+    for agent, archive in archives:
+        if archive.root != vault.config.archive and vault.exists(archive.folder):
+            try:
+                vault.locate(archive.note(""))
+            except UntrustedError as error:
+                if agent in selected:
+                    troubles.append(str(error))
+            else:
+                listing.add_archive(archive.folder)
+    return listing, troubles
 
 
 def _add_searched(vault: Vault, agent: Agent, listing: ArchiveListing) -> list[str]:

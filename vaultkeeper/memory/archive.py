@@ -8,6 +8,7 @@ from vaultkeeper.markdown.escape import can_link, escaped, file_name, link_targe
 
 BATCH_LINE = re.compile(r"^%% ?vaultkeeper rotation (\d{1,12}), entries: (\d{1,9}) ?%%[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _LOG_HEADING = re.compile(r"\s*^# From (.*?)\r?$", re.MULTILINE)
+BESIDE = ".memory-archive"  # hidden, so that it is not taken for part of the memory that it lies beside
 MONTH_NOTE = re.compile(r" (\d{4}-\d\d)\.md\Z")
 
 
@@ -17,10 +18,11 @@ class Archive(NamedTuple):
     root: str
     agent: str
     source: str
+    folder_name: str = ""  # where the owner has renamed it
 
     @property
     def folder(self) -> str:
-        return f"{self.root}/{file_name(self.agent)}"
+        return f"{self.root}/{self.folder_name or file_name(self.agent)}"
 
     def note(self, name: str) -> str:
         # With the agent's name in it, a month's note can't capture links to the owner's own monthly notes.

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,23 +17,27 @@ class FileVersion(NamedTuple):
 
     size: int
     mtime_ns: int
-    owners: str = ""  # outside the archive, the agents that search it, one a line
+    owners: str = ""  # the agents that search it, one a line
 
 
 class ArchiveListing:
     """Paths are relative to the vault."""
 
-    def __init__(self, root: Path, folder: str) -> None:
+    def __init__(self, root: Path, folder: str, owners: Mapping[str, str] = {}) -> None:
+        """`owners` are those of the archive folders, by their paths in lower case."""
         self.root = root
+        self._owners = owners
         self.folder = Path(folder).as_posix()
         self.versions: dict[str, FileVersion] = {}
         self.troubles: dict[str, str] = {}
         self._homes = [os.path.realpath(root), os.path.realpath(root / folder)]
         self._visited: set[tuple[int, int]] = set()
+        self.add_archive(self.folder)
+
+    def add_archive(self, folder: str) -> None:
         # Until the first rotation there is no archive.
-        if os.path.isdir(root) and _is_absent(root / folder):
-            return
-        self._list(self.folder)
+        if not os.path.isdir(self.root) or not _is_absent(self.root / folder):
+            self._list(folder, "")
 
     def add_searched(self, path: str, agent: str) -> None:
         """A trusted file outside the archive. Agents may share one."""
@@ -61,7 +66,8 @@ class ArchiveListing:
         first, *rest = Path(path).relative_to(self.folder).parts
         return printable(first) if rest else None
 
-    def _list(self, folder: str) -> None:
+    def _list(self, folder: str, owners: str) -> None:
+        owners = self._owners.get(folder.casefold(), owners)
         try:
             status = os.stat(self.root / folder)
             with os.scandir(self.root / folder) as listing:
@@ -75,12 +81,12 @@ class ArchiveListing:
         prefix = "" if folder == "." else f"{folder}/"
         for entry in entries:
             if not entry.name.startswith("."):
-                self._add(prefix + entry.name, entry)
+                self._add(prefix + entry.name, entry, owners)
             elif entry.name.endswith(".md.icloud"):
                 path = prefix + entry.name[1:].removesuffix(".icloud")
                 self._trouble(path, "iCloud has not downloaded it", "Open it to download it")
 
-    def _add(self, path: str, entry: os.DirEntry[str]) -> None:
+    def _add(self, path: str, entry: os.DirEntry[str], owners: str) -> None:
         try:
             status = entry.stat()
         except OSError as error:
@@ -92,9 +98,9 @@ class ArchiveListing:
         if entry.is_symlink() and not any(map(Path(entry.path).resolve().is_relative_to, self._homes)):
             self._trouble(path, "it is a link that leads out of the vault", "Move what it points to into the vault")
         elif is_folder:
-            self._list(path)
+            self._list(path, owners)
         elif stat.S_ISREG(status.st_mode):
-            self.versions[path] = FileVersion(status.st_size, status.st_mtime_ns)
+            self.versions[path] = FileVersion(status.st_size, status.st_mtime_ns, owners)
         else:
             self._trouble(path, "it is not an ordinary file", "Remove it")
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Self
 
 from vaultkeeper.errors import NoteError
-from vaultkeeper.memory.archive import Archive
+from vaultkeeper.memory.archive import BESIDE, Archive
 from vaultkeeper.vault.config.file import ConfigError, find_root, last_good_config, load_config
 from vaultkeeper.vault.config.settings import Agent, Config
 from vaultkeeper.vault.following import Following
+from vaultkeeper.vault.places import is_inside
 from vaultkeeper.vault.reading import LARGEST_ARCHIVE, LARGEST_NOTE, MissingError, read_note
 from vaultkeeper.vault.renamed_vault import with_state
 from vaultkeeper.vault.state import State
@@ -32,6 +33,7 @@ class Vault:
         self.cautions: dict[Path, str] = {}  # what the owner should know of a file that we replaced; {} is its path
         self._listings: dict[Path, list[str]] = {}
         self._digests: dict[Path, int] = {}
+        self._beside: dict[str, Archive | None] = {}
 
     @classmethod
     def open(cls, given: str | os.PathLike[str] | None = None, *, fall_back: bool = False) -> Self:
@@ -60,16 +62,47 @@ class Vault:
     def trusts(self, grant: Grant) -> bool:
         return grant.key in self._trusted
 
+    def wanted_grants(self) -> dict[Grant, tuple[str | None, str]]:
+        return wanted_grants(self.root, self.config, self.following.archive)
+
     def untrusted(self) -> dict[Grant, tuple[str | None, str]]:
-        return {
-            grant: asker for grant, asker in wanted_grants(self.root, self.config).items() if not self.trusts(grant)
-        }
+        return {grant: asker for grant, asker in self.wanted_grants().items() if not self.trusts(grant)}
 
     def archive(self, agent: Agent) -> Archive:
-        return self.following.archive(agent)
+        """That of its notes."""
+        return self.beside(agent.notes) or self.following.archive(agent)
+
+    def charter_archive(self, agent: Agent) -> Archive | None:
+        """Where its charter's text goes if it must stay apart from that of the notes."""
+        if not agent.charter or not is_inside(self.config.archive):
+            return None
+        if archive := self.beside(agent.charter):
+            return archive
+        archive = self.following.archive(agent)
+        if self.beside(agent.notes):
+            return archive._replace(source=agent.charter)
+        return Archive(archive.root, f"{archive.agent[:50]} charter", agent.charter)
+
+    def archives(self, agent: Agent) -> list[Archive]:
+        """All that may hold its text, that of its notes first."""
+        found: dict[str, Archive] = {}
+        for archive in filter(None, (self.archive(agent), self.charter_archive(agent), self.following.archive(agent))):
+            found.setdefault(archive.folder, archive)
+        return list(found.values())
+
+    def beside(self, path: str) -> Archive | None:
+        """The archive of a file outside the vault. It is the same from any checkout, whatever the agent is called."""
+        if path not in self._beside:
+            real = Path(os.path.realpath(self.root / path))
+            self._beside[path] = None
+            if is_inside(self.config.archive) and not real.is_relative_to(self.root):
+                self._beside[path] = Archive((real.parent / BESIDE).as_posix(), real.name.removesuffix(".md"), path)
+        return self._beside[path]
 
     def locate(self, path: str) -> Path:
         """The real path of a note that may be written."""
+        if f"/{BESIDE}/" in path:
+            return self._locate_beside(path)
         granted = posixpath.dirname(path) if self.is_archived(path) else path
         return self._allowed(path, (path_grant(self.root, granted, "write"),))
 
@@ -120,7 +153,17 @@ class Vault:
         self._digests.clear()
 
     def is_archived(self, path: str) -> bool:
-        return path.startswith(self.config.archive + "/")
+        return path.startswith(self.config.archive + "/") or f"/{BESIDE}/" in path
+
+    def _locate_beside(self, path: str) -> Path:
+        """The trust for a file covers its archive, but no link that leads out of it."""
+        real = Path(os.path.realpath(self.root / path))
+        for agent in self.config.agents:
+            for archive in self.archives(agent):
+                if real.is_relative_to(archive.folder):
+                    self.locate(archive.source)
+                    return real
+        raise UntrustedError(path)
 
     def _allowed(self, path: str, grants: tuple[Grant, ...]) -> Path:
         real = Path(os.path.realpath(self.root / path))

@@ -54,7 +54,9 @@ def path_grant(root: Path, setting: str, action: Action) -> Grant:
     return Grant(action, os.path.realpath(root / setting[:start]), setting[start:])
 
 
-def wanted_grants(root: Path, config: Config) -> dict[Grant, tuple[str | None, str]]:
+def wanted_grants(
+    root: Path, config: Config, archive_of: Callable[[Agent], Archive]
+) -> dict[Grant, tuple[str | None, str]]:
     """Each with the agent and the setting that asks for it."""
     wanted: dict[Grant, tuple[str | None, str]] = {path_grant(root, config.status_note, "write"): (None, "status_note")}
     wanted |= {Grant("contact", url): (None, "alerts.urls") for url in config.alerts.urls}
@@ -68,7 +70,8 @@ def wanted_grants(root: Path, config: Config) -> dict[Grant, tuple[str | None, s
         return name != ".." and (not folder or stays_inside(folder)) and not _is_link(f"{root}/{path}")
 
     for agent in config.agents:
-        for grant, setting in _agent_grants(root, config, agent, lambda path: is_inside(path) and stays_inside(path)):
+        archive = archive_of(agent)
+        for grant, setting in _agent_grants(root, archive, agent, lambda path: is_inside(path) and stays_inside(path)):
             wanted.setdefault(grant, (agent.owner or agent.name, setting))
     return {
         grant: asker
@@ -78,12 +81,12 @@ def wanted_grants(root: Path, config: Config) -> dict[Grant, tuple[str | None, s
 
 
 def _agent_grants(
-    root: Path, config: Config, agent: Agent, is_plain: Callable[[str], bool]
+    root: Path, archive: Archive, agent: Agent, is_plain: Callable[[str], bool]
 ) -> Iterator[tuple[Grant, str]]:
     usage = agent.usage and (agent.usage.jsonl or agent.usage.claude_code)
     paths: list[tuple[str | None, Action, str]] = [
         (agent.notes, "write", "notes"),
-        (Archive(config.archive, agent.name, agent.notes).folder, "write", "archive"),
+        (archive.folder, "write", "archive"),
         (agent.charter, "write", "charter"),
         (agent.heartbeat, "read", "heartbeat"),
         (usage, "read", "usage"),

@@ -1,0 +1,201 @@
+"""Text of a file that the vault's repository would not commit stays out of commits, wherever we put it."""
+
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from vaultkeeper.errors import NoteError
+from vaultkeeper.markdown.own_notes import own_properties
+from vaultkeeper.markdown.text import ended
+from vaultkeeper.memory.archive import Archive, source_link
+from vaultkeeper.memory.plan import Plan
+from vaultkeeper.vault import git
+from vaultkeeper.vault.access import adopt
+from vaultkeeper.vault.config.settings import Agent
+from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.system import flush_folder
+from vaultkeeper.vault.trust import UntrustedError
+from vaultkeeper.wording import cause
+
+_WHY = "# vaultkeeper: these hold text of files that git does not commit"
+
+
+class TrackedError(NoteError):
+    def __init__(self, vault: Vault, paths: Iterable[Path]) -> None:
+        names = " ".join(f'"{os.path.relpath(path, vault.root)}"' for path in sorted(paths))
+        super().__init__(
+            f"No private text is added to a note that git tracks. In the vault, run `git rm --cached -- {names}`, "
+            "and commit. The files stay on disk, and older commits still hold their text."
+        )
+
+
+class Privacy:
+    """Good for one step of a pass. Outside a repository, git is started only for a step that `writes`."""
+
+    def __init__(self, vault: Vault, *, writes: bool = True, only_asks: bool = False) -> None:
+        self._vault, self._writes = vault, writes
+        self._only_asks = only_asks or not vault.is_written
+        self._top = git.repository_of(vault.root)
+        self.failure: git.GitError | None = None  # each pass reports it
+
+    def private_among(self, paths: Iterable[str]) -> set[str]:
+        """Those outside the repository, in another one, or ignored. The vault may become a repository later."""
+        top = self._top or self._vault.root
+        real = {path: Path(os.path.realpath(self._vault.root / path)) for path in paths}
+        inside = {each for each in real.values() if each.is_relative_to(top) and git.repository_of(each) == self._top}
+        public = inside - self._ignored(inside)
+        return {path for path in real if real[path] not in public}
+
+    def archive_for(self, agent: Agent, source: str) -> Archive:
+        """A charter's text joins that of the notes only if both are as public."""
+        archive, apart = self._vault.archive(agent), self._vault.charter_archive(agent)
+        if source != agent.charter or apart is None:
+            return archive
+        if self._vault.beside(source) or self._vault.beside(agent.notes):
+            return apart
+        return apart if len(self.private_among((source, agent.notes))) == 1 else archive
+
+    def guard(self, plan: Plan, agents: Collection[Agent]) -> None:
+        """Before the plan is committed."""
+        origins: dict[str, set[str]] = {}
+        for change in plan.changes:
+            arriving = [each for each in plan.transfers if each.destination == change.path]
+            if arriving and self._vault.is_archived(change.path):
+                origins[change.path] = {*plan.private_as, *(each.source for each in arriving if each.source)}
+                for agent in agents:
+                    if any(change.path.startswith(each.folder + "/") for each in self._vault.archives(agent)):
+                        origins[change.path] |= _origins(agent, change.after)
+        private = self.private_among(set().union(*origins.values()))
+        self._require_hidden([path for path in origins if origins[path] & private])
+
+    def guard_own_note(self, path: str) -> None:
+        if self.private_files:
+            self._require_hidden([path])
+
+    def sweep(self) -> set[Path]:
+        """Hides the notes that hold private text already. Gives those that git tracks."""
+        vault, private = self._vault, self.private_files
+        if not private:
+            return set()
+        notes = []
+        for path in vault.config.own_notes:
+            with suppress(UntrustedError):  # the pass reports every untrusted setting, and writes nothing there
+                if vault.locate(path).exists() or path == vault.config.status_note:
+                    notes.append(path)
+        for agent in vault.config.agents:
+            if private & {agent.notes, agent.charter}:
+                notes += self._private_notes(agent, private)
+        return self._hide(notes)
+
+    @cached_property
+    def private_files(self) -> set[str]:
+        """Of those that our own notes may quote."""
+        layers = (layer for agent in self._vault.config.agents for layer in agent.prompt_layers)
+        return self.private_among(layer.path for layer in layers if layer.path)
+
+    def _private_notes(self, agent: Agent, private: set[str]) -> list[str]:
+        vault, found = self._vault, []
+        for archive in vault.archives(agent):
+            try:
+                folder = vault.locate(archive.note("")).parent
+            except UntrustedError:
+                continue  # the pass reports every untrusted setting
+            hidden = _read(folder / ".gitignore").splitlines()
+            for name in vault.listing(folder):
+                path = f"{archive.folder}/{name}"
+                if name.endswith(".md") and os.path.isfile(folder / name):
+                    if _pattern(name) in hidden or _origins(agent, vault.read(path)) & private:
+                        found.append(path)
+        return found
+
+    def _require_hidden(self, paths: Collection[str]) -> None:
+        if tracked := self._hide(paths):
+            raise TrackedError(self._vault, tracked)
+
+    def _hide(self, paths: Iterable[str]) -> set[Path]:
+        """Tells git to ignore them, and gives those that it tracks all the same."""
+        by_repository: dict[Path | None, dict[Path, str]] = {}
+        for path in paths:
+            real = self._vault.locate(path)
+            by_repository.setdefault(git.repository_of(real), {})[real] = path
+        tracked: set[Path] = set()
+        for top, notes in by_repository.items():
+            own = {real for real, path in notes.items() if not self._vault.is_archived(path)}
+            exposed = set(notes)
+            try:
+                if top:
+                    exposed -= git.ignored(top, notes)
+                if top and exposed:
+                    tracked |= exposed & git.tracked(top)
+                if top and own & exposed:
+                    # This spares the owner's `.gitignore`, unless a line there overrules it.
+                    self._add(git.exclude_file(top), [each.relative_to(top).as_posix() for each in own & exposed])
+                    exposed -= git.ignored(top, own, "--no-index")
+            except git.GitError as error:
+                self.failure = error
+            for real in notes.keys() - own:  # this travels with the archive, and outlasts the owner's own rules
+                self._add(real.with_name(".gitignore"), [".gitignore", real.name])
+            for real in own & exposed:
+                self._add(real.with_name(".gitignore"), [real.name])
+        return tracked
+
+    def _add(self, file: Path, names: Iterable[str]) -> None:
+        text = _read(file)
+        lines, padding = text.splitlines(), ended(text)[len(text) :]
+        missing = [line for line in (_WHY, *map(_pattern, names)) if line not in lines]
+        if not missing or self._only_asks or not os.path.isdir(self._vault.root):
+            return
+        if file.is_symlink():
+            raise NoteError(f"{file} is a link, so private text can't be hidden from git. Make it an ordinary file.")
+        try:
+            made = [each for each in (*reversed(file.parents), file) if not each.exists()]
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with file.open("ab") as out:
+                out.write(os.fsencode(padding + "\n".join(missing) + "\n"))
+            for each in made:
+                adopt(each, each.parent)
+                flush_folder(each.parent)
+        except OSError as error:
+            raise NoteError(f"{file} can't be written ({cause(error)}). Check its permissions.") from error
+
+    def _ignored(self, paths: set[Path]) -> set[Path]:
+        root = self._vault.root
+        try:
+            if self._top and paths:
+                return git.ignored(self._top, paths)
+            folders = {folder for path in paths for folder in path.parents if folder.is_relative_to(root)}
+            if self._writes and any(os.path.isfile(each / ".gitignore") for each in folders) and shutil.which("git"):
+                return git.ignored_after_init(root, paths)
+        except git.GitError as error:
+            self.failure = error
+        return set()
+
+
+def _origins(agent: Agent, text: str) -> set[str]:
+    """The files whose text a note of the agent's archive holds."""
+    properties = own_properties(text) or {}
+    if properties.get("vaultkeeper") == "retired":
+        from vaultkeeper.memory.lessons.retired import read_retired
+
+        sources = {lesson.source for lesson in read_retired(text)}
+        return {source if source == agent.charter else agent.notes for source in sources}
+    if agent.charter and properties.get("source") == source_link(agent.charter):
+        return {agent.charter}
+    return {agent.notes}
+
+
+def _pattern(path: str) -> str:
+    return "/" + re.sub(r"[\\*?\[]", r"\\\g<0>", path).replace("\n", "?")
+
+
+def _read(file: Path) -> str:
+    try:
+        return os.fsdecode(file.read_bytes())
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise NoteError(f"{file} can't be read ({cause(error)}). Check it.") from error
