@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.errors import NoteError
 from vaultkeeper.keeper.checks.effort import effort_disagreement
 from vaultkeeper.keeper.checks.not_sent import are_not_sent, cuts_in
@@ -96,6 +97,7 @@ def _cost(gathered: Gathered, loaded: dict[str, LoadedFile]) -> AgentCost:
 
 def write_audit(vault: Vault, found: Audit, today: str) -> None:
     with vault.state.lock():
+        Privacy(vault).guard_own_note(AUDIT_NOTE)
         write_own_note(vault, AUDIT_NOTE, "audit", render_audit(found, today))
 
 

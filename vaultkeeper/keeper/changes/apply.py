@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
 
+from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.keeper.changes.operation import Operation
 from vaultkeeper.keeper.changes.recovery import Recovery
 from vaultkeeper.keeper.changes.stale_saves import StaleSaves
@@ -55,6 +56,7 @@ def _carry_out(locked: Locked, agents: Sequence[Agent], operation: Operation, ch
     if plan.changes:
         verify(plan, vault.read_if_present)
         check_config_changes(vault, plan)
+        Privacy(vault).guard(plan, agents)
         names = [agent.name for agent in agents]
         record = Record(
             operation.kind, names, plan.changes, plan.transfers, change, operation.noun, operation.is_automatic

@@ -30,8 +30,15 @@ def archive_folder(vault: Vault, agent: Agent) -> list[Path]:
     return [real.parent for real in _if_trusted(vault, vault.archive(agent).note(""))]
 
 
+def _archive_folders(vault: Vault, agent: Agent) -> dict[Path, str]:
+    """By real path."""
+    own, *others = vault.archives(agent)
+    archives = [own, *(each for each in others if vault.exists(each.folder))]
+    return {real.parent: each.folder for each in archives for real in _if_trusted(vault, each.note(""))}
+
+
 def written_folders(vault: Vault, agent: Agent, history: AgentHistory) -> set[Path]:
-    return {*(real.parent for real in written_notes(vault, agent, history)), *archive_folder(vault, agent)}
+    return {*(real.parent for real in written_notes(vault, agent, history)), *_archive_folders(vault, agent)}
 
 
 def displaced_files(vault: Vault, agent: Agent, history: AgentHistory) -> list[tuple[str, Displaced]]:
@@ -54,10 +61,10 @@ def stray_files(locked: Locked, agent: Agent) -> list[Displaced]:
 
 
 def _with_foreign_files(vault: Vault, agent: Agent, history: AgentHistory) -> list[tuple[str, Displaced]]:
-    notes, archive, found = written_notes(vault, agent, history), archive_folder(vault, agent), []
+    notes, archive, found = written_notes(vault, agent, history), _archive_folders(vault, agent), []
     for folder in sorted({*(real.parent for real in notes), *archive}):
         for displaced in find_displaced(vault.root, folder, vault.listing):
-            in_archive = f"{vault.archive(agent).folder}/{displaced.note.name}" if folder in archive else None
+            in_archive = f"{archive[folder]}/{displaced.note.name}" if folder in archive else None
             if path := notes.get(displaced.note, in_archive):
                 found.append((path, displaced))
     return found

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.keeper.locked import Locked
 from vaultkeeper.markdown.text import ended, line_end, padding
 from vaultkeeper.memory.archive import batch_head
@@ -18,7 +19,7 @@ def to_archive(
 ) -> tuple[Change, list[Transfer]]:
     """The archive's side of a plan. `pieces` are whole lines of the `note`, or were so unless they `leave_note` now."""
     vault, month = locked.vault, day(locked.now)[:7]
-    archive, source_text = vault.archive(agent), vault.read_if_present(note) or ""
+    archive, source_text = Privacy(vault).archive_for(agent, note), vault.read_if_present(note) or ""
     path, eol = archive.note(month), line_end(source_text)
     before = vault.read_if_present(path)
     retargeter = Retargeter(note, source_text, {}, {path: before or ""}, vault.exists, ())

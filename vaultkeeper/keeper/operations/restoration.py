@@ -24,11 +24,20 @@ def restore_lesson(locked: Locked, agents: Sequence[Agent], wanted: str) -> str:
     return f"Restored {quoted(lesson.text.lstrip('-*+ '))} to {lesson.source}{along}."
 
 
+def retired_lessons(vault: Vault, agent: Agent) -> list[Retired]:
+    return [lesson for lessons in _by_note(vault, agent).values() for lesson in lessons]
+
+
+def _by_note(vault: Vault, agent: Agent) -> dict[str, list[Retired]]:
+    notes = [archive.retired_note for archive in vault.archives(agent)]
+    return {note: read_retired(vault.read(note)) for note in notes if vault.exists(note)}
+
+
 def _find(vault: Vault, agents: Sequence[Agent], wanted: str) -> tuple[Agent, Retired]:
     matches = [
         (agent, lesson)
         for agent in agents
-        for lesson in read_retired(vault.read_if_present(vault.archive(agent).retired_note) or "")
+        for lesson in retired_lessons(vault, agent)
         if lesson.id == wanted or wanted.casefold() in lesson.text.casefold()
     ]
     # Words that a heading shares with a lesson below it mean the lesson, which brings the heading along.
@@ -43,7 +52,8 @@ def _find(vault: Vault, agents: Sequence[Agent], wanted: str) -> tuple[Agent, Re
 
 
 def _plan(vault: Vault, agent: Agent, wanted: str) -> Operation:
-    note, (_, lesson) = vault.archive(agent).retired_note, _find(vault, [agent], wanted)
+    _, lesson = _find(vault, [agent], wanted)
+    note = next(note for note, lessons in _by_note(vault, agent).items() if lesson in lessons)
     if (path := lesson.source) not in lesson_paths(vault, agent):
         raise VaultkeeperError(f"It came from {path}, which is no longer the agent's. Copy it by hand.")
     text, retired = vault.read(path), vault.read(note)

@@ -14,7 +14,7 @@ from vaultkeeper.keeper.purging.review import review_in
 from vaultkeeper.memory.lessons.candidates import Candidate, find_candidates
 from vaultkeeper.memory.lessons.listing import Lesson
 from vaultkeeper.memory.lessons.parts import addresses, lesson_id
-from vaultkeeper.memory.lessons.retired import read_retired
+from vaultkeeper.keeper.operations.restoration import retired_lessons
 from vaultkeeper.memory.lessons.review import Review, agent_key, render_applied, render_pending
 from vaultkeeper.vault.commit import write_own_note
 from vaultkeeper.vault.config.settings import REVIEW_NOTE, Agent
@@ -106,7 +106,7 @@ def _choose(locked: Locked, review: Review, agent: Agent) -> _Share:
     vault, found = locked.vault, read_lessons(locked.vault, agent, locked.history)
     share, present = _Share(agent, found.unread, [], [], {}), _by_box(found, review.model)
     address = {part: name for parts in found.parts.values() for part, name in addresses(parts).items()}
-    gone_before = {each.id for each in read_retired(vault.read_if_present(vault.archive(agent).retired_note) or "")}
+    gone_before = {each.id for each in retired_lessons(vault, agent)}
     boxes = sorted(review.boxes_of(agent.name), key=lambda box: box.ticked)
     for key, box in {(box.lesson_id, box.copy): box for box in boxes}.items():
         candidate = present.get(key)

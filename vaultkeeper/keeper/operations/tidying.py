@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.keeper.changes.operation import Operation
 from vaultkeeper.keeper.history import AgentHistory
 from vaultkeeper.keeper.locked import Locked
@@ -74,7 +75,7 @@ def _to_archive(locked: Locked, agent: Agent, path: str, layout: Layout, passage
 
 
 def _to_topic(vault: Vault, agent: Agent, path: str, layout: Layout, passages: Sequence[int], step: Step) -> Plan:
-    topic, eol = vault.archive(agent).topic_note(step.topic), line_end(layout.text)
+    topic, eol = Privacy(vault).archive_for(agent, path).topic_note(step.topic), line_end(layout.text)
     pointer = next((e for e in read_pointers(layout.text) if e.file_name == posixpath.basename(topic)), None)
     relative = PurePath(os.path.relpath(vault.root / topic, (vault.root / path).parent)).as_posix()
     line = pointer_line(pointer_words((*(pointer.names if pointer else ()), *step.names)), relative) + eol

@@ -127,7 +127,8 @@ def _with_links(vault: Vault, snapshot: AgentSnapshot, memory: _Memory) -> _Memo
 
 def _link_to(vault: Vault, name: str, start: str) -> str:
     """Agents may share a charter, so the note may be in the archive folder of any."""
-    paths = filter(vault.exists, (f"{vault.archive(agent).folder}/{name}" for agent in vault.config.agents))
+    archives = [archive for agent in vault.config.agents for archive in vault.archives(agent)]
+    paths = filter(vault.exists, (f"{each.folder}/{name}" for each in archives))
     return next((PurePath(os.path.relpath(vault.root / path, vault.root / start)).as_posix() for path in paths), "")
 
 

@@ -5,11 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.keeper.changes.operation import Operation
 from vaultkeeper.keeper.history import AgentHistory, Event
 from vaultkeeper.keeper.locked import Locked
 from vaultkeeper.keeper.purging.offers import Target
 from vaultkeeper.markdown.frontmatter import Markers, marker_edits, marker_key, read_markers
+from vaultkeeper.memory.archive import Archive
 from vaultkeeper.memory.lessons.cutting import Cut, cut
 from vaultkeeper.memory.lessons.parts import Part, addresses, first_model, lesson_id, lesson_key, read_parts
 from vaultkeeper.memory.lessons.retired import followers_of, record_line, retire
@@ -33,6 +35,7 @@ class _File(NamedTuple):
     parts: Sequence[Part]
     units: Sequence[Sequence[Part]]
     cut: Cut
+    archive: Archive
 
 
 def plan_retiring(locked: Locked, targets: Sequence[Target], model: str | None = None, kind: str = "purge") -> Retiring:
@@ -43,10 +46,12 @@ def plan_retiring(locked: Locked, targets: Sequence[Target], model: str | None =
     read = [_cut_file(locked, each) for each in by_file.values()]
     spared = [spared_message(f.units[n][0].wording, why) for f in read for n, why in f.cut.spared.items()]
     files = [file for file in read if file.cut.gone]
-    agents = {file.agent.name: file.agent for file in files}
-    receivers = [_receiver(locked, agent, files, model) for agent in agents.values()]
+    by_archive: dict[str, list[_File]] = {}
+    for file in files:
+        by_archive.setdefault(file.archive.folder, []).append(file)
+    receivers = [_receiver(locked, each, model) for each in by_archive.values()]
     givers = [Change(file.path, file.text, (*_marker_edits(locked, file), *file.cut.edits)) for file in files]
-    transfers = [transfer for file in files for transfer in _transfers(locked, file)]
+    transfers = [transfer for file in files for transfer in _transfers(file)]
     lessons = [part.wording for file in files for part in file.cut.gone if part.is_lesson]
     retired = len(lessons)
     what = quoted_passage(lessons[0]) if len(set(lessons)) == 1 else counted(retired, "lesson")
@@ -73,7 +78,8 @@ def _cut_file(locked: Locked, targets: Sequence[Target]) -> _File:
     present = (each for each in targets if at.keys() >= {*each.addresses, *each.needs})
     units = [[at[address] for address in each.addresses] for each in present]
     agent = next(each for each in locked.vault.config.agents if each.name == name)
-    return _File(agent, path, text, parts, units, cut(text, parts, units))
+    archive = Privacy(locked.vault).archive_for(agent, path)
+    return _File(agent, path, text, parts, units, cut(text, parts, units), archive)
 
 
 def _marker_edits(locked: Locked, file: _File) -> list[Edit]:
@@ -88,9 +94,10 @@ def _marker_edits(locked: Locked, file: _File) -> list[Edit]:
     return [Edit(*edit) for edit in marker_edits(file.text, Markers(kept, rolling))]
 
 
-def _receiver(locked: Locked, agent: Agent, files: Sequence[_File], model: str | None) -> Change:
-    past, archive, records = locked.history.of(agent), locked.vault.archive(agent), []
-    for file in (file for file in files if file.agent.name == agent.name):
+def _receiver(locked: Locked, files: Sequence[_File], model: str | None) -> Change:
+    agent, archive = files[0].agent, files[0].archive
+    past, records = locked.history.of(agent), []
+    for file in files:
         followers = followers_of(file.parts, set(file.cut.gone))
         for part in file.cut.gone:
             tagged_for = next((tag.model for tag in reversed(find_tags(part.text)) if tag.model), None)
@@ -109,8 +116,8 @@ def _models(agent: Agent, past: AgentHistory, model: str | None) -> str:
     return f"{old or agent.model or 'unknown'} → {new}"
 
 
-def _transfers(locked: Locked, file: _File) -> Iterator[Transfer]:
-    destination = locked.vault.archive(file.agent).retired_note
+def _transfers(file: _File) -> Iterator[Transfer]:
+    destination = file.archive.retired_note
     yield from (Transfer(part.text, file.path, destination) for part in file.cut.gone)
     yield from (each.transfer(file.path) for each in file.cut.renumbered)
 

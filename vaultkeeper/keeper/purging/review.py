@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.keeper.answers import ticked_lines
 from vaultkeeper.keeper.history import History
@@ -47,6 +48,7 @@ def write_review(vault: Vault, agents: Sequence[Agent], model: str, now: float) 
                 model_of(candidate.lessons[0], history.of(each.agent)),
             )
             questions.append(Question(each.agent.name, candidate, copy, group, ticked, since, each.sharers))
+        Privacy(vault).guard_own_note(REVIEW_NOTE)
         write_own_note(vault, REVIEW_NOTE, "review", render_review(model, names, questions, not_examined, day(now)))
     lapsed = [
         f"Your tick on {quoted(box.text, 100)} is gone, as the rule was edited or is no candidate by itself any more."
