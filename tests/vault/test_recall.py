@@ -34,6 +34,7 @@ found = search_index(Path(sys.argv[2]), listing, lambda index: best_matches(inde
 print(len(found.matches), found.troubles, "mistune" in sys.modules)
 """
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and file modes")
+OWNERS = {"archive/r2- d2": "r2: d2"}
 
 
 class Recall(NamedTuple):
@@ -61,7 +62,7 @@ class Vault:
         def search(index):
             return best_matches(index, query, query_terms(query), [agent] if agent else [], limit)
 
-        found = search_index(self.index, ArchiveListing(self.root, "Archive"), search)
+        found = search_index(self.index, ArchiveListing(self.root, "Archive", OWNERS), search)
         return Recall([match.hit for match in found.matches], found.troubles)
 
     def texts(self, query, **options):

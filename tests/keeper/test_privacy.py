@@ -1,0 +1,174 @@
+"""Text goes nowhere more public than where it was: not into a commit, and not to another agent."""
+
+import re
+import shutil
+import time
+
+import pytest
+from scratch import SMALL, STATUS, Scratch, entries, notes, problems, run
+
+import vaultkeeper
+from vaultkeeper.errors import NoteError
+from vaultkeeper.keeper.operations.restoration import restore_lesson
+from vaultkeeper.keeper.operations.retirement import apply_review
+from vaultkeeper.keeper.purging.review import write_review
+from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.state import State
+
+PRIVATE = "- 2026-01-05: Talked about the interview at Quillfeather. TODO: call Quillfeather.\n"
+NOTES = notes([PRIVATE, *entries()])
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+
+
+def git(vault, *arguments):
+    return run(["git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", *arguments], cwd=vault.root).stdout
+
+
+def staged(vault):
+    git(vault, "add", "-A")
+    return git(vault, "diff", "--cached", "--text")
+
+
+def recalled(vault, agent, word="interview"):
+    return [hit["text"] for hit in vault.json("recall", "--agent", agent, word)["results"]]
+
+
+def keep_outside(vault, home, name="pilot"):
+    vault.configure({"agents": {name: {"notes": (home / "MEMORY.md").as_posix(), "loader": "claude-code"}}})
+    vault.command("trust", "--yes")
+    return vault.keep()
+
+
+def purge(vault):
+    opened = Vault.open(vault.root)
+    write_review(opened, opened.config.agents, "new", time.time())
+    with vault.locked() as locked:
+        apply_review(locked, None)
+
+
+@needs_git
+@pytest.mark.parametrize(
+    ("file", "rules"),
+    [(".gitignore", "notes.md"), (".git/info/exclude", "notes.md\n"), (".gitignore", "*\n!*/\n!*.md\nnotes.md\n")],
+)
+def test_text_of_ignored_notes_is_not_staged_and_that_of_others_is(vault, file, rules):
+    git(vault, "init")
+    vault.write(file, rules)
+    vault.write("notes.md", NOTES)
+    vault.write("open.md", notes().replace("cars", "vans"))
+    vault.configure(more_notes={"open [1]": "open.md"})
+    assert not problems(vault.keep())
+    assert "Quillfeather" in vault.archived() and "Quillfeather" in vault.read(STATUS)
+    text = staged(vault)
+    assert "Quillfeather" not in text and "cars" not in text and entries(1)[0].replace("cars", "vans") in text
+    before = vault.files()
+    vault.keep()
+    assert all(vault.files()[name] == data for name, data in before.items() if name.endswith(("ignore", "exclude")))
+
+
+@needs_git
+def test_the_vault_may_become_a_repository_after_the_first_pass(vault):
+    vault.write(".gitignore", "notes.md\n")
+    vault.write("notes.md", NOTES)
+    vault.keep()
+    git(vault, "init")
+    assert "Quillfeather" not in staged(vault)
+
+
+@needs_git
+def test_notes_that_are_ignored_later_get_one_problem_whose_command_works(vault):
+    git(vault, "init")
+    vault.write("notes.md", NOTES)
+    vault.keep()
+    assert "Memory archive" in staged(vault)
+    git(vault, "rm", "--cached", "notes.md")
+    git(vault, "commit", "-m", "first")
+    vault.write(".gitignore", "notes.md\n")
+    [problem] = problems(vault.keep())
+    vault.write("notes.md", vault.read() + "".join(entries(100, 200)))
+    vault.keep()
+    assert not re.search(r"^\+.*(sailing|Quillfeather)", staged(vault), re.MULTILINE)
+    git(vault, "rm", "--cached", *re.findall(r'"(.*?)"', problem))
+    assert not problems(vault.keep())
+    staged(vault)
+    assert git(vault, "ls-files").split() == [".gitignore"]
+
+
+@needs_git
+@pytest.mark.parametrize(("ignored", "secret", "public"), [("notes.md", "gull", "port"), ("charter.md", "port", "gull")])
+def test_a_charter_and_notes_are_each_as_private_as_they_were(vault, ignored, secret, public):
+    git(vault, "init")
+    vault.write(".gitignore", ignored)
+    vault.write("charter.md", "## Rules\n\n- Spell out each port code. #patch\n- Be brief.\n")
+    vault.write("notes.md", SMALL + "\n## Rules\n\n- Spell out each gull name. #patch\n- Be kind.\n")
+    vault.configure(charter="charter.md", model="old")
+    purge(vault)
+    text = staged(vault)
+    assert f"each {secret}" not in text and f"each {public}" in git(vault, "diff", "--cached", "Memory archive")
+    with vault.locked() as locked:
+        restore_lesson(locked, locked.vault.config.agents, "port code")
+    assert "port code" in vault.read("charter.md")
+
+
+@needs_git
+def test_a_tracked_review_gets_no_private_text(vault):
+    git(vault, "init")
+    vault.write("notes.md", SMALL)
+    purge(vault)
+    git(vault, "add", "Purge review.md")
+    vault.write(".gitignore", "notes.md\n")
+    with pytest.raises(NoteError, match="git rm --cached"):
+        purge(vault)
+
+
+@needs_git
+def test_an_outside_file_has_one_archive_that_no_repository_commits(vault, tmp_path):
+    home, other = Scratch(tmp_path / "home"), Scratch(tmp_path / "other")
+    home.write("MEMORY.md", notes([PRIVATE, *entries(400)]))
+    git(home, "init")
+    assert not problems(keep_outside(other, home, "mate"))
+    git(other, "init")
+    assert "Quillfeather" not in staged(other) + staged(home)
+    shutil.rmtree(other / "Memory archive", ignore_errors=True)
+    assert not problems(keep_outside(vault, home))
+    assert len(recalled(vault, "pilot")) == 1
+    other.undo()
+    assert PRIVATE in home.read("MEMORY.md")
+
+
+def test_the_archive_in_the_vault_is_still_searched_for_notes_that_are_outside(vault, tmp_path):
+    home = Scratch(tmp_path / "home")
+    vault.write("notes.md", NOTES)
+    vault.configure()
+    vault.keep()
+    (vault / "notes.md").rename(home / "MEMORY.md")
+    keep_outside(vault, home)
+    assert recalled(vault, "pilot")
+
+
+@pytest.mark.needs("symlinks")
+def test_the_trust_for_a_file_covers_no_link_out_of_its_archive(vault, tmp_path):
+    home, elsewhere = Scratch(tmp_path / "home"), Scratch(tmp_path / "elsewhere")
+    home.write("MEMORY.md", notes(entries(400)))
+    (home / ".memory-archive").symlink_to(elsewhere.root)
+    assert problems(keep_outside(vault, home))
+    assert not elsewhere.files()
+
+
+@pytest.mark.parametrize("loses_state", [False, True])
+@pytest.mark.parametrize("steps", [["coach", "coach assistant"], ["coach assistant"], ["assistant"]])
+def test_a_new_agent_with_an_old_name_is_not_sent_the_old_memory(vault, steps, loses_state):
+    vault.write("A/notes.md", NOTES)
+    vault.write("B/notes.md", notes())
+    vault.configure({"agents": {"assistant": {"notes": "A/notes.md"}}})
+    vault.keep()
+    paths = {"coach": "A/notes.md", "assistant": "B/notes.md"}
+    for step in steps:
+        if loses_state:
+            shutil.rmtree(State(vault.root).folder)
+        vault.configure({"agents": {name: {"notes": paths[name]} for name in reversed(step.split())}})
+        assert not problems(vault.keep())
+    assert not vaultkeeper.recall("interview", vault.root, agent="assistant")["results"]
+    assert len(vaultkeeper.recall("S0001", vault.root, agent="assistant")["results"]) == 1
+    if "coach" in steps[-1]:
+        assert vaultkeeper.recall("interview", vault.root, agent="coach")["results"]
