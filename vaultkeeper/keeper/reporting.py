@@ -1,9 +1,10 @@
 """The end of a pass: observing, acting on the owner's ticks, and writing the status note."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache
 
 from vaultkeeper.errors import NoteError, VaultkeeperError
+from vaultkeeper.keeper.commits import Commits
 from vaultkeeper.keeper.failed_alerts import alert_problems
 from vaultkeeper.keeper.history import History
 from vaultkeeper.keeper.locked import Locked
@@ -91,8 +92,13 @@ def finish_pass(
     snapshot = _vault_snapshot(locked, agents, status, of_watcher)
     if changes and _carry_out(locked, ticks, snapshot, is_watcher=watcher is not None):
         snapshot = _vault_snapshot(locked, keep(locked), status, of_watcher)
-    publish = partial(_publish, locked, status, ticks, watcher) if publishes else None
-    return _conclude(locked, snapshot._replace(ticked=ticks.ids), publish)
+    commits = Commits(locked.vault, publishes=publishes)
+    snapshot = snapshot._replace(ticked=ticks.ids, problems={**snapshot.problems, "git": commits.problems})
+
+    def publish(report: Report, store: Callable[[], bool]) -> None:
+        _publish(locked, status, ticks, watcher, commits.for_status_note(report), store)
+
+    return _conclude(locked, snapshot, publish if publishes else None)
 
 
 def _carry_out(locked: Locked, ticks: Ticks, snapshot: Snapshot, *, is_watcher: bool) -> bool:

@@ -50,8 +50,22 @@ def ask_git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
 
 def ignored(top: Path, paths: Iterable[Path], *options: str) -> set[Path]:
     """Those that `git add -A` would skip. A tracked file is never among them, and a file need not exist."""
-    given = b"".join(os.fsencode(f"./{path.relative_to(top).as_posix()}\0") for path in paths)
-    return _paths(top, ask_git(top, *options, "check-ignore", "-z", "--stdin", given=given))
+    return _paths(top, ask_git(top, "check-ignore", "-z", "--stdin", *options, given=_listed(top, paths)))
+
+
+def ignored_after_init(folder: Path, paths: Iterable[Path]) -> set[Path]:
+    """For a folder that is no repository yet. Nothing is written in it."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as scratch:
+        ask_git(Path(scratch), "init", "--bare", "--template=")
+        command = f"--git-dir={scratch}", "--work-tree=.", "check-ignore", "-z", "--stdin"
+        return _paths(folder, ask_git(folder, *command, given=_listed(folder, paths)))
+
+
+def exclude_file(top: Path) -> Path:
+    """The ignore rules that are not committed. All worktrees share them."""
+    return top / os.fsdecode(ask_git(top, "rev-parse", "--git-path", "info/exclude")).rstrip("\r\n")
 
 
 def tracked(top: Path) -> set[Path]:
@@ -76,6 +90,10 @@ def left_by_checkout(path: Path, since: float) -> set[str]:
         if left:
             left -= lines_at(step)
     return left
+
+
+def _listed(top: Path, paths: Iterable[Path]) -> bytes:
+    return b"".join(os.fsencode(f"./{path.relative_to(top).as_posix()}\0") for path in paths)
 
 
 def _paths(top: Path, output: bytes) -> set[Path]:

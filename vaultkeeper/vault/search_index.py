@@ -8,9 +8,10 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from vaultkeeper.credentials import masked
-from vaultkeeper.markdown.escape import file_name
+from vaultkeeper.markdown.text import digest
 from vaultkeeper.memory.search_words import index_words
 from vaultkeeper.vault.archive_listing import ArchiveListing
+from vaultkeeper.vault.archive_owners import source_of
 
 # Raise it with any change to the tables, or to how text becomes passages and words.
 _FORMAT = 4
@@ -89,8 +90,12 @@ class SearchIndex:
         from vaultkeeper.memory.passages import read_day, read_passages
 
         agent, passages = read_passages(masked(text))  # so that no credential returns to a prompt
-        owners = listing.versions[path].owners.splitlines() or [*filter(None, [agent or listing.agent_folder(path)])]
-        row = (os.fsencode(path), *listing.versions[path], next(iter(owners), None))
+        if owners := listing.versions[path].owners.splitlines():
+            agent = owners[0]
+        else:  # the name in it may be another agent's by now, so it goes with the notes that it came from
+            agent = agent or listing.agent_folder(path)
+            owners = [source_of(text)]
+        row = (os.fsencode(path), *listing.versions[path], agent)
         file = self._database.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
         named_day = read_day(in_name[1]) if (in_name := _DAY_IN_NAME.search(path)) else None
         by_day = defaultdict(list)
@@ -112,5 +117,5 @@ class SearchIndex:
 
 
 def agent_word(agent: str) -> str:
-    """An index word that no text gives and that has no ending to lose. An agent's folder gives the same one."""
-    return f"¤{file_name(agent).encode().hex()}¤"
+    """An index word that no text gives and that has no ending to lose."""
+    return f"¤{digest(agent).encode().hex()}¤"
