@@ -136,6 +136,18 @@ def test_an_outside_file_has_one_archive_that_no_repository_commits(vault, tmp_p
     assert PRIVATE in home.read("MEMORY.md")
 
 
+def test_an_outside_file_keeps_its_archive_when_it_and_its_folder_are_renamed(vault, tmp_path):
+    home = Scratch(tmp_path / "home")
+    home.write("old.md", NOTES)
+    vault.configure(notes=(home / "old.md").as_posix())
+    vault.command("trust", "--yes")
+    vault.keep()
+    (home / "old.md").rename(home / "MEMORY.md")
+    home.root = home.root.rename(tmp_path / "new home")
+    assert not problems(keep_outside(vault, home))
+    assert recalled(vault, "pilot")
+
+
 def test_the_archive_in_the_vault_is_still_searched_for_notes_that_are_outside(vault, tmp_path):
     home = Scratch(tmp_path / "home")
     vault.write("notes.md", NOTES)
@@ -168,7 +180,7 @@ def test_a_new_agent_with_an_old_name_is_not_sent_the_old_memory(vault, steps, l
             shutil.rmtree(State(vault.root).folder)
         vault.configure({"agents": {name: {"notes": paths[name]} for name in reversed(step.split())}})
         assert not problems(vault.keep())
-    assert not vaultkeeper.recall("interview", vault.root, agent="assistant")["results"]
-    assert len(vaultkeeper.recall("S0001", vault.root, agent="assistant")["results"]) == 1
+    assert not vaultkeeper.recall("interview", vault.root, agent="assistant")
+    assert len(vaultkeeper.recall("S0001", vault.root, agent="assistant")) == 1
     if "coach" in steps[-1]:
-        assert vaultkeeper.recall("interview", vault.root, agent="coach")["results"]
+        assert vaultkeeper.recall("interview", vault.root, agent="coach")

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vaultkeeper.markdown.escape import file_name
-from vaultkeeper.memory.archive import MONTH_NOTE, source_link
+from vaultkeeper.memory.archive import BESIDE, MONTH_NOTE, source_link
 from vaultkeeper.vault.config.settings import Agent, Config
 from vaultkeeper.vault.places import is_inside
 
@@ -50,7 +50,7 @@ class ArchiveOwners:
             return True
         if not sources or any(source_link(each.notes) in sources for each in self._config.agents):
             return False
-        text = _head(Path(os.path.realpath(self._root / agent.notes)))
+        text = head_text(Path(os.path.realpath(self._root / agent.notes)))
         return any(f"{start}{note.stem}" in text for note in self._notes_in(folder) for start in "/[")
 
     @cached_property
@@ -62,8 +62,19 @@ class ArchiveOwners:
 
     def _sources_in(self, folder: str) -> set[str]:
         if folder not in self._sources:
-            self._sources[folder] = {source_of(_head(note)) for note in self._notes_in(folder)} - {""}
+            self._sources[folder] = {source_of(head_text(note)) for note in self._notes_in(folder)} - {""}
         return self._sources[folder]
+
+
+def name_beside(file: Path) -> str:
+    """Of the archive beside a file outside the vault. A renamed file keeps the archive that it links to."""
+    name, home = file.name.removesuffix(".md"), file.parent / BESIDE
+    if not os.path.isdir(home / file_name(name)):
+        for folder in home.glob("[!.]*"):
+            is_orphan = not any(os.path.lexists(file.with_name(folder.name + end)) for end in ("", ".md"))
+            if is_orphan and f"{BESIDE}/{folder.name}/" in head_text(file):
+                return folder.name
+    return name
 
 
 def source_of(text: str) -> str:
@@ -73,7 +84,7 @@ def source_of(text: str) -> str:
     return (own_properties(text) or {}).get("source", "")
 
 
-def _head(path: Path) -> str:
+def head_text(path: Path) -> str:
     from vaultkeeper.vault.reading import decode_leniently
     from vaultkeeper.vault.witnesses import head_of
 

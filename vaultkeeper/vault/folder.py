@@ -9,6 +9,7 @@ from typing import Self
 
 from vaultkeeper.errors import NoteError
 from vaultkeeper.memory.archive import BESIDE, Archive
+from vaultkeeper.vault.archive_owners import name_beside
 from vaultkeeper.vault.config.file import ConfigError, find_root, last_good_config, load_config
 from vaultkeeper.vault.config.settings import Agent, Config
 from vaultkeeper.vault.following import Following
@@ -96,7 +97,7 @@ class Vault:
             real = Path(os.path.realpath(self.root / path))
             self._beside[path] = None
             if is_inside(self.config.archive) and not real.is_relative_to(self.root):
-                self._beside[path] = Archive((real.parent / BESIDE).as_posix(), real.name.removesuffix(".md"), path)
+                self._beside[path] = Archive((real.parent / BESIDE).as_posix(), name_beside(real), path)
         return self._beside[path]
 
     def locate(self, path: str) -> Path:

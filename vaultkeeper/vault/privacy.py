@@ -15,6 +15,7 @@ from vaultkeeper.memory.archive import Archive, source_link
 from vaultkeeper.memory.plan import Plan
 from vaultkeeper.vault import git
 from vaultkeeper.vault.access import adopt
+from vaultkeeper.vault.archive_owners import head_text
 from vaultkeeper.vault.config.settings import Agent
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.system import flush_folder
@@ -108,7 +109,7 @@ class Privacy:
             for name in vault.listing(folder):
                 path = f"{archive.folder}/{name}"
                 if name.endswith(".md") and os.path.isfile(folder / name):
-                    if _pattern(name) in hidden or _origins(agent, vault.read(path)) & private:
+                    if _pattern(name) in hidden or _origins(agent, head_text(folder / name)) & private:
                         found.append(path)
         return found
 
