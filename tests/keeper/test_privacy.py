@@ -95,7 +95,9 @@ def test_notes_that_are_ignored_later_get_one_problem_whose_command_works(vault)
 
 
 @needs_git
-@pytest.mark.parametrize(("ignored", "secret", "public"), [("notes.md", "gull", "port"), ("charter.md", "port", "gull")])
+@pytest.mark.parametrize(
+    ("ignored", "secret", "public"), [("notes.md", "gull", "port"), ("charter.md", "port", "gull")]
+)
 def test_a_charter_and_notes_are_each_as_private_as_they_were(vault, ignored, secret, public):
     git(vault, "init")
     vault.write(".gitignore", ignored)

@@ -139,10 +139,8 @@ def trust(vault: str | None, yes: bool) -> None:
 
     An agent or a sync service can write the config, so these take effect only as you allowed them on this machine.
     """
-    from vaultkeeper.vault.trust import wanted_grants
-
     opened = open_vault(vault)
-    wanted = wanted_grants(opened.root, opened.config)
+    wanted = opened.wanted_grants()
     for grant, (agent, setting) in wanted.items():
         target = re.sub(r"(?<=://)([^/@:]*):[^/@$]*@", r"\1:***@", grant.target)
         detail = grant.detail and (f" ({grant.detail})" if grant.action == "contact" else os.sep + grant.detail)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.errors import NoteError
 from vaultkeeper.keeper.checks.effort import effort_disagreement
 from vaultkeeper.keeper.checks.not_sent import are_not_sent, cuts_in
@@ -28,6 +27,7 @@ from vaultkeeper.vault.commit import write_own_note
 from vaultkeeper.vault.config.file import config_files
 from vaultkeeper.vault.config.settings import AUDIT_NOTE, EFFORT_LEVELS, Agent
 from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.vault.reading import read_bytes
 from vaultkeeper.wording import WEEK, capitalised, counted
 

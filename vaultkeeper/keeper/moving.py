@@ -58,7 +58,12 @@ def note_places(vault: Vault) -> None:
 def _changed_notes(vault: Vault) -> Moves:
     """Where the config names other notes for an agent, they are the same unless the old ones are still there."""
     following, agents = vault.following, vault.config.agents
-    known = following.places.agents
+    # An agent that has not kept the archive has only the name in common with the one before it.
+    known = {
+        name: each
+        for name, each in following.places.agents.items()
+        if each.archive_name == following.agents.get(name, each).archive_name
+    }
     changed = {known[agent.name].notes: agent.notes for agent in agents if agent.name in known}
     for old in {*(agent.notes for agent in agents), *(old for old in changed if moved(old, following.found) != old)}:
         changed.pop(old, None)

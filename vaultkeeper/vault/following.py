@@ -3,12 +3,12 @@
 import os
 import posixpath
 import time
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from vaultkeeper.markdown.escape import BREAKS_LINKS, file_name
-from vaultkeeper.memory.archive import MONTH_NOTE, Archive, source_link
+from vaultkeeper.markdown.escape import BREAKS_LINKS
+from vaultkeeper.memory.archive import Archive
+from vaultkeeper.vault.archive_owners import ArchiveOwners
 from vaultkeeper.vault.config.settings import Agent, Config
 from vaultkeeper.vault.places import (
     KnownAgent,
@@ -35,14 +35,6 @@ class _FollowedConfig(Config):
     as_written: Config
 
 
-class _RenamedArchive(Archive):
-    folder_name: str
-
-    @property
-    def folder(self) -> str:
-        return f"{self.root}/{self.folder_name}"
-
-
 class Following:
     def __init__(self, root: Path, state: State, config: Config) -> None:
         self._root, self._state, self.places = root, state, read_places(state)
@@ -63,68 +55,42 @@ class Following:
                 followed.as_written = self.as_written
 
     def archive(self, agent: Agent) -> Archive:
-        root, known = self.config.archive, self.agents.get(agent.name)
-        if known is None or not is_inside(root):  # outside, the trust is for the folder with the agent's name
-            return Archive(root, agent.name, agent.notes)
-        archive = _RenamedArchive(root, known.archive_name, agent.notes)
-        archive.folder_name = known.archive_folder
-        return archive
+        """In the config's `archive`."""
+        if known := self.agents.get(agent.name):
+            return Archive(self.config.archive, known.archive_name, agent.notes, known.archive_folder)
+        return Archive(self.config.archive, agent.name, agent.notes)
 
     @cached_property
     def former_names(self) -> dict[str, str]:
         """Of the agents that were renamed since the last pass. An agent is known by its notes."""
-        names, known = {agent.name for agent in self.config.agents}, self.places.agents
-        gone = {moved(each.notes, self.found): name for name, each in known.items() if name not in names}
+        notes, known = {agent.name: agent.notes for agent in self.config.agents}, self.places.agents
+        names = {moved(each.notes, self.found): name for name, each in known.items()}
+        gone = {path: name for path, name in names.items() if notes.get(name) != path}
         return {a.name: gone[a.notes] for a in self.config.agents if a.name not in known and a.notes in gone}
 
     @cached_property
     def agents(self) -> dict[str, KnownAgent]:
         """As they are now, with those that have left the config."""
-        agents = dict(self.places.agents)
-        for name, former in self.former_names.items():
-            agents[name] = agents.pop(former)
-        for agent, written in zip(self.config.agents, self.as_written.agents, strict=True):
-            if known := agents.get(agent.name):
+        agents = {name: each for name, each in self.places.agents.items() if name not in self.former_names.values()}
+        by_notes = {moved(each.notes, self.found): each for each in self.places.agents.values()}
+        archives: dict[str, tuple[str, str]] = {}
+        taken: set[str] = set()
+        for agent in self.config.agents:
+            known = by_notes.get(agent.notes)
+            # Outside the vault, the trust is for the folder with the agent's name.
+            if known and (is_inside(self.config.archive) or known.archive_name.startswith(agent.name)):
                 parent, folder = posixpath.split(moved(f"{self.places.archive}/{known.archive_folder}", self.found))
-                is_renamed = parent == self.config.archive and not BREAKS_LINKS.search(folder)
-                archive = known.archive_name, folder if is_renamed else known.archive_folder
-            else:
-                archive = self._first_archive(agent, agents)
-            agents[agent.name] = KnownAgent(agent.notes, written.notes, *archive)
+                if parent != self.config.archive or BREAKS_LINKS.search(folder):
+                    folder = known.archive_folder
+                if folder.casefold() not in taken:
+                    archives[agent.name] = known.archive_name, folder
+                    taken.add(folder.casefold())
+        owners = ArchiveOwners(self._root, self.config)
+        for agent, written in zip(self.config.agents, self.as_written.agents, strict=True):
+            name, folder = archives.get(agent.name) or owners.find(agent, taken)
+            taken.add(folder.casefold())
+            agents[agent.name] = KnownAgent(agent.notes, written.notes, name, folder)
         return agents
-
-    def _first_archive(self, agent: Agent, agents: Mapping[str, KnownAgent]) -> tuple[str, str]:
-        """Without a local state, its archive notes tell whose they are."""
-        names = {each.name for each in self.config.agents}
-        owned = {known.archive_folder.casefold() for name, known in agents.items() if name in names}
-        numbered = (f"{file_name(agent.name)[:55]} {number}" for number in range(2, len(owned) + 3))
-        name = next(each for each in (agent.name, *numbered) if file_name(each).casefold() not in owned)
-        own = self._root / self.config.archive / file_name(name)
-        if not is_inside(self.config.archive):
-            return name, own.name
-        if os.path.lexists(own):  # the folder may have been renamed with the agent
-            named = {MONTH_NOTE.sub("", note.name) for note in _month_notes(own)}
-            is_other = len(named) == 1 and own.name.casefold() not in map(str.casefold, named)
-            return named.pop() if is_other else name, own.name
-        for folder, properties in self._unowned_archives.items():
-            if folder.casefold() not in owned and properties.get("source") == source_link(agent.notes):
-                return properties.get("agent", folder), folder
-        return name, own.name
-
-    @cached_property
-    def _unowned_archives(self) -> dict[str, dict[str, str]]:
-        """The properties of the latest note in each folder that has no agent's name."""
-        archive, found = self._root / self.config.archive, {}
-        named = {file_name(agent.name).casefold() for agent in self.config.agents}
-        for folder in archive.glob("[!.]*"):
-            if folder.name.casefold() not in named and not folder.is_symlink():
-                from vaultkeeper.markdown.own_notes import own_properties
-                from vaultkeeper.vault.reading import decode_leniently
-                from vaultkeeper.vault.witnesses import head_of
-
-                for note in _month_notes(folder)[-1:]:
-                    found[folder.name] = own_properties(decode_leniently(head_of(note)), "archive") or {}
-        return found
 
     def _search(self) -> Moves:
         if not (missing := [path for path in self.places.seen if not is_present(self._root, path)]):
@@ -191,7 +157,3 @@ class Following:
             return old  # it was dropped into a folder that is in use
         self.followed[old] = new
         return new
-
-
-def _month_notes(folder: Path) -> list[Path]:
-    return sorted(each for each in folder.glob("[!.]*.md") if MONTH_NOTE.search(each.name))

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
 
-from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.keeper.changes.operation import Operation
 from vaultkeeper.keeper.changes.recovery import Recovery
 from vaultkeeper.keeper.changes.stale_saves import StaleSaves
@@ -16,6 +15,7 @@ from vaultkeeper.report.model import Done
 from vaultkeeper.vault.commit import commit
 from vaultkeeper.vault.config.settings import Agent
 from vaultkeeper.vault.journal import Record, new_change, recorded
+from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.vault.reading import ChangedError
 
 _ATTEMPTS = 8

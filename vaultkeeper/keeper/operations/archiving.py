@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.keeper.locked import Locked
 from vaultkeeper.markdown.text import ended, line_end, padding
 from vaultkeeper.memory.archive import batch_head
 from vaultkeeper.memory.plan import Change, Transfer, appending
 from vaultkeeper.memory.rotating.retarget import Retargeter
 from vaultkeeper.vault.config.settings import Agent
+from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.wording import day
 
 _NO_ROTATION = 0  # so that no note takes the batch for one that it has not been through

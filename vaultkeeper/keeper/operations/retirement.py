@@ -6,6 +6,7 @@ from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.keeper.changes.apply import apply
 from vaultkeeper.keeper.changes.operation import Operation
 from vaultkeeper.keeper.locked import Locked
+from vaultkeeper.keeper.operations.restoration import retired_lessons
 from vaultkeeper.keeper.purging.files import why_unchangeable
 from vaultkeeper.keeper.purging.lessons import Lessons, numbered, read_lessons
 from vaultkeeper.keeper.purging.offers import Target
@@ -14,7 +15,6 @@ from vaultkeeper.keeper.purging.review import review_in
 from vaultkeeper.memory.lessons.candidates import Candidate, find_candidates
 from vaultkeeper.memory.lessons.listing import Lesson
 from vaultkeeper.memory.lessons.parts import addresses, lesson_id
-from vaultkeeper.keeper.operations.restoration import retired_lessons
 from vaultkeeper.memory.lessons.review import Review, agent_key, render_applied, render_pending
 from vaultkeeper.vault.commit import write_own_note
 from vaultkeeper.vault.config.settings import REVIEW_NOTE, Agent

@@ -5,7 +5,6 @@ import posixpath
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.keeper.changes.operation import Operation
 from vaultkeeper.keeper.history import AgentHistory
 from vaultkeeper.keeper.locked import Locked
@@ -29,6 +28,7 @@ from vaultkeeper.memory.tidying.unmarked_logs import with_rolling
 from vaultkeeper.vault.backlinks import linked_anchors
 from vaultkeeper.vault.config.settings import Agent
 from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.wording import listed
 
 

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.keeper.changes.operation import Operation
 from vaultkeeper.keeper.history import AgentHistory, Event
 from vaultkeeper.keeper.locked import Locked
@@ -18,6 +17,7 @@ from vaultkeeper.memory.lessons.retired import followers_of, record_line, retire
 from vaultkeeper.memory.lessons.tags import find_tags, same_model
 from vaultkeeper.memory.plan import Change, Edit, Plan, Transfer
 from vaultkeeper.vault.config.settings import Agent
+from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.wording import WEEK, counted, day, quoted, quoted_passage
 
 

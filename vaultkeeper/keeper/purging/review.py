@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.keeper.answers import ticked_lines
 from vaultkeeper.keeper.history import History
@@ -15,6 +14,7 @@ from vaultkeeper.vault.commit import write_own_note
 from vaultkeeper.vault.config.settings import REVIEW_NOTE, Agent
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.own_notes import read_own_note
+from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.wording import capitalised, day, listed, quoted
 
 
