@@ -58,9 +58,12 @@ def test_text_of_ignored_notes_is_not_staged_and_that_of_others_is(vault, file, 
     vault.write("open.md", notes().replace("cars", "vans"))
     vault.configure(more_notes={"open [1]": "open.md"})
     assert not problems(vault.keep())
-    assert "Quillfeather" in vault.archived() and "Quillfeather" in vault.read(STATUS)
+    assert "Quillfeather" in vault.archived()
+    assert "Quillfeather" in vault.read(STATUS)
     text = staged(vault)
-    assert "Quillfeather" not in text and "cars" not in text and entries(1)[0].replace("cars", "vans") in text
+    assert "Quillfeather" not in text
+    assert "cars" not in text
+    assert entries(1)[0].replace("cars", "vans") in text
     before = vault.files()
     vault.keep()
     assert all(vault.files()[name] == data for name, data in before.items() if name.endswith(("ignore", "exclude")))
@@ -106,7 +109,8 @@ def test_a_charter_and_notes_are_each_as_private_as_they_were(vault, ignored, se
     vault.configure(charter="charter.md", model="old")
     purge(vault)
     text = staged(vault)
-    assert f"each {secret}" not in text and f"each {public}" in git(vault, "diff", "--cached", "Memory archive")
+    assert f"each {secret}" not in text
+    assert f"each {public}" in git(vault, "diff", "--cached", "Memory archive")
     with vault.locked() as locked:
         restore_lesson(locked, locked.vault.config.agents, "port code")
     assert "port code" in vault.read("charter.md")

@@ -107,10 +107,10 @@ class Privacy:
                 continue  # the pass reports every untrusted setting
             hidden = _read(folder / ".gitignore").splitlines()
             for name in vault.listing(folder):
-                path = f"{archive.folder}/{name}"
-                if name.endswith(".md") and os.path.isfile(folder / name):
-                    if _pattern(name) in hidden or _origins(agent, head_text(folder / name)) & private:
-                        found.append(path)
+                if not name.endswith(".md") or os.path.islink(folder / name):
+                    continue
+                if _pattern(name) in hidden or _origins(agent, head_text(folder / name)) & private:
+                    found.append(f"{archive.folder}/{name}")
         return found
 
     def _require_hidden(self, paths: Collection[str]) -> None:
