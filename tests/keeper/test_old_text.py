@@ -141,7 +141,8 @@ def test_a_charter_that_is_gone_is_not_sent_after_a_dismissal(kept, is_deleted):
     assert "[!success]" not in kept.read(STATUS)
 
 
-def test_a_loss_in_a_shared_charter_concerns_its_agents_until_one_answer(vault):
+@pytest.mark.parametrize("gained_by_a", ["", RULE])
+def test_a_loss_in_a_shared_charter_concerns_its_agents_until_one_answer(vault, gained_by_a):
     for name in "abc":
         vault.write(f"{name}.md", SMALL)
     vault.write("charter.md", RULES)
@@ -149,6 +150,7 @@ def test_a_loss_in_a_shared_charter_concerns_its_agents_until_one_answer(vault):
     vault.configure({"agents": {**agents, "c": {"notes": "c.md"}}})
     vault.keep()
     edit(vault, RULE, "", "charter.md")
+    edit(vault, DECISIONS, DECISIONS + gained_by_a, "a.md")
     [problem] = vault.keep().problems
     assert vault.read(STATUS).count("🔴") == 2
     assert [each.kind for each in vault.check(only="b").proposals] == ["put_back"]

@@ -57,6 +57,7 @@ class AgentSnapshot(NamedTuple):
     loaded: "Sequence[LoadedFile]" = ()  # what its own runtime reads, in order
     pasts: Mapping[str, NotePast] = {}  # of its kept files, by path
     reuse: Reuse | None = None
+    all_agents: Sequence[Agent] = ()  # which may share its files
     moved_lines: Callable[[TrackedFile], Collection[str]] = lambda _: ()  # asked only once text has gone, as it is slow
 
     @property

@@ -58,7 +58,10 @@ def keep_file(history: AgentHistory, layer: str, file: TrackedFile) -> None:
 
 def tracking_snapshot(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading]) -> AgentSnapshot:
     """As much of one as `track` needs."""
-    return AgentSnapshot(agent, readings, moved_lines=partial(moved_lines, locked.vault, agent))
+    vault = locked.vault
+    return AgentSnapshot(
+        agent, readings, all_agents=vault.config.owners, moved_lines=partial(moved_lines, vault, agent)
+    )
 
 
 def _compared(
@@ -129,8 +132,11 @@ def track_layers(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> 
 
 
 def _other_texts(snapshot: AgentSnapshot, layer: Layer) -> Iterator[str]:
+    """Text that leaves a shared file for one agent's own has left the others."""
+    paths = [{each.path for each in agent.context_layers} for agent in snapshot.all_agents]
+    of_sharers = [each for each in paths if layer.path in each]
     for other, reading in snapshot.readings.items():
-        if other != layer and reading.text and reading.path:
+        if other != layer and reading.text and reading.path and all(other.path in each for each in of_sharers):
             yield sent_text(reading.text, _skips_comments(snapshot.agent, other))
 
 
