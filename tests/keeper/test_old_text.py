@@ -214,6 +214,26 @@ class TestBranches:
         assert "landlord" not in message
 
 
+@pytest.mark.needs("git")
+def test_the_text_of_an_ignored_charter_stays_apart_on_every_machine(kept, monkeypatch, tmp_path):
+    kept.write(".gitignore", "charter.md\n")
+    kept.configure(charter="charter.md", model="model-1")
+    git(kept, "init")
+    edit(kept, RULE, "- Never call the landlord.\n- Always close every XML tag. #patch\n", "charter.md")
+    edit(kept, "only when", "only after")
+    assert problems(kept.keep()) == []
+    git(kept, "add", "-A")
+    staged = run(["git", "diff", "--cached", "--", "Memory archive"], cwd=kept.root).stdout
+    assert "only when" in staged
+    assert RULE in kept.archived()
+    assert "landlord" not in staged
+    with monkeypatch.context() as other:
+        other.setenv("VAULTKEEPER_STATE_DIR", str(tmp_path / "other state"))
+        purge(kept)
+    assert "XML" not in kept.read("charter.md")
+    assert problems(kept.keep(), "durable_lost") == []
+
+
 def purge(vault):
     vault.command("purge", "--to", "model-2")
     vault.command("purge", "--apply")

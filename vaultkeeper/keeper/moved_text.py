@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import text_lines
-from vaultkeeper.memory.archive import MONTH_NOTE
+from vaultkeeper.memory.archive import MONTH_NOTE, Archive
 from vaultkeeper.memory.loss import TAKEN_BY_OTHERS, TrackedFile
 from vaultkeeper.vault.config.settings import Agent
 from vaultkeeper.vault.folder import Vault
@@ -28,15 +28,15 @@ def moved_lines(vault: Vault, agent: Agent, file: TrackedFile) -> set[str]:
     # What leaves a shared file goes to the archive of one of its agents.
     for each in vault.config.agents:
         if each.name == agent.name or any(layer.path == file.path for layer in each.prompt_layers):
-            with suppress(NoteError):
-                lines |= _lately_archived(vault, each, since)
+            for archive in vault.archives(each):
+                with suppress(NoteError):
+                    lines |= _lately_archived(vault, archive, since)
     return set(map(wording, lines))
 
 
-def _lately_archived(vault: Vault, agent: Agent, since: float) -> set[str]:
-    archive = vault.archive(agent)
+def _lately_archived(vault: Vault, archive: Archive, since: float) -> set[str]:
     lines: set[str] = set()
-    for name in vault.archive_listing(agent):
+    for name in vault.listing(vault.locate(archive.note("")).parent):
         path = f"{archive.folder}/{name}"
         is_a_move = MONTH_NOTE.search(name) or archive.topic_of(name) or path == archive.retired_note
         if is_a_move and vault.changed_at(path) >= since:

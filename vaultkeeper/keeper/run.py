@@ -11,7 +11,7 @@ from vaultkeeper.keeper.leftovers import find_leftovers
 from vaultkeeper.keeper.loading import are_notes_awaited, with_room
 from vaultkeeper.keeper.locked import Locked, locking
 from vaultkeeper.keeper.observe import observe
-from vaultkeeper.keeper.operations.last_good import old_wordings, plan_last_good, plan_old_wordings
+from vaultkeeper.keeper.operations.last_good import layers_with_old_wordings, plan_last_good, plan_old_wordings
 from vaultkeeper.keeper.operations.rotation import plan_rotating
 from vaultkeeper.keeper.reporting import finish_pass
 from vaultkeeper.keeper.reuse import reusable, still_holds
@@ -146,8 +146,8 @@ def _change(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading], fai
                 break
     with failing_as_problem(agent, failures):
         apply(locked, [agent], partial(plan_last_good, locked, agent, readings))
-        if old_wordings(locked.history.of(agent)):
-            apply(locked, [agent], partial(plan_old_wordings, locked, agent))
+        for layer in layers_with_old_wordings(locked.history.of(agent)):
+            apply(locked, [agent], partial(plan_old_wordings, locked, agent, layer))
     return rotated
 
 

@@ -30,17 +30,15 @@ def plan_last_good(locked: Locked, agent: Agent, readings: Mapping[Layer, Readin
     return _clearing_last_good_note(locked, agent, notes)
 
 
-def old_wordings(history: AgentHistory) -> dict[str, list[Gone]]:
-    """By layer, those that wait for the archive."""
-    found: dict[str, list[Gone]] = {}
-    for name, file in tracking_of(history).files.items():
-        if copies := [each for each in file.gone if each.role == "copy"]:
-            found[name] = copies
-    return found
+def layers_with_old_wordings(history: AgentHistory) -> list[str]:
+    files = tracking_of(history).files
+    return [name for name, file in files.items() if any(each.role == "copy" for each in file.gone)]
 
 
-def plan_old_wordings(locked: Locked, agent: Agent) -> Operation:
-    return _archiving(locked, agent, old_wordings(locked.history.of(agent)), OLD_WORDING)
+def plan_old_wordings(locked: Locked, agent: Agent, layer: str) -> Operation:
+    """One layer at a time, as a charter may have an archive of its own."""
+    file = tracking_of(locked.history.of(agent)).files[layer]
+    return _archiving(locked, agent, {layer: [each for each in file.gone if each.role == "copy"]}, OLD_WORDING)
 
 
 def _due(file: TrackedFile, now: float) -> list[Gone]:
@@ -70,7 +68,9 @@ def _archiving(locked: Locked, agent: Agent, due: Mapping[str, Sequence[Gone]], 
     if not texts:
         return Operation("last_good", afterwards=forget)
     title = lead + listed([*dict.fromkeys(each.section or "the top" for each in texts)], 3) + TAKEN_BY_OTHERS
-    change, transfers = to_archive(locked, agent, title, [e.shown for e in texts], agent.notes, leave_note=False)
+    private_as = tuple({tracking_of(history).files[name].path for name in due})
+    source = private_as[0] if private_as == (agent.charter,) else agent.notes
+    change, transfers = to_archive(locked, agent, title, [e.shown for e in texts], source, leave_note=False)
     dropped = sum(each.role == "entry" for each in texts)
     expired = sum(each.lost_at is not None for each in texts)
     news = {
@@ -78,7 +78,6 @@ def _archiving(locked: Locked, agent: Agent, due: Mapping[str, Sequence[Gone]], 
         f"{counted(expired, 'lost passage')} went to the archive after 14 days.": expired,
     }
     events = [Event(locked.now + WEEK, message, change.path) for message, number in news.items() if number]
-    private_as = tuple({tracking_of(history).files[name].path for name in due})
     return Operation("last_good", Plan((change,), tuple(transfers), private_as), events=events, afterwards=forget)
 
 
