@@ -312,7 +312,7 @@ def test_a_deleted_archive_is_put_back_even_after_a_further_rotation(vault, more
     vault.append(
         "".join(f"- 2026-03-02: crossing C{n} was calm, with few cars and many bicycles.\n" for n in range(more))
     )
-    assert "deleted from the archive" in problems(vault.keep())[0]
+    assert "was deleted" in problems(vault.keep())[0]
     put_back(vault)
     assert more or vault.archived() == archived
     assert [(vault.read() + vault.archived()).count(each) for each in log] == [1] * 200

@@ -215,7 +215,7 @@ def test_a_deleted_topic_note_is_one_problem_and_is_put_back(vault, agent, title
     [topic], text = vault.archive_notes(), vault.archived()
     (vault / topic).unlink()
     [problem] = problems(vault.keep())
-    assert f"{topic} was deleted from the archive" in problem
+    assert f"{topic} was deleted" in problem
     put_back(vault)
     assert (vault.read(topic), problems(vault.keep())) == (text, [])
 
@@ -227,8 +227,7 @@ def test_a_later_move_does_not_hide_the_loss_of_a_topic_note(vault, deletions):
     move_routes(vault)
     if deletions == 2:
         (vault / TOPIC).unlink()
-    for _ in range(deletions):
-        put_back(vault)
+    put_back(vault)
     assert (vault.archived().count(TIDES), vault.archived().count(ROUTES), problems(vault.keep())) == (1, 1, [])
 
 
@@ -267,19 +266,14 @@ def test_several_deleted_archive_notes_are_one_problem_in_the_plural(vault):
     tidied(vault, THREADS + HARBOUR)
     shutil.rmtree(vault / "Memory archive")
     [problem] = problems(vault.keep())
-    assert all(
-        words in problem for words in ("were deleted", "Their text", "proposals to put them back", "restore them")
-    )
+    assert all(words in problem for words in ("were deleted", "Put them back", "restore them"))
 
 
-def test_a_renamed_archive_note_is_a_problem_until_it_has_its_name_back(vault):
-    tidied(vault, THREADS)
-    note = vault / vault.archive_notes()[0]
-    renamed = note.rename(note.with_name("March.md"))
-    [problem] = problems(vault.keep())
-    assert "If you only renamed or moved it, reverse that instead" in problem
-    renamed.rename(note)
-    assert problems(vault.keep()) == []
+def test_a_pointer_to_a_renamed_topic_note_is_told_its_new_path(vault):
+    tidied(vault, HARBOUR)
+    (vault / TOPIC).rename(vault / "Harbour.md")
+    [problem] = vault.keep().problems
+    assert (problem.code, "path to Harbour.md." in problem.advice) == ("moved", True)
 
 
 def test_a_conflict_copy_of_a_topic_note_may_be_deleted(vault):

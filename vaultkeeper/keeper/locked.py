@@ -18,6 +18,7 @@ class Locked:
 @contextmanager
 def locking(vault: Vault, now: float) -> Iterator[Locked]:
     """The history is stored even after a failure, as it says what was done by then."""
+    from vaultkeeper.keeper.guarded import Guard
     from vaultkeeper.keeper.moving import carry_past, note_places  # the hook takes no lock
 
     with vault.state.lock():
@@ -25,6 +26,8 @@ def locking(vault: Vault, now: float) -> Iterator[Locked]:
         carry_past(vault)
         locked = Locked(vault, History.load(vault.state), now)
         try:
+            for agent in vault.config.agents:
+                Guard(locked, agent).look()
             yield locked
         finally:
             locked.history.store(vault.state)

@@ -14,6 +14,7 @@ from vaultkeeper.vault.hidden_folder import HIDDEN_FOLDER, hidden_folders, prepa
 from vaultkeeper.vault.places import Moves, Places, is_inside, is_present, moved, paths_of, start_of
 from vaultkeeper.vault.records import by_name
 from vaultkeeper.vault.renamed_vault import marks_of
+from vaultkeeper.vault.state import State
 from vaultkeeper.vault.witnesses import checksums, head_of, read_witnesses, renew_witnesses
 from vaultkeeper.wording import cause
 
@@ -35,11 +36,16 @@ def carry_past(vault: Vault) -> None:
         for file in state.folder.glob(f"*/{digest(old)}.json"):
             state.write(f"{file.parent.name}/{digest(new)}", state.read(f"{file.parent.name}/{file.stem}"))
             state.remove(f"{file.parent.name}/{file.stem}")
-    for name in ("history", *state.names("added"), *state.names("undo")):
+    carry_records(state, moves, names, "history")
+    note_places(vault)
+
+
+def carry_records(state: State, moves: Moves, names: Mapping[str, str], *also: str) -> None:
+    """Those that name files and agents, such as the journal's."""
+    for name in (*also, *state.names("added"), *state.names("undo")):
         stored = state.read(name)
         if (carried := _carried(_with_dismissals(stored, names), moves, names)) != stored:
             state.write(name, carried, durable=True)
-    note_places(vault)
 
 
 def note_places(vault: Vault) -> None:

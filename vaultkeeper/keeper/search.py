@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from vaultkeeper.keeper.guarded import guarded_files
+from vaultkeeper.keeper.history import History
 from vaultkeeper.memory.archive import source_link
 from vaultkeeper.memory.search_words import Term, query_terms
 from vaultkeeper.sources.layers import searched_files
@@ -37,6 +39,7 @@ def search(
     for each in vault.config.owners:  # not only the selected, as all share one index
         unsearched = _add_searched(vault, each, listing) if each.search else []
         troubles += unsearched if each in selected else []
+    _add_followed(vault, listing)
     names = [name for each in selected for name in (each.name, source_link(each.notes))] if agent else []
     found = search_index(
         vault.state.folder / "recall.sqlite",
@@ -66,6 +69,17 @@ def _archive_listing(vault: Vault, selected: Sequence[Agent]) -> tuple[ArchiveLi
             else:
                 listing.add_archive(archive.folder)
     return listing, troubles
+
+
+def _add_followed(vault: Vault, listing: ArchiveListing) -> None:
+    """The notes that were moved out of the archive."""
+    history = History.load(vault.state)
+    for agent in vault.config.agents:
+        for path, file in guarded_files(history.of(agent)).items():
+            if file.is_ours and file.was_moved and not vault.is_archived(path):
+                real = (vault.root / path).resolve()
+                if real.is_relative_to(vault.root) and real.is_file():
+                    listing.add_searched(path, agent.name)
 
 
 def _add_searched(vault: Vault, agent: Agent, listing: ArchiveListing) -> list[str]:

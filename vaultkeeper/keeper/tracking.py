@@ -1,6 +1,5 @@
 """What we remember of each file of an agent, so that other writers' changes can be told from our own."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,10 +8,8 @@ from vaultkeeper.keeper.history import AgentHistory, History
 from vaultkeeper.keeper.locked import Locked
 from vaultkeeper.keeper.moved_text import moved_lines
 from vaultkeeper.keeper.snapshot import AgentSnapshot
-from vaultkeeper.markdown.escape import file_name
 from vaultkeeper.markdown.frontmatter import FrontmatterError, marker_key
 from vaultkeeper.markdown.text import body, digest, split_lines, text_lines
-from vaultkeeper.memory.archive import Archive
 from vaultkeeper.memory.loss import Comparison, TrackedFile, has_lines, sends_lines, sent_text, text_of_version_1
 from vaultkeeper.memory.model import Outline
 from vaultkeeper.report.model import Problem
@@ -26,7 +23,6 @@ if TYPE_CHECKING:
 LARGEST_TRACKED = 1_000_000  # characters; of larger notes only the durable sections are tracked
 LOSSES = "changes "  # starts the subject of the problem
 
-_ARCHIVE_NOTE = re.compile(r" (\d{4}-\d\d|retired lessons|topic .+)\.md(?:\.icloud)?\Z")
 _MOST_QUOTED = 10
 _LOADERS_THAT_COMPACT = ("claude-code", "openclaw", "hermes")
 
@@ -35,8 +31,6 @@ class Tracking(NamedTuple):
     files: Mapping[str, TrackedFile] = {}  # by layer
     shared: Sequence[str] = ()  # paths that another agent tracks, so that one loss is one problem
     excused_markers: Sequence[str] = ()  # their headings went with a loss
-    archive_notes: Sequence[str] = ()  # by month or topic, which outlasts a rename
-    replaced_archive_notes: Sequence[str] = ()  # deleted, and since begun afresh by us
 
 
 def tracking_of(history: AgentHistory) -> Tracking:
@@ -148,14 +142,14 @@ def compare_notes(snapshot: AgentSnapshot, history: AgentHistory, now: float) ->
 
 def track_own_changes(locked: Locked, plan: "Plan") -> None:
     """After a commit. Whatever others did up to then is noted first; the rest is ours, and never a loss."""
+    from vaultkeeper.keeper.guarded import Guard
+
     for agent in locked.vault.config.agents:
         history, archive, layers = locked.history.of(agent), locked.vault.archive(agent), agent.prompt_layers
         for change in plan.changes:
-            if change.path.startswith(archive.folder + "/"):
-                if change.path.startswith(archive.note("recovered ").removesuffix(".md")):
-                    _forget_set_aside(history, change.after)
-                else:
-                    _track_archive_note(history, tracked_name(archive, change.path), change)
+            Guard(locked, agent).note_own(change)
+            if change.path.startswith(archive.note("recovered ").removesuffix(".md")):
+                _forget_set_aside(history, change.after)
             for layer in layers:
                 file = tracking_of(history).files.get(layer.name) if layer.path else None
                 if file and change.path in (layer.path, file.path):
@@ -193,22 +187,6 @@ def _forget_set_aside(history: AgentHistory, recovery_note: str) -> None:
         text = "".join(line for line in split_lines(file.text) if line.rstrip("\r\n") not in saved)
         gone = [each for each in file.gone if not saved.issuperset(text_lines(each.text))]
         keep_file(history, layer, file._replace(text=text, gone=gone))
-
-
-def tracked_name(archive: Archive, path: str) -> str:
-    """As `archive.note` takes it; nothing for a note that may be deleted."""
-    found = _ARCHIVE_NOTE.search(path.rpartition("/")[2].lstrip(".").removeprefix(file_name(archive.agent)))
-    return found[1] if found else ""
-
-
-def _track_archive_note(history: AgentHistory, name: str, change: "Change") -> None:
-    if not name:
-        return
-    tracking = tracking_of(history)
-    known, replaced = {*tracking.archive_notes}, {*tracking.replaced_archive_notes}
-    replaced |= {name} & known if change.before is None else set()
-    known = known - {name} if change.removes_file and name not in replaced else known | {name}
-    keep_tracking(history, tracking._replace(archive_notes=sorted(known), replaced_archive_notes=sorted(replaced)))
 
 
 def is_answered(problem: Problem, history: History, ticked: Collection[str] = ()) -> bool:

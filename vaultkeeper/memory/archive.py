@@ -19,6 +19,7 @@ class Archive(NamedTuple):
     agent: str
     source: str
     folder_name: str = ""  # where the owner has renamed it
+    moves: tuple[tuple[str, str], ...] = ()  # a note that was renamed within the folder goes on being used
 
     @property
     def folder(self) -> str:
@@ -26,7 +27,11 @@ class Archive(NamedTuple):
 
     def note(self, name: str) -> str:
         # With the agent's name in it, a month's note can't capture links to the owner's own monthly notes.
-        return f"{self.folder}/{file_name(self.agent)} {name}.md"
+        path = f"{self.folder}/{file_name(self.agent)} {name}.md"
+        for old, new in self.moves:
+            if old == path and new.rpartition("/")[0] == self.folder:
+                return new
+        return path
 
     def topic_note(self, topic: str) -> str:
         return self.note(f"topic {file_name(topic)}")

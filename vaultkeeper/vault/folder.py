@@ -71,7 +71,8 @@ class Vault:
 
     def archive(self, agent: Agent) -> Archive:
         """That of its notes."""
-        return self.beside(agent.notes) or self.following.archive(agent)
+        archive = self.beside(agent.notes) or self.following.archive(agent)
+        return archive._replace(moves=tuple(self.following.moves.items()))
 
     def charter_archive(self, agent: Agent) -> Archive | None:
         """Where its charter's text goes if it must stay apart from that of the notes."""

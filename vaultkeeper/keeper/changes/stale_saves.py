@@ -165,6 +165,8 @@ class StaleSaves:
         if version == watched.versions.get(path):
             return
         archive = self._vault.read(path)
+        if not archive.strip():
+            return  # that is reported as a loss, with its text
         marks, held, erased = own_lines(archive), {*map(wording, text_lines(archive))}, []
         for batch in [each for each in watched.batches if each.path == path]:
             if not (record := journal.load(self._vault, batch.record)):

@@ -3,21 +3,23 @@
 from collections.abc import Collection, Sequence
 from functools import partial
 
+from vaultkeeper.credentials import masked
 from vaultkeeper.keeper.changes.operation import Operation
 from vaultkeeper.keeper.changes.stale_saves import StaleSaves
+from vaultkeeper.keeper.guarded import Guard, forget_losses, lines_beyond, note_name
 from vaultkeeper.keeper.locked import Locked
 from vaultkeeper.keeper.operations.archiving import to_archive
-from vaultkeeper.keeper.tracking import keep_tracking, tracked_name, tracking_of
+from vaultkeeper.keeper.tracking import tracking_of
 from vaultkeeper.markdown.escape import own_frontmatter
 from vaultkeeper.markdown.frontmatter import Markers, body_start, marker_edits, marker_key, read_markers
 from vaultkeeper.markdown.text import body, ended, padding, text_lines
 from vaultkeeper.memory.archive import source_link
 from vaultkeeper.memory.damage.putting_back import put_back_edits
-from vaultkeeper.memory.loss import Gone, has_lines
+from vaultkeeper.memory.loss import Gone
 from vaultkeeper.memory.own_syntax import LAST_GOOD_INTRO
 from vaultkeeper.memory.plan import Change, Edit, Plan, Transfer, adding, appending, removing
-from vaultkeeper.vault import journal
 from vaultkeeper.vault.config.settings import Agent
+from vaultkeeper.vault.trust import UntrustedError
 from vaultkeeper.wording import counted
 
 
@@ -41,36 +43,29 @@ def plan_put_back(locked: Locked, agent: Agent, layer: str, texts: Collection[st
     return operation._replace(plan=Plan((archive, *plan.changes), (*transfers, *plan.transfers)))
 
 
-def journalled_text(locked: Locked, agent: Agent, name: str) -> str:
-    """The deleted archive note as the journal last knew it, or nothing."""
-    archive = locked.vault.archive(agent)
-    present = locked.vault.read_if_present(archive.note(name)) or ""
-    for _, record in journal.newest_first(locked.vault, agent.name):
-        for change in record.changes:
-            is_ours = tracked_name(archive, change.path) == name
-            if is_ours and len(record.agents) > 1:
-                is_ours = change.path == archive.note(name)
-            if is_ours and not has_lines(present, change.after):
-                return change.after
-    return ""
-
-
-def plan_archive_put_back(locked: Locked, agent: Agent, name: str) -> Operation:
-    history, path = locked.history.of(agent), locked.vault.archive(agent).note(name)
-    if not (text := journalled_text(locked, agent, name)):
+def plan_guarded_put_back(locked: Locked, agent: Agent, path: str) -> Operation:
+    """What the file has now stays, and the lost lines follow it."""
+    vault, guard = locked.vault, Guard(locked, agent)
+    if not (lost := guard.losses().get(path)):
         return Operation("put_back")
-    before = locked.vault.read_if_present(path)
-    operation = _writing_whole(locked, agent, path, before, text)
-    was_deleted_again = before is None and name in tracking_of(history).replaced_archive_notes
+    present, target = guard.read(path), path
+    try:
+        vault.locate(path)
+    except UntrustedError:  # a topic file outside the vault may only be read
+        target, lost = vault.archive(agent).topic_note(note_name(path)), masked(lost)
+    before = vault.read_if_present(target)
+    if before and before.strip():
+        rest = ended(lines_beyond(body(lost), body(present)))
+        gap = "" if lost.startswith(before) and before.endswith("\n") else padding(before)
+        operation = _from_last_good(locked, agent, appending(target, before, gap + rest), rest, f"Put back {target}")
+    else:
+        operation = _writing_whole(locked, agent, target, before, lost)
 
-    def is_whole_again() -> None:
-        if was_deleted_again and journalled_text(locked, agent, name):
-            return
-        tracking = tracking_of(history)
-        others = [each for each in tracking.replaced_archive_notes if each != name]
-        keep_tracking(history, tracking._replace(replaced_archive_notes=others))
+    def afterwards() -> None:
+        operation.afterwards()
+        forget_losses(locked.history.of(agent), [path])
 
-    return operation._replace(afterwards=is_whole_again)
+    return operation._replace(afterwards=afterwards)
 
 
 def _writing_whole(locked: Locked, agent: Agent, path: str, before: str | None, text: str) -> Operation:

@@ -1,4 +1,4 @@
-"""Follows an index's links to its topic files, and the imports of a CLAUDE.md."""
+"""Follows an index's links to its topic files, a log's link to the archive, and the imports of a CLAUDE.md."""
 
 import os
 import posixpath
@@ -11,15 +11,19 @@ from urllib.parse import quote
 from vaultkeeper.errors import NoteError
 from vaultkeeper.keeper.changes.operation import Operation
 from vaultkeeper.keeper.checks import Finding
-from vaultkeeper.keeper.history import History
+from vaultkeeper.keeper.guarded import followed_to, guarded_files, note_name, topic_files
+from vaultkeeper.keeper.history import AgentHistory, History
 from vaultkeeper.keeper.locked import Locked
 from vaultkeeper.keeper.snapshot import AgentSnapshot, Snapshot
+from vaultkeeper.markdown.archive_link import LINK_LINE, unquoted_matches
+from vaultkeeper.markdown.escape import link_target
 from vaultkeeper.markdown.frontmatter import read_properties
+from vaultkeeper.markdown.links import find_links
 from vaultkeeper.markdown.text import line_end, padding, split_lines
 from vaultkeeper.memory.plan import Change, Edit, Plan, Transfer
 from vaultkeeper.memory.references import dead_index_lines, imports, index_end, is_indexed, linked_notes
+from vaultkeeper.memory.tidying.pointers import read_pointers
 from vaultkeeper.report.model import Problem, Proposal
-from vaultkeeper.sources.layers import searched_files
 from vaultkeeper.vault.config.settings import Agent
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.reading import decode_leniently, read_bytes
@@ -34,38 +38,71 @@ class References(NamedTuple):
     unlisted: dict[str, str]  # the index line that each topic file lacks, by its path
     dead_links: list[str]  # as the index has them
     dead_imports: list[tuple[str, str]]  # the file, and what it imports
+    dead_archive_links: dict[str, str]  # each with the right target, if its note was only renamed
 
 
 def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> dict[str, References]:
-    return {
-        each.agent.name: References(*_index(locked.vault, each.agent, each.notes.text), _imports(locked.vault, each))
-        for each in agents
-        if each.notes and not each.agent.paused
-    }
+    found = {}
+    for each in agents:
+        if each.notes and not each.agent.paused:
+            vault, agent, text = locked.vault, each.agent, each.notes.text
+            past = locked.history.of(agent)
+            index = _index(vault, agent, text, past)
+            found[agent.name] = References(*index, _imports(vault, each), _archive_links(vault, each, text, past))
+    return found
 
 
 def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]:
     found = snapshot.part(read)
     for each in (each for each in snapshot.agents if each.agent.name in found):
-        unlisted, dead_links, dead_imports = found[each.agent.name]
+        unlisted, dead_links, dead_imports, dead_archive_links = found[each.agent.name]
         yield from _unlisted(each, unlisted) if unlisted else ()
         yield from _dead_links(each, dead_links) if dead_links else ()
         for path, target in dead_imports:
             title = f"{path} imports @{target}, which does not exist"
             advice = "Claude Code leaves it out and says nothing. Correct the path, or remove the import."
             yield each.problem("structure", f"{path} @{target}", title, advice, severity="warning", link=path)
+        for target, right in dead_archive_links.items():
+            title = f"the link to {target} leads nowhere"
+            if right:
+                advice = f"Nothing is lost, as that note has moved. In the link, change the path to {right}."
+                yield each.problem("moved", f"link {target}", title, advice, link=each.agent.notes)
+            else:
+                advice = "Older entries can't be recalled. Restore that note from a backup, or correct the link."
+                yield each.problem("durable_lost", f"link {target}", title, advice, link=each.agent.notes)
 
 
-def _index(vault: Vault, agent: Agent, text: str) -> tuple[dict[str, str], list[str]]:
+def _archive_links(vault: Vault, snapshot: AgentSnapshot, text: str, history: AgentHistory) -> dict[str, str]:
+    """A guarded note that was deleted has a problem of its own, and so has a pointer to any missing note."""
+    agent, dead = snapshot.agent, {}
+    archive = vault.archive(agent).folder
+    for line in unquoted_matches(LINK_LINE, text):
+        for link in find_links(line[0]):
+            name = note_name(link.path)
+            if vault.exists(link_target(link.path) + ".md") or vault.exists(f"{archive}/{name}.md"):
+                continue
+            path = followed_to(history, name)
+            if name not in map(note_name, guarded_files(history)) and (not path or vault.exists(path)):
+                dead[link.path] = link_target(path)
+    for source, source_text in ((agent.notes, text), (snapshot.charter.path or "", snapshot.charter.text or "")):
+        folder = posixpath.dirname(source)
+        for pointer in read_pointers(source_text):
+            path = followed_to(history, note_name(pointer.path))
+            leads_there = any(vault.exists(posixpath.join(at, pointer.path)) for at in (folder, "", archive))
+            if path and vault.exists(path) and not leads_there:
+                dead[pointer.path] = os.path.relpath(vault.root / path, vault.root / folder).replace(os.sep, "/")
+    return dead
+
+
+def _index(vault: Vault, agent: Agent, text: str, history: AgentHistory) -> tuple[dict[str, str], list[str]]:
     if agent.loader != "claude-code" or posixpath.basename(agent.notes).casefold() != "memory.md":
         return {}, []
     folder = posixpath.dirname(agent.notes)
     # Some write their links from the top of the project.
     dead = [e for e in linked_notes(text) if not any(vault.exists(posixpath.join(at, e)) for at in (folder, ""))]
-    implied = agent._replace(search=(agent.implied_search,) if agent.implied_search else ())
-    kept = {each.notes for each in vault.config.agents}
-    beside = (path for path in searched_files(vault, implied)[0] if posixpath.dirname(path) == folder)
-    unlisted = (path for path in beside if path not in kept and not is_indexed(posixpath.basename(path), text))
+    lost = {posixpath.basename(path) for path, file in guarded_files(history).items() if file.has_loss}
+    dead = [target for target in dead if posixpath.basename(target) not in lost]  # these have a problem of their own
+    unlisted = (path for path in topic_files(vault, agent) if not is_indexed(posixpath.basename(path), text))
     lines = {path: _index_line(path, _text(vault, path, agent.implied_search)) for path in unlisted}
     return {path: line for path, line in lines.items() if line}, dead
 
