@@ -190,3 +190,19 @@ def test_a_new_agent_with_an_old_name_is_not_sent_the_old_memory(vault, steps, l
     assert len(vaultkeeper.recall("S0001", vault.root, agent="assistant")) == 1
     if "coach" in steps[-1]:
         assert vaultkeeper.recall("interview", vault.root, agent="coach")
+
+
+@pytest.mark.needs("posix")
+def test_git_is_not_started_by_a_turn_nor_by_an_idle_pass_outside_a_repository(vault, tmp_path):
+    vault.write(".gitignore", "notes.md\n")
+    vault.write("notes.md", NOTES)
+    vault.keep()
+    programs = Scratch(tmp_path / "programs")
+    programs.write("git", f"#!/bin/sh\n: > '{tmp_path}/started'\n").chmod(0o755)
+    env = {"PATH": str(programs.root)}
+    vault.command("run", env=env)
+    vault.write(".git/HEAD", "ref: refs/heads/main\n")
+    assert "Quillfeather" in vault.command("context", "--query", "interview Quillfeather", env=env).stdout
+    assert not (tmp_path / "started").exists()
+    vault.command("run", env=env)
+    assert (tmp_path / "started").exists()

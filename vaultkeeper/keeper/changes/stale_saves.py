@@ -184,7 +184,7 @@ class StaleSaves:
         watched.versions[path] = version
 
     def _is_ours(self, path: str) -> bool:
-        return path.startswith(self._vault.archive(self._agent).folder + "/")
+        return any(path.startswith(each.folder + "/") for each in self._vault.archives(self._agent))
 
     def _load(self) -> _Watched:
         return restored(_Watched, self._vault.state.read(self._name))
