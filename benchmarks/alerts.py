@@ -16,11 +16,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkeeper.daemon.alerts.delivery import Channel, Delivery
-from vaultkeeper.daemon.alerts.messages import findings_of
+from vaultkeeper.daemon.alerts import findings_of
+from vaultkeeper.daemon.delivery import Channel, Delivery
+from vaultkeeper.features.activity.signs import record_use
 from vaultkeeper.keeper.run import Watching, run_pass
-from vaultkeeper.report.model import Watcher
-from vaultkeeper.sources.use import record_use
+from vaultkeeper.report import Watcher
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.wording import DAY, day
 

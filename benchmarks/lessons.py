@@ -8,7 +8,7 @@ Run: python benchmarks/lessons.py
 import json
 from pathlib import Path
 
-from vaultkeeper.memory.lessons.patches import guess_patch
+from vaultkeeper.features.purge.patches import guess_patch
 
 HELD_OUT = Path(__file__).with_name("lessons_held_out.jsonl")
 TUNING = Path(__file__).parent.parent / "training/invented-rules.jsonl"

@@ -11,9 +11,9 @@ from collections import Counter
 from pathlib import Path
 
 from vaultkeeper import get_context, recall
+from vaultkeeper.features.recall.passages import read_passages
+from vaultkeeper.language.search_words import plain_words
 from vaultkeeper.markdown.text import body
-from vaultkeeper.memory.passages import read_passages
-from vaultkeeper.memory.search_words import plain_words
 
 PER_FILE = 15
 SMALL_TALK = (

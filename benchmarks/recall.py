@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from vaultkeeper.memory.archive import Archive, batch_head
+from vaultkeeper.note.archive import Archive, batch_head
 
 SIZES = (100, 100_000)
 ROUNDS = 11

@@ -1,5 +1,5 @@
-from vaultkeeper.memory.lessons.listing import classify, within
-from vaultkeeper.memory.lessons.parts import read_parts
+from vaultkeeper.features.purge.lessons import classify, within
+from vaultkeeper.note.passages import read_parts
 
 
 def find_lessons(path, text, ranges=None):

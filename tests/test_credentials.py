@@ -1,7 +1,7 @@
 import pytest
 from scratch import entries, notes
 
-from vaultkeeper.credentials import HIDDEN, masked
+from vaultkeeper.language.credentials import HIDDEN, masked
 from vaultkeeper.vault.state import State
 from vaultkeeper.wording import quoted
 

@@ -10,9 +10,9 @@ import pytest
 from scratch import SMALL, run
 
 from vaultkeeper.cli import app
-from vaultkeeper.memory.loaders import LOADERS
-from vaultkeeper.report.model import Code
-from vaultkeeper.vault.config import schema
+from vaultkeeper.config import schema
+from vaultkeeper.config.loaders import LOADERS
+from vaultkeeper.report import Code
 from vaultkeeper.vault.folder import Vault
 
 ROOT = Path(__file__).parents[1]

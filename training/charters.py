@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkeeper.memory.lessons.parts import Part
+from vaultkeeper.note.passages import Part
 
 
 class Charter(NamedTuple):

@@ -17,12 +17,11 @@ from charters import Charter, read_charters
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from vaultkeeper.memory.lessons.parts import read_parts
-from vaultkeeper.memory.lessons.patch_words import Weights, terms
-from vaultkeeper.memory.lessons.patches import Surroundings, introduction, is_patch_there, surroundings
+from vaultkeeper.features.purge.patches import Surroundings, Weights, introduction, is_patch_there, surroundings, terms
+from vaultkeeper.note.passages import read_parts
 
 HERE = Path(__file__).parent
-TARGET = HERE.parent / "vaultkeeper/memory/lessons/patch_weights.json"
+TARGET = HERE.parent / "vaultkeeper/features/purge/patch_weights.json"
 FOLDS = 5
 KEPT_TERMS = 24_000
 # A term of fewer sources is somebody's own wording or name, and says nothing about other charters.

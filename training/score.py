@@ -8,8 +8,8 @@ from pathlib import Path
 
 from charters import read_charters
 
-from vaultkeeper.memory.lessons.listing import classify
-from vaultkeeper.memory.lessons.parts import read_parts
+from vaultkeeper.features.purge.lessons import classify
+from vaultkeeper.note.passages import read_parts
 
 
 def main() -> None:

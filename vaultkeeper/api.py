@@ -116,9 +116,9 @@ def budget_notes(text: str, max_chars: int) -> str:
         raise ValueError(f"max_chars must be 0 or more, not {max_chars}")
     if len(text) <= max_chars:
         return text
+    from vaultkeeper.features.prompt.fit import Fitter
     from vaultkeeper.markdown.frontmatter import body_start
-    from vaultkeeper.memory.budget import Budget
-    from vaultkeeper.memory.prompt.fit import Fitter
+    from vaultkeeper.note.budget import Budget
     from vaultkeeper.wording import listed
 
     kept, durable_cuts, log_cuts = Fitter(text).fit([Budget(max_chars)], names_frontmatter=body_start(text) > 1)
@@ -154,8 +154,8 @@ def get_context(
 
 def get_report(vault: str | os.PathLike[str] | None = None, agent: str | None = None) -> Report:
     """What `vaultkeeper check --json` prints. It writes nothing in the vault."""
+    from vaultkeeper.keeper.as_json import report_json
     from vaultkeeper.keeper.run import check_vault
-    from vaultkeeper.report.as_json import report_json
     from vaultkeeper.vault.folder import Vault
 
     return cast(Report, report_json(check_vault(Vault.open(vault), time.time(), only=agent).report))
@@ -165,7 +165,7 @@ def recall(
     query: str, vault: str | os.PathLike[str] | None = None, agent: str | None = None, *, limit: int = 10
 ) -> list[Passage]:
     """What `vaultkeeper recall` prints, the best match first."""
-    from vaultkeeper.keeper.search import recall_json
+    from vaultkeeper.features.recall.search import recall_json
     from vaultkeeper.vault.folder import Vault
 
     if limit < 0:
@@ -178,7 +178,7 @@ def recall(
 
 def record_use(vault: str | os.PathLike[str] | None = None, agent: str | None = None) -> None:
     """What `vaultkeeper used` does. Call it when a person speaks to the agent, not on a timer."""
-    from vaultkeeper.sources import use
+    from vaultkeeper.features.activity import signs as use
     from vaultkeeper.vault.folder import Vault
 
     opened = Vault.open(vault, fall_back=True)

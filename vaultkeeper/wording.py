@@ -1,10 +1,14 @@
-"""Numbers, times and quotes as messages show them."""
+"""Numbers, times and quotes as messages show them.
+
+Commands that are printed for the owner to paste.
+"""
 
 import re
+import sys
 from collections.abc import Sequence
 from datetime import datetime
 
-from vaultkeeper.credentials import masked
+from vaultkeeper.language.credentials import masked
 
 MINUTE = 60
 HOUR = 60 * MINUTE
@@ -82,3 +86,21 @@ def cause(error: Exception) -> str:
     """An error as a clause: "no space left on device"."""
     text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
     return text[:1].lower() + text[1:].rstrip(".")
+
+
+def command_line(*words: object, platform: str = sys.platform) -> str:
+    """Quoted for the shells of this system."""
+    if platform == "win32":
+        return " ".join(_for_windows(str(word)) for word in words)
+    import shlex
+
+    return shlex.join(map(str, words))
+
+
+def _for_windows(word: str) -> str:
+    """Double quotes mean the same to cmd, PowerShell and Git Bash. Where no spelling suits all, PowerShell's wins."""
+    if re.fullmatch(r"[\w./:+-]+", word):
+        return word
+    if re.search(r'[$`"“”„]|%.+%', word):
+        return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
+    return '"' + re.sub(r"\\+$", r"\g<0>\g<0>", word) + '"'  # a lone backslash would escape the closing quote

@@ -9,8 +9,8 @@ import pytest
 from fake_programs import FakeProgram
 from loopback import Reply, serving
 
-from vaultkeeper.daemon.alerts.channels import desktop_hint, ping, send_desktop, send_url
-from vaultkeeper.extras import missing_extra
+from vaultkeeper.daemon.channels import desktop_hint, ping, send_desktop, send_url
+from vaultkeeper.errors import missing_extra
 from vaultkeeper.sources.answer import SourceError
 
 AWKWARD = '--help "quoted" $(date) `x` <b>보일러</b> & C:\\new'
@@ -139,7 +139,7 @@ def test_a_module_in_the_working_folder_is_not_imported(tmp_path, monkeypatch):
 
 
 def test_apprise_stays_out_of_the_sending_process():
-    code = "import sys, vaultkeeper.daemon.alerts.channels as c; c.send_url(sys.argv[1], 'a', 'b'); print(*sys.modules)"
+    code = "import sys, vaultkeeper.daemon.channels as c; c.send_url(sys.argv[1], 'a', 'b'); print(*sys.modules)"
     with serving() as server:
         modules = subprocess.check_output([sys.executable, "-c", code, f"json://{server.address}/"], text=True)
     assert len(server.requests) == 1

@@ -2,12 +2,12 @@
 
 import pytest
 
-from vaultkeeper.daemon.watching.remote import RENEW_AFTER, RETRY_AFTER, RemoteAnswers
+from vaultkeeper.config.settings import Layer
+from vaultkeeper.config.trust import remote_grant
+from vaultkeeper.daemon.probes import RENEW_AFTER, RETRY_AFTER, RemoteAnswers
 from vaultkeeper.sources.layers import Reading
-from vaultkeeper.vault.config.settings import Layer
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.state import State
-from vaultkeeper.vault.trust import remote_grant
 
 TIDES = Layer("tides", command=("tides",))
 HIGH, DOWN = Reading("- The tide is high."), Reading(trouble="It is down.")

@@ -12,10 +12,10 @@ from scratch import DECISIONS, SMALL, STATUS, entries, entry, notes, problems
 from watch_loop import QUIET, Bench
 
 from vaultkeeper.caching import LATEST
-from vaultkeeper.keeper.context import record_hook
+from vaultkeeper.features.activity.signs import record_use
+from vaultkeeper.features.prompt.context import record_hook
 from vaultkeeper.keeper.run import Watching, run_pass
-from vaultkeeper.report.model import Watcher
-from vaultkeeper.sources.use import record_use
+from vaultkeeper.report import Watcher
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.wording import DAY
 

@@ -7,9 +7,9 @@ import pytest
 from scratch import SMALL, STATUS, entries, entry, notes, problems
 from watch_loop import QUIET, Bench
 
-from vaultkeeper.daemon.watching.schedule import LONGEST_REST
-from vaultkeeper.keeper.dismissal import dismiss
-from vaultkeeper.keeper.status import StatusNote
+from vaultkeeper.daemon.schedule import LONGEST_REST
+from vaultkeeper.inbox.dismissals import dismiss
+from vaultkeeper.inbox.status_note import StatusNote
 from vaultkeeper.vault.folder import Vault
 
 

@@ -6,7 +6,7 @@ import pytest
 from scratch import SMALL
 from transcript_rows import append, turn
 
-from vaultkeeper.keeper.audit import audit
+from vaultkeeper.features.audit.audit import audit
 from vaultkeeper.vault.folder import Vault
 
 PARAGRAPH = "Before a sailing is cancelled, ring the harbour master, then the school, and then post it on the board.\n"

@@ -4,13 +4,13 @@ import time
 import pytest
 from scratch import SMALL
 
+from vaultkeeper.change.apply import apply
+from vaultkeeper.change.operation import plan_config_edit
+from vaultkeeper.config.editing import check_config_change, with_settings
 from vaultkeeper.errors import NoteError
-from vaultkeeper.keeper.changes.apply import apply
-from vaultkeeper.keeper.locked import locking
-from vaultkeeper.keeper.operations.config_edit import plan_config_edit
-from vaultkeeper.memory.own_syntax import own_lines
-from vaultkeeper.vault.config.editing import check_config_change, with_settings
+from vaultkeeper.note.verify import own_lines
 from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.locked import locking
 from vaultkeeper.vault.unwritten import UnwrittenVault
 
 CONFIG = "vaultkeeper.yaml"

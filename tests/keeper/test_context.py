@@ -120,5 +120,5 @@ def test_a_turn_that_needs_no_cut_loads_no_parser(vault):
     vault.keep()
     turn(vault)
     imports = run([sys.executable, "-X", "importtime", *vault.argv("context", "--session", "a")[1:]]).stderr
-    assert "vaultkeeper.keeper.context" in imports
+    assert "vaultkeeper.features.prompt.context" in imports
     assert [name for name in ("mistune", "ruamel", "loguru", "filelock") if name in imports] == []

@@ -5,7 +5,7 @@ import time
 import pytest
 from scratch import DECISIONS, PROFILE, SMALL, STATUS, entries, notes, problems
 
-from vaultkeeper.keeper.dismissal import dismiss
+from vaultkeeper.inbox.dismissals import dismiss
 from vaultkeeper.keeper.run import accept_proposals
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.state import State

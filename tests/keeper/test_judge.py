@@ -5,11 +5,11 @@ import time
 
 import pytest
 
-from vaultkeeper.keeper.history import History
-from vaultkeeper.keeper.purging.judge import BATCH
-from vaultkeeper.keeper.purging.lessons import read_lessons
-from vaultkeeper.keeper.purging.review import write_review
+from vaultkeeper.features.purge.judge import BATCH
+from vaultkeeper.features.purge.reading import read_lessons
+from vaultkeeper.features.purge.review import write_review
 from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.history import History
 
 CALLS_ALL_PATCHES = """
 import json, sys

@@ -4,7 +4,7 @@ import pytest
 from scratch import DECISIONS, SMALL, entries, notes, problems
 
 from vaultkeeper.markdown.frontmatter import Markers, marker_edits, read_markers
-from vaultkeeper.memory.plan import Edit, apply_edits
+from vaultkeeper.note.plan import Edit, apply_edits
 
 
 @pytest.fixture(autouse=True)

@@ -5,8 +5,8 @@ import os
 import pytest
 from scratch import DECISIONS, SMALL, Scratch, entries, notes, problems
 
+from vaultkeeper.config.file import ConfigError
 from vaultkeeper.sources.layers import searched_files
-from vaultkeeper.vault.config.file import ConfigError
 from vaultkeeper.vault.folder import Vault
 
 LONG_RULES = "## Rules\n\n" + "".join(f"- Never moor at buoy {n}.\n" for n in range(200))

@@ -6,9 +6,9 @@ import time
 import pytest
 from scratch import SMALL, STATUS, problems, run
 
-from vaultkeeper.keeper.dismissal import dismiss
+from vaultkeeper.inbox.dismissals import dismiss
 from vaultkeeper.keeper.run import accept_proposals
-from vaultkeeper.report.model import Problem
+from vaultkeeper.report import Problem
 from vaultkeeper.vault.folder import Vault
 
 SHARED = "- ALWAYS output valid JSON.\n- Think step by step.\n- Don't be lazy.\n"
@@ -122,7 +122,7 @@ def test_a_pass_loads_the_guesser_only_after_a_model_change(vault, model, loads)
     program = (
         "import sys, time; from vaultkeeper.keeper.run import Vault, run_pass;"
         "report = run_pass(Vault.open(sys.argv[1]), time.time()).report; assert report.proposals;"
-        "print('vaultkeeper.memory.lessons.patches' in sys.modules)"
+        "print('vaultkeeper.features.purge.patches' in sys.modules)"
     )
     assert run([sys.executable, "-c", program, str(vault.root)]).stdout.strip() == loads
 

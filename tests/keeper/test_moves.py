@@ -8,7 +8,7 @@ import pytest
 from faults import BUDGET, LOG, over_budget, settled_pass
 from scratch import DECISIONS, SMALL, STATUS, entries, notes, problems
 
-from vaultkeeper.keeper.dismissal import dismiss
+from vaultkeeper.inbox.dismissals import dismiss
 from vaultkeeper.keeper.run import accept_proposals
 from vaultkeeper.vault.folder import Vault
 

@@ -5,7 +5,7 @@ from scratch import DECISIONS, entries, entry, notes, problems
 
 from vaultkeeper import budget_notes
 from vaultkeeper.markdown.frontmatter import read_markers
-from vaultkeeper.memory.parsing.outline import read_outline
+from vaultkeeper.note.outline import read_outline
 
 UNDATED = [f"- Moved the crate called K{n * 37 % 200:03} to the store on the pier, as asked.\n" for n in range(200)]
 

@@ -1,7 +1,7 @@
 import pytest
 from scratch import DECISIONS, SMALL, STATUS, entries, entry, notes, problems
 
-from vaultkeeper.keeper.dismissal import dismiss
+from vaultkeeper.inbox.dismissals import dismiss
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.wording import DAY
 

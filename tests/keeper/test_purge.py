@@ -7,9 +7,9 @@ import pytest
 from scratch import SMALL, problems
 
 from vaultkeeper.errors import NoteError, VaultkeeperError
-from vaultkeeper.keeper.operations.restoration import restore_lesson
-from vaultkeeper.keeper.operations.retirement import apply_review
-from vaultkeeper.keeper.purging.review import write_review
+from vaultkeeper.features.purge.applying import apply_review
+from vaultkeeper.features.purge.retiring import restore_lesson
+from vaultkeeper.features.purge.review import write_review
 from vaultkeeper.vault.folder import Vault
 
 REVIEW = "Purge review.md"

@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scratch import SMALL, problems
 
-from vaultkeeper.keeper.operations.restoration import restore_lesson
-from vaultkeeper.keeper.operations.retirement import apply_review
-from vaultkeeper.keeper.purging.review import write_review
-from vaultkeeper.memory.lessons.cutting import cut
-from vaultkeeper.memory.lessons.parts import lesson_id, lesson_key, read_parts
-from vaultkeeper.memory.lessons.retired import read_retired
-from vaultkeeper.memory.plan import apply_edits
+from vaultkeeper.features.purge.applying import apply_review
+from vaultkeeper.features.purge.retiring import restore_lesson
+from vaultkeeper.features.purge.review import write_review
+from vaultkeeper.note.passages import lesson_id, lesson_key, read_parts
+from vaultkeeper.note.plan import apply_edits
+from vaultkeeper.note.retired import read_retired
+from vaultkeeper.note.take_out import cut
 from vaultkeeper.vault.folder import Vault
 
 REVIEW = "Purge review.md"

@@ -5,9 +5,9 @@ import time
 import pytest
 from scratch import DECISIONS, SMALL, STATUS, entries, notes, problems
 
+from vaultkeeper.inbox.status_note import StatusNote
 from vaultkeeper.keeper.run import Watching
-from vaultkeeper.keeper.status import StatusNote
-from vaultkeeper.report.model import Watcher
+from vaultkeeper.report import Watcher
 from vaultkeeper.vault import system
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.wording import DAY

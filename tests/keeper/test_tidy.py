@@ -6,10 +6,10 @@ import pytest
 from crowded import CLOSED, HARBOUR, OPEN, RULE, SUMMARIES, THREADS, TIDES, accept, crowd
 from scratch import DECISIONS, PROFILE, SMALL, problems
 
-from vaultkeeper.keeper.dismissal import dismiss
+from vaultkeeper.inbox.dismissals import dismiss
 from vaultkeeper.keeper.run import Watching
 from vaultkeeper.markdown.text import text_lines
-from vaultkeeper.report.model import Watcher
+from vaultkeeper.report import Watcher
 from vaultkeeper.vault.folder import Vault
 
 TOPIC = "Memory archive/pilot/pilot topic Harbour.md"

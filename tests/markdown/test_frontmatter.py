@@ -13,10 +13,10 @@ from vaultkeeper.markdown.frontmatter import (
     body_start,
     marker_edits,
     marker_key,
+    own_properties,
     read_markers,
     read_properties,
 )
-from vaultkeeper.markdown.own_notes import own_properties
 
 BODY = "# Memory\n\n---\n\ntext\n"
 
@@ -143,7 +143,7 @@ def test_any_heading_can_be_a_marker(names):
 def test_importing_and_reading_our_own_properties_loads_no_parser():
     text = own_frontmatter("status", {"watcher_until": "2026-03-04T10:30:00+01:00", "watcher": "Andy's Mac"})
     program = (
-        "import sys, vaultkeeper.markdown.dates, vaultkeeper.markdown.own_notes as own;"
+        "import sys, vaultkeeper.markdown.dates, vaultkeeper.markdown.frontmatter as own;"
         f"assert own.own_properties({text!r}); print(*sys.modules)"
     )
 

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scratch import DECISIONS, PROFILE, entries, entry, notes
 
-from vaultkeeper.memory.budget import Budget
-from vaultkeeper.memory.prompt.context import Source, assemble
+from vaultkeeper.features.prompt.assembly import Source, assemble
+from vaultkeeper.note.budget import Budget
 
 CHARTER = "".join(f"- Charter rule {number} is about the timetable 🙂.\n" for number in range(20))
 DIGEST = "".join(f"- Digest item {number} is about last week.\n" for number in range(20))

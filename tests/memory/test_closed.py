@@ -1,6 +1,6 @@
 import pytest
 
-from vaultkeeper.memory.tidying.closed import is_closed
+from vaultkeeper.language.progress import is_closed
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from vaultkeeper.memory.damage.comparing import FileKind, compare
-from vaultkeeper.memory.damage.doubling import second_copy, second_properties
-from vaultkeeper.memory.damage.no_memory import instead_of_memory
-from vaultkeeper.memory.loss import TrackedFile
-from vaultkeeper.memory.parsing.outline import read_outline
+from vaultkeeper.features.damage.comparing import FileKind, compare
+from vaultkeeper.features.damage.loss import TrackedFile, second_copy, second_properties
+from vaultkeeper.features.prompt.layers import instead_of_memory
+from vaultkeeper.note.outline import read_outline
 
 
 def pairs(name):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scratch import DECISIONS, PROFILE, entries, entry, notes
 
 from vaultkeeper import budget_notes
-from vaultkeeper.memory.budget import Budget
-from vaultkeeper.memory.prompt.fit import Fitter
+from vaultkeeper.features.prompt.fit import Fitter
+from vaultkeeper.note.budget import Budget
 
 TRIVIA = "## Trivia\n\n" + "- The harbour cat has a new hiding place behind the ticket office.\n" * 6
 FRAGMENTS = [

@@ -2,9 +2,9 @@
 
 import pytest
 
-from vaultkeeper.memory.parsing.outline import read_outline
-from vaultkeeper.memory.tidying.grading import Grade, grade
-from vaultkeeper.memory.tidying.layout import Layout
+from vaultkeeper.features.tidy.grading import Grade, grade
+from vaultkeeper.features.tidy.layout import Layout
+from vaultkeeper.note.outline import read_outline
 
 FACTS = "".join(f"- Pier {n} is made of granite.\n" for n in range(12))
 SUPPLIERS = "".join(f"- Chandler {n}, rope and paint, on the quay\n" for n in range(50))

@@ -1,6 +1,6 @@
 import pytest
 
-from vaultkeeper.memory.rulings.in_durable_text import gives_order, may_give_order
+from vaultkeeper.language.rule_signs import gives_order, may_give_order
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from vaultkeeper.memory.parsing import vocabulary
-from vaultkeeper.memory.parsing.names import is_rule_heading, is_ruling_heading, name_of, priority
+from vaultkeeper.language import heading_words as vocabulary
+from vaultkeeper.language.headings import is_rule_heading, is_ruling_heading, name_of, priority
 
 LANGUAGES = {"en", "ko", "zh", "ja", "de", "es", "fr", "pt", "ru"}
 NAMES = {

@@ -4,10 +4,10 @@ import datetime
 
 import pytest
 
+from vaultkeeper.language.progress import is_pinned
 from vaultkeeper.markdown.frontmatter import Markers
-from vaultkeeper.memory.model import DATED_HEADINGS, Flaw
-from vaultkeeper.memory.parsing.outline import read_outline, split_entries
-from vaultkeeper.memory.pins import is_pinned
+from vaultkeeper.note.model import DATED_HEADINGS, Flaw
+from vaultkeeper.note.outline import read_outline, split_entries
 
 DATED = "".join(f"- 2026-03-{day:02}: thing {day}\n" for day in range(1, 7))
 UNDATED = "- one thing\n- another\n"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from vaultkeeper.memory.parsing.outline import read_outline
+from vaultkeeper.note.outline import read_outline
 
 LOG = "## Session log\n\n"
 BULLET = "- 2026-03-{day:02}: oiled winch {day}.\n"

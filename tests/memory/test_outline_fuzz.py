@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from vaultkeeper.markdown.archive_link import LINK_LINE
 from vaultkeeper.markdown.blocks import read_blocks
 from vaultkeeper.markdown.frontmatter import Markers, body_start
-from vaultkeeper.memory.parsing.outline import read_outline, split_entries
+from vaultkeeper.note.outline import read_outline, split_entries
 
 LINES = [
     *("# Memory", "## Session log", "## Rules", "### Notes", "## 2026-03-04", "### Session 2", "# 2026-03-05", "#"),

@@ -7,7 +7,7 @@ import pytest
 
 from vaultkeeper.markdown.archive_link import link_line
 from vaultkeeper.markdown.frontmatter import Markers
-from vaultkeeper.memory.parsing.outline import read_outline
+from vaultkeeper.note.outline import read_outline
 
 TEXT = "merged the importer and told Andy."
 TOP = "# Memory\n\n## Preferences\n\n- Short answers.\n\n## Decisions\n\n- 2026-01-01: no red-eye flights.\n\n"

@@ -1,7 +1,7 @@
 import pytest
 
-from vaultkeeper.memory.archive import read_batches
-from vaultkeeper.memory.own_syntax import own_lines
+from vaultkeeper.note.archive import read_batches
+from vaultkeeper.note.verify import own_lines
 
 BATCH = "%% vaultkeeper rotation {}, entries: 1 %%\n"
 LINK = "Older entries: [[elsewhere]] (rotation 9)\n"

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lesson_reading import find_lessons
 
-from vaultkeeper.memory.lessons.patches import KINDS, guess_patch
+from vaultkeeper.features.purge.patches import KINDS, guess_patch
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = {

@@ -2,8 +2,8 @@
 
 import pytest
 
-from vaultkeeper.memory.rulings.in_durable_text import is_ruling
-from vaultkeeper.memory.rulings.in_entries import rulings_in
+from vaultkeeper.language.rule_signs import is_ruling
+from vaultkeeper.note.rulings import rulings_in
 
 RULINGS = [
     "**Decision:** the night boat takes no lorries.",

@@ -6,15 +6,19 @@ from dataclasses import replace
 import pytest
 from scratch import entries, entry, notes
 
-from vaultkeeper.keeper.changes.apply import apply
-from vaultkeeper.keeper.changes.operation import Operation
-from vaultkeeper.memory.archive import Archive
-from vaultkeeper.memory.budget import Budget
-from vaultkeeper.memory.parsing.outline import read_outline
-from vaultkeeper.memory.plan import Change, Edit, UnsoundPlanError, apply_edits
-from vaultkeeper.memory.rotating.rotation import RotationSettings, VaultLookups, plan_rotation
-from vaultkeeper.memory.rotating.stability import check_only_entries_move
-from vaultkeeper.memory.verify import verify
+from vaultkeeper.change.apply import apply
+from vaultkeeper.change.operation import Operation
+from vaultkeeper.features.rotation.planning import (
+    RotationSettings,
+    VaultLookups,
+    check_only_entries_move,
+    plan_rotation,
+)
+from vaultkeeper.note.archive import Archive
+from vaultkeeper.note.budget import Budget
+from vaultkeeper.note.outline import read_outline
+from vaultkeeper.note.plan import Change, Edit, UnsoundPlanError, apply_edits
+from vaultkeeper.note.verify import verify
 
 TEXT = notes(entries(25), front="---\ntags: [ferry]\n---\n")
 OUTLINE = read_outline(TEXT)

@@ -1,9 +1,8 @@
 import pytest
 from lesson_reading import find_lessons
 
-from vaultkeeper.memory.bloat.tokens import estimate_tokens
-from vaultkeeper.memory.bloat.waste import Charter, find_duplicates, find_procedures, patch_waste
-from vaultkeeper.memory.lessons.candidates import find_candidates
+from vaultkeeper.features.audit.waste import Charter, estimate_tokens, find_duplicates, find_procedures, patch_waste
+from vaultkeeper.features.purge.lessons import find_candidates
 
 RULE = "Ask before you spend any money on behalf of the shop."
 OTHER = "Keep the addresses of customers out of every summary."

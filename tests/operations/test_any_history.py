@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from scratch import Scratch, entries, notes, problems
 
+from vaultkeeper.change.undo import undo
 from vaultkeeper.errors import NoteError, VaultkeeperError
-from vaultkeeper.keeper.changes.undo import undo
-from vaultkeeper.keeper.operations.retirement import apply_review
-from vaultkeeper.keeper.purging.review import write_review
+from vaultkeeper.features.purge.applying import apply_review
+from vaultkeeper.features.purge.review import write_review
 from vaultkeeper.keeper.run import accept_proposals
 from vaultkeeper.vault.folder import Vault
 

@@ -13,12 +13,11 @@ import pytest
 from faults import disk_full_at, killed_at, memory_lines, settle, settled_pass
 from scratch import problems
 
+from vaultkeeper.change import apply
 from vaultkeeper.errors import NoteError
-from vaultkeeper.keeper.changes import apply
 from vaultkeeper.markdown.text import body, split_lines
-from vaultkeeper.memory.own_syntax import is_separator, own_lines
-from vaultkeeper.memory.plan import Change, Edit, UnsoundPlanError
-from vaultkeeper.memory.verify import verify
+from vaultkeeper.note.plan import Change, Edit, UnsoundPlanError
+from vaultkeeper.note.verify import is_separator, own_lines, verify
 from vaultkeeper.vault.state import state_home
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")

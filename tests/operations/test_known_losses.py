@@ -8,10 +8,10 @@ import pytest
 from faults import LOG, assert_each_once, over_budget, settled_pass, visible
 from scratch import DECISIONS, SMALL, entries, notes, problems
 
-from vaultkeeper.keeper.dismissal import dismiss
+from vaultkeeper.inbox.dismissals import dismiss
 from vaultkeeper.keeper.run import Watching, report_failure
 from vaultkeeper.markdown.text import body
-from vaultkeeper.report.model import Problem, Watcher
+from vaultkeeper.report import Problem, Watcher
 from vaultkeeper.vault.folder import Vault
 
 PATCH = "- Close every XML tag. #patch\n"

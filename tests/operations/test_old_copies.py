@@ -11,7 +11,7 @@ from scratch import STATUS, entries, notes
 
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.markdown.text import body, text_lines
-from vaultkeeper.memory.own_syntax import is_separator, own_lines
+from vaultkeeper.note.verify import is_separator, own_lines
 
 CASES = [path for path in sorted(Path(__file__).parent.glob("cases/*.py")) if path.stem != "undo"]
 

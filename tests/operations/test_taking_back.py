@@ -9,11 +9,11 @@ from crowded import HARBOUR, SUMMARIES, TIDES, accept, crowd
 from faults import BUDGET, LOG, interrupt, over_budget, settle, settled_pass
 from scratch import DECISIONS, PROFILE, SMALL, entries, notes, problems
 
-from vaultkeeper.keeper.changes.undo import undo
+from vaultkeeper.change.undo import undo
 from vaultkeeper.keeper.run import accept_proposals
 from vaultkeeper.markdown.text import body
-from vaultkeeper.memory.plan import Change, Edit, Plan, Transfer, UnsoundPlanError
-from vaultkeeper.memory.verify import verify
+from vaultkeeper.note.plan import Change, Edit, Plan, Transfer, UnsoundPlanError
+from vaultkeeper.note.verify import verify
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.unwritten import UnwrittenVault
 

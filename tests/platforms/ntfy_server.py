@@ -16,9 +16,9 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from scratch import wait_for
 
-from vaultkeeper.daemon.alerts.channels import send_url
-from vaultkeeper.daemon.alerts.messages import Findings, Told, alert
-from vaultkeeper.report.model import Problem
+from vaultkeeper.daemon.alerts import Findings, Told, alert
+from vaultkeeper.daemon.channels import send_url
+from vaultkeeper.report import Problem
 from vaultkeeper.sources.answer import SourceError
 from vaultkeeper.sources.http import fetch_url
 

@@ -6,10 +6,10 @@ import pytest
 from markdown_it import MarkdownIt
 from scratch import SMALL, STATUS, entries, notes, problems
 
-from vaultkeeper.memory.budget import Budget
-from vaultkeeper.report.boxes import Boxes
-from vaultkeeper.report.model import AgentReport, NotesSummary, NotSent, Proposal, Report
-from vaultkeeper.report.status_note import StatusPage
+from vaultkeeper.inbox.boxes import Boxes
+from vaultkeeper.inbox.page import StatusPage
+from vaultkeeper.note.budget import Budget
+from vaultkeeper.report import AgentReport, NotesSummary, NotSent, Proposal, Report
 from vaultkeeper.wording import DAY, HOUR
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vaultkeeper.sources.jsonl import lines_backward, lines_forward, parse_row
+from vaultkeeper.features.activity.scan import lines_backward, lines_forward, parse_row
 
 
 @settings(deadline=None)

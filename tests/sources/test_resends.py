@@ -1,8 +1,8 @@
 import pytest
 from transcript_rows import append, attachment, turn
 
+from vaultkeeper.features.audit.resends import Resend, find_resends
 from vaultkeeper.sources.answer import SourceError
-from vaultkeeper.sources.resends import Resend, find_resends
 
 CHARTER = '# Luna\n\nYou look after the "calendar" of the household, 매일.\n'
 

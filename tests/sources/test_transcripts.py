@@ -4,8 +4,8 @@ import os
 import pytest
 from transcript_rows import THEN, append, attachment, turn
 
-from vaultkeeper.sources.scan import scan as scan_source
-from vaultkeeper.sources.transcripts import transcripts
+from vaultkeeper.features.activity.scan import scan as scan_source
+from vaultkeeper.features.activity.transcripts import transcripts
 
 
 def scan(folder, previous=None):

@@ -3,8 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from vaultkeeper.sources.scan import scan
-from vaultkeeper.sources.usage_log import usage_log
+from vaultkeeper.features.activity.scan import scan, usage_log
 
 THEN = 1_700_000_000
 

@@ -3,7 +3,7 @@ import os
 import pytest
 from scratch import SMALL
 
-from vaultkeeper.vault.config.file import ConfigError, find_root
+from vaultkeeper.config.file import ConfigError, find_root
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.wording import DAY, HOUR
 

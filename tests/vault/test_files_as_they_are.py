@@ -9,7 +9,7 @@ import pytest
 from faults import LOG, assert_each_once, over_budget, settled_pass
 from scratch import STATUS, entries, notes, problems
 
-from vaultkeeper.vault.conflicts import conflict_copies
+from vaultkeeper.vault.reading import conflict_copies
 
 MARCH, APRIL = (f"Memory archive/pilot/pilot 2026-0{month}.md" for month in (3, 4))
 ACCESS_LIST = "system.posix_acl_access"

@@ -12,8 +12,8 @@ from faults import LOG, assert_each_once, over_budget, settled_pass, visible
 from scratch import Scratch, entries, notes, problems
 
 from vaultkeeper.markdown.text import digest
-from vaultkeeper.vault.hidden_folder import HIDDEN_FOLDER
-from vaultkeeper.vault.open_files import inodes_from_lsof
+from vaultkeeper.vault.displaced import HIDDEN_FOLDER
+from vaultkeeper.vault.system import inodes_from_lsof
 
 LATE = "- 2026-05-01: written through an old descriptor.\n"
 

@@ -10,7 +10,7 @@ import pytest
 from faults import LOG, assert_each_once, over_budget
 from scratch import SMALL, STATUS, entries, entry, notes, problems, run, wait_for
 
-from vaultkeeper.vault.sharing import open_shared
+from vaultkeeper.vault.reading import open_shared
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows' rules for open files")
 

@@ -12,14 +12,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from vaultkeeper.features.recall.index import Hit, best_matches, search_index
+from vaultkeeper.features.recall.listing import ArchiveListing
+from vaultkeeper.features.recall.passages import read_passages
+from vaultkeeper.language.search_words import query_terms
 from vaultkeeper.markdown.escape import own_frontmatter
-from vaultkeeper.memory.archive import Archive, batch_head
-from vaultkeeper.memory.passages import read_passages
-from vaultkeeper.memory.search_words import query_terms
-from vaultkeeper.vault.archive_listing import ArchiveListing
-from vaultkeeper.vault.recall import search_index
-from vaultkeeper.vault.search_index import Hit
-from vaultkeeper.vault.search_ranking import best_matches
+from vaultkeeper.note.archive import Archive, batch_head
 
 MONTH = "Archive/luna/luna 2026-02.md"
 PLUMBER = "- 2026-02-20: the plumber sent a boiler quote.\n  - It is valid for a month."

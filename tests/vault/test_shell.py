@@ -1,7 +1,7 @@
 import pytest
 from scratch import run
 
-from vaultkeeper.vault.shell import command_line
+from vaultkeeper.wording import command_line
 
 
 @pytest.mark.parametrize(

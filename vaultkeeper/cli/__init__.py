@@ -10,7 +10,7 @@ from typing import NoReturn, cast
 import click
 
 from vaultkeeper import __version__
-from vaultkeeper.cli.output import say_json, warn
+from vaultkeeper.cli.common import say_json, warn
 from vaultkeeper.errors import NoteError, VaultkeeperError
 from vaultkeeper.wording import cause
 

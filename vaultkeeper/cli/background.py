@@ -7,16 +7,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from vaultkeeper.cli.opening import open_vault
-from vaultkeeper.cli.options import vault_argument
-from vaultkeeper.cli.output import say, warn
+from vaultkeeper.cli.common import open_vault, say, vault_argument, warn
+from vaultkeeper.config.file import find_root
 from vaultkeeper.errors import VaultkeeperError
-from vaultkeeper.vault.config.file import find_root
 from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.shell import command_line
+from vaultkeeper.wording import command_line
 
 if TYPE_CHECKING:
-    from vaultkeeper.daemon.services.service import Service
+    from vaultkeeper.daemon.service import Service
 
 
 @click.command()
@@ -25,11 +23,11 @@ if TYPE_CHECKING:
 @vault_argument
 def watch(vault: str | None, poll: bool, take_over: bool) -> None:
     """Keep the vault until stopped, and send alerts."""
-    from vaultkeeper.daemon.watching.wakeups import Wakeups
+    from vaultkeeper.daemon.wakeups import Wakeups
 
     wakeups = Wakeups()
     wakeups.stop_on_signals()  # before the slow imports
-    from vaultkeeper.daemon.watching.watcher import VaultWatcher
+    from vaultkeeper.daemon.watcher import VaultWatcher
 
     VaultWatcher(Vault.open(vault, fall_back=True), wakeups, _show, poll=poll, take_over=take_over).run()
 
@@ -89,9 +87,9 @@ def test(vault: str | None) -> int:
 
     Exits 2 if one fails.
     """
-    from vaultkeeper.daemon.alerts.channels import desktop_hint
-    from vaultkeeper.daemon.alerts.delivery import try_channels
-    from vaultkeeper.keeper.failed_alerts import DESKTOP
+    from vaultkeeper.daemon.channels import desktop_hint
+    from vaultkeeper.daemon.delivery import try_channels
+    from vaultkeeper.keeper.reporting import DESKTOP
 
     if not (results := try_channels(open_vault(vault))):
         raise VaultkeeperError("No channel is set. Set alerts.desktop, alerts.urls or alerts.ping in the config.")
@@ -105,20 +103,20 @@ def test(vault: str | None) -> int:
 
 
 def _service(vault: str | None) -> "Service":
-    from vaultkeeper.daemon.services.system import service_for
+    from vaultkeeper.daemon.service_managers import service_for
 
     return service_for(find_root(vault))
 
 
 def _service_left_at(vault: str | None) -> "Service | None":
-    from vaultkeeper.daemon.services.system import service_left_at
+    from vaultkeeper.daemon.service_managers import service_left_at
 
     path = vault or os.environ.get("VAULTKEEPER_VAULT")
     return service_left_at(path) if path else None
 
 
 def _list_services_without_vault() -> None:
-    from vaultkeeper.daemon.services.system import services_without_vault
+    from vaultkeeper.daemon.service_managers import services_without_vault
 
     for each in services_without_vault():
         say(

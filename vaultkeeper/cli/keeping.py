@@ -1,16 +1,131 @@
-"""run, check, accept, undo and dismiss."""
+"""A report, and a plan, in the terminal.
+
+run, check, accept, undo and dismiss.
+"""
 
 import os
 import time
+from collections.abc import Iterable
+from difflib import unified_diff
 
 import click
 
-from vaultkeeper.cli.opening import open_vault
-from vaultkeeper.cli.options import agent_option, json_option, vault_argument
-from vaultkeeper.cli.output import progress, say, warn
+from vaultkeeper.cli.common import (
+    agent_option,
+    json_option,
+    open_vault,
+    paint,
+    progress,
+    say,
+    say_json,
+    vault_argument,
+    warn,
+)
 from vaultkeeper.errors import VaultkeeperError
+from vaultkeeper.inbox.agents import bar
+from vaultkeeper.keeper.as_json import report_json
+from vaultkeeper.language.credentials import masked
+from vaultkeeper.markdown.text import split_lines
+from vaultkeeper.note.budget import UNIT_NAMES
+from vaultkeeper.note.plan import Change
+from vaultkeeper.report import AgentReport, NotesSummary, Proposal, Report, by_weight
 from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.shell import command_line
+from vaultkeeper.wording import capitalised, command_line, counted, excerpt
+
+_MOST_NOTICES = 3
+_MOST_PROPOSALS = 6
+_LONGEST_LABEL = 400
+_LARGEST_DIFF = 500_000
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def show_report(report: Report, pointer: str = "", moved: str = "rotated", *, as_json: bool, place: str) -> None:
+    """`place` is the vault as a command's last argument, where it needs one."""
+    if as_json:
+        say_json(report_json(report))
+        show_problems(report)
+    else:
+        show_agents(report, moved)
+        show_problems(report)
+        _show_proposals(report, place)
+        _show_verdict(report, pointer)
+
+
+def show_problems(report: Report) -> None:
+    for problem in report.open_problems:
+        warn(f"{problem.message} [{problem.id}]", problem.severity)
+
+
+def show_agents(report: Report, moved: str = "rotated") -> None:
+    width = max(len(agent.name) for agent in report.agents)
+    for agent in report.agents:
+        say(f"{capitalised(agent.name):{width}}  {bar(agent.notes, 16)}  {_facts(agent, moved)}")
+        for notes in agent.more_notes:
+            say(f"{'':{width}}  {bar(notes, 16)}  {notes.path}: {', '.join(_sizes(notes, moved))}")
+    for agent in (agent for agent in report.agents if agent.not_sent):
+        click.echo(paint(f"{agent.not_sent_headline}.", "yellow"))
+
+
+def show_proposal(proposal: Proposal, *, names_agent: bool) -> None:
+    whose = capitalised(proposal.agent or "") if names_agent else ""
+    label = f"{whose}: {proposal.label}" if whose not in proposal.label else proposal.label
+    say(f"{'suggested' if proposal.suggested else 'proposal'}: {excerpt(label, _LONGEST_LABEL)} [{proposal.id}]")
+
+
+def _show_proposals(report: Report, place: str) -> None:
+    """Lost text comes first, then what one command settles."""
+    proposals = sorted(by_weight(report.proposals), key=lambda each: (each.kind != "put_back", not each.suggested))
+    for each in proposals[:_MOST_PROPOSALS]:
+        show_proposal(each, names_agent=bool(report.agents[1:]))
+    if unseen := len(proposals[_MOST_PROPOSALS:]):
+        say(f"{counted(unseen, 'more proposal')}: see the status note, or --json.")
+    if suggested := sum(each.suggested for each in proposals):
+        say(f"To carry out the {suggested:,} suggested: {f'vaultkeeper accept suggested {place}'.strip()}")
+    if other := next((each for each in proposals[:_MOST_PROPOSALS] if not each.suggested), None):
+        say(f"To carry out a proposal: {f'vaultkeeper accept {other.id} {place}'.strip()} (`dismiss` declines it)")
+
+
+def _show_verdict(report: Report, pointer: str) -> None:
+    for notice in report.notices[:_MOST_NOTICES]:
+        click.echo(paint(f"notice: {capitalised(notice.agent)}: {notice.message}", dim=True))
+    for problem in report.problems:
+        if problem.dismissed:
+            click.echo(paint(f"dismissed: {problem.headline}. [{problem.id}]", dim=True))
+    count, unseen = len(report.open_problems), len(report.notices[_MOST_NOTICES:])
+    calm = ("Not all is sent.", "yellow") if any(agent.not_sent for agent in report.agents) else ("OK.", "green")
+    verdict = paint(*((f"{counted(count, 'problem')}.", "red") if count else calm), bold=True)
+    click.echo(" ".join(filter(None, [verdict, f"{counted(unseen, 'more notice')}." if unseen else "", pointer])))
+
+
+def show_diff(changes: Iterable[Change]) -> None:
+    for change in changes:
+        for line in _diff(change):
+            click.echo(paint(line.rstrip("\r\n"), _DIFF_COLOURS.get(line[0])))
+
+
+def _sizes(notes: NotesSummary, moved: str) -> list[str]:
+    size = f"{notes.size:,} of {notes.budget.size:,} {UNIT_NAMES[notes.budget.unit]}"
+    return [size, f"{counted(notes.rotated, 'entry')} {moved}"] if notes.rotated else [size]
+
+
+def _facts(agent: AgentReport, moved: str) -> str:
+    facts = _sizes(agent.notes, moved)
+    facts += [layer.fault for layer in agent.layers if layer.state != "ok"]
+    facts += ["paused"] if agent.paused else [agent.activity.state] if agent.activity.state != "unknown" else []
+    return ", ".join(facts)
+
+
+def _diff(change: Change) -> Iterable[str]:
+    before = change.before or ""
+    names = ("/dev/null" if change.before is None else change.path, change.path)
+    if len(before) < _LARGEST_DIFF:
+        return unified_diff(split_lines(masked(before)), split_lines(masked(change.after)), *names, n=2)
+    # Comparing lines can take minutes at this size, and the plan knows its edits.
+    lines = [f"--- {names[0]}", f"+++ {names[1]}"]
+    for edit in sorted(change.edits):
+        lines += ["@@", *(f"-{line}" for line in split_lines(masked(before[edit.start : edit.end], before)))]
+        lines += [f"+{line}" for line in split_lines(masked(edit.text))]
+    return lines
 
 
 @click.command(epilog="Example: vaultkeeper run --dry-run ~/Vault")
@@ -21,10 +136,8 @@ from vaultkeeper.vault.shell import command_line
 @vault_argument
 def run(vault: str | None, agent: str | None, dry_run: bool, strict: bool, as_json: bool) -> int:
     """Tag, rotate, check the layers and write the status note."""
-    from vaultkeeper.cli.report_output import show_diff, show_report
-    from vaultkeeper.keeper.log import pass_lines, write_log
+    from vaultkeeper.keeper.log import pass_lines, without_text, write_log
     from vaultkeeper.keeper.run import run_pass
-    from vaultkeeper.report.without_text import without_text
     from vaultkeeper.vault.unwritten import UnwrittenVault
 
     opened = UnwrittenVault(Vault.open(vault)) if dry_run else Vault.open(vault)
@@ -50,7 +163,6 @@ def check(vault: str | None, agent: str | None, as_json: bool) -> int:
 
     Exits 1 if there are problems.
     """
-    from vaultkeeper.cli.report_output import show_report
     from vaultkeeper.keeper.run import check_vault
 
     with progress("Working through the notes"):
@@ -69,7 +181,6 @@ def accept(what: str, vault: str | None, agent: str | None, dry_run: bool) -> No
 
     WHAT is their ids, with commas between them, or the word "suggested". `undo` takes them all back at once.
     """
-    from vaultkeeper.cli.report_output import show_diff
     from vaultkeeper.keeper.run import accept_proposals
     from vaultkeeper.vault.unwritten import UnwrittenVault
 
@@ -95,8 +206,8 @@ def undo(vault: str | None, agent: str | None) -> None:
 
     What was written since then stays. Repeat it to go further back.
     """
-    from vaultkeeper.keeper.changes.undo import undo
-    from vaultkeeper.keeper.locked import locking
+    from vaultkeeper.change.undo import undo
+    from vaultkeeper.vault.locked import locking
 
     opened = open_vault(vault)
     with progress("Undoing"), locking(opened, time.time()) as locked:
@@ -115,8 +226,8 @@ def dismiss(problem_id: str, vault: str | None, period: str | None, revoke: bool
 
     It stays listed, but no longer fails `check` or causes alerts.
     """
-    from vaultkeeper.keeper.dismissal import dismiss
-    from vaultkeeper.vault.config import values
+    from vaultkeeper.config import values
+    from vaultkeeper.inbox.dismissals import dismiss
 
     try:
         until = None if period is None else time.time() + values.period(period)
@@ -136,9 +247,8 @@ def _as_argument(vault: Vault) -> str:
 
 def refresh_status(vault: Vault, done: str) -> None:
     """After a command that has changed what the status note shows."""
-    from vaultkeeper.keeper.log import write_log
+    from vaultkeeper.keeper.log import without_quotes, write_log
     from vaultkeeper.keeper.run import check_vault
-    from vaultkeeper.report.without_text import without_quotes
 
     if trouble := write_log(vault.state, [("INFO", without_quotes(done))]):
         warn(trouble)

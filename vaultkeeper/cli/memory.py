@@ -5,11 +5,22 @@ import time
 
 import click
 
-from vaultkeeper.cli.opening import open_vault
-from vaultkeeper.cli.options import agent_option, json_option, one_agent_option, vault_argument
-from vaultkeeper.cli.output import paint, progress, say, say_exactly, say_json, warn, warn_of
+from vaultkeeper.cli.common import (
+    agent_option,
+    json_option,
+    one_agent_option,
+    open_vault,
+    paint,
+    progress,
+    say,
+    say_exactly,
+    say_json,
+    vault_argument,
+    warn,
+    warn_of,
+)
+from vaultkeeper.config.settings import EFFORT_LEVELS
 from vaultkeeper.errors import VaultkeeperError
-from vaultkeeper.vault.config.settings import EFFORT_LEVELS
 from vaultkeeper.vault.folder import Vault
 
 
@@ -24,7 +35,7 @@ def context(
     vault: str | None, agent: str | None, session: str | None, reset: bool, query: str | None, as_json: bool
 ) -> int:
     """Print an agent's memory for a prompt."""
-    from vaultkeeper.keeper.context import context_json
+    from vaultkeeper.features.prompt.context import context_json
     from vaultkeeper.keeper.turn import context_for_turn
 
     if reset and session is None:
@@ -79,7 +90,7 @@ def mcp(vault: str | None, agent: str | None) -> None:
 @vault_argument
 def recall(query: str, vault: str | None, agent: str | None, limit: int, as_json: bool) -> None:
     """Search the archive, topic notes and searched folders."""
-    from vaultkeeper.keeper.search import recall_json
+    from vaultkeeper.features.recall.search import recall_json
     from vaultkeeper.markdown.escape import link_target
 
     with progress("Indexing the archive"):
@@ -100,7 +111,7 @@ def recall(query: str, vault: str | None, agent: str | None, limit: int, as_json
 @vault_argument
 def used(vault: str | None, agent: str | None) -> None:
     """Record that a person has spoken to an agent."""
-    from vaultkeeper.sources.use import record_use
+    from vaultkeeper.features.activity.signs import record_use
 
     opened = open_vault(vault, fall_back=True)
     record_use(opened, opened.config.one(agent), time.time())

@@ -6,17 +6,26 @@ from typing import TYPE_CHECKING
 
 import click
 
+from vaultkeeper.cli.common import (
+    agent_option,
+    json_option,
+    open_vault,
+    paint,
+    progress,
+    say,
+    say_json,
+    vault_argument,
+    warn,
+    warn_of,
+)
 from vaultkeeper.cli.keeping import refresh_status
-from vaultkeeper.cli.opening import open_vault
-from vaultkeeper.cli.options import agent_option, json_option, vault_argument
-from vaultkeeper.cli.output import paint, progress, say, say_json, warn, warn_of
+from vaultkeeper.config.settings import AUDIT_NOTE, REVIEW_NOTE
 from vaultkeeper.errors import VaultkeeperError
-from vaultkeeper.vault.config.settings import AUDIT_NOTE, REVIEW_NOTE
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.wording import capitalised, counted, day, excerpt
 
 if TYPE_CHECKING:
-    from vaultkeeper.memory.lessons.listing import Lesson
+    from vaultkeeper.features.purge.lessons import Lesson
 
 
 @click.command()
@@ -26,8 +35,7 @@ if TYPE_CHECKING:
 @vault_argument
 def audit(vault: str | None, agent: str | None, write: bool, as_json: bool) -> None:
     """Measure what each agent is sent, and find what could go."""
-    from vaultkeeper.keeper.audit import audit, write_audit
-    from vaultkeeper.report.audit import audit_json, audit_lines
+    from vaultkeeper.features.audit.audit import audit, audit_json, audit_lines, write_audit
 
     opened = Vault.open(vault)
     with progress("Auditing"):
@@ -51,8 +59,8 @@ def lessons(vault: str | None, agent: str | None, as_json: bool) -> int:
 
     The tags #fact, #patch and #patch/MODEL win over a guess.
     """
-    from vaultkeeper.keeper.history import History
-    from vaultkeeper.keeper.purging.lessons import Coverage, lesson_json, read_lessons
+    from vaultkeeper.features.purge.reading import Coverage, lesson_json, read_lessons
+    from vaultkeeper.vault.history import History
 
     opened = open_vault(vault)
     history, rows, unread, gaps = History.load(opened.state), [], [], dict[str, Coverage]()
@@ -100,7 +108,7 @@ def purge(vault: str | None, agent: str | None, model: str | None, apply: bool, 
 
 
 def _propose(vault: Vault, agent: str | None, model: str) -> int:
-    from vaultkeeper.keeper.purging.review import write_review
+    from vaultkeeper.features.purge.review import write_review
 
     with progress("Reading the lessons"):
         review = write_review(vault, vault.config.select(agent), model, time.time())
@@ -119,8 +127,8 @@ def _propose(vault: Vault, agent: str | None, model: str) -> int:
 
 
 def _apply(vault: Vault, agent: str | None) -> int:
-    from vaultkeeper.keeper.locked import locking
-    from vaultkeeper.keeper.operations.retirement import apply_review
+    from vaultkeeper.features.purge.applying import apply_review
+    from vaultkeeper.vault.locked import locking
 
     with progress("Retiring the lessons"), locking(vault, time.time()) as locked:
         done = apply_review(locked, agent)
@@ -131,8 +139,8 @@ def _apply(vault: Vault, agent: str | None) -> int:
 
 
 def _restore(vault: Vault, agent: str | None, lesson: str) -> int:
-    from vaultkeeper.keeper.locked import locking
-    from vaultkeeper.keeper.operations.restoration import restore_lesson
+    from vaultkeeper.features.purge.retiring import restore_lesson
+    from vaultkeeper.vault.locked import locking
 
     with locking(vault, time.time()) as locked:
         done = restore_lesson(locked, vault.config.select(agent), lesson)

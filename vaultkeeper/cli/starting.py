@@ -8,16 +8,13 @@ from pathlib import Path
 
 import click
 
+from vaultkeeper.cli.common import json_option, open_vault, progress, say, say_json, vault_argument, warn, warn_of
 from vaultkeeper.cli.keeping import refresh_status
-from vaultkeeper.cli.opening import open_vault
-from vaultkeeper.cli.options import json_option, vault_argument
-from vaultkeeper.cli.output import progress, say, say_json, warn, warn_of
+from vaultkeeper.config.file import CONFIG_NAMES, config_files, find_root
 from vaultkeeper.errors import VaultkeeperError
-from vaultkeeper.vault.config.file import CONFIG_NAMES, config_files, find_root
 from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.shell import command_line
 from vaultkeeper.vault.state import State
-from vaultkeeper.wording import cause, counted, listed
+from vaultkeeper.wording import cause, command_line, counted, listed
 
 
 @click.command()
@@ -45,7 +42,7 @@ def demo(folder: Path | None) -> int:
 
 def _show_demo(root: Path) -> int:
     """It must fit 24 lines of 100 columns."""
-    from vaultkeeper.cli.report_output import show_agents, show_problems, show_proposal
+    from vaultkeeper.cli.keeping import show_agents, show_problems, show_proposal
     from vaultkeeper.keeper.run import accept_proposals, run_pass
 
     say("Luna's notes are twice their budget. `vaultkeeper run` moves her oldest log entries to the archive:")
@@ -73,8 +70,7 @@ def init(vault: str | None) -> None:
 
     It changes no note, and never overwrites a config.
     """
-    from vaultkeeper.vault.discovery.agents import discover
-    from vaultkeeper.vault.discovery.draft import draft_config
+    from vaultkeeper.features.agents.discovery import discover, draft_config
 
     root = find_root(vault)
     if existing := config_files(root):
@@ -106,7 +102,7 @@ def init(vault: str | None) -> None:
 
 
 def _new_agents(root: Path) -> list[str]:
-    from vaultkeeper.keeper.proposals.add_agent import new_agent_offers
+    from vaultkeeper.features.agents.add_agent import new_agent_offers
 
     try:
         return new_agent_offers(open_vault(str(root)))
@@ -119,8 +115,7 @@ def _new_agents(root: Path) -> list[str]:
 @click.argument("file", type=click.Path(dir_okay=False, exists=True, readable=False, path_type=Path))
 def outline(file: Path, as_json: bool) -> None:
     """Show how one file is read, and why."""
-    from vaultkeeper.keeper.outlining import outline_file
-    from vaultkeeper.report.outline import outline_json, outline_lines
+    from vaultkeeper.keeper.outline import outline_file, outline_json, outline_lines
 
     with progress("Reading"):
         read, warnings = outline_file(file)

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import VaultkeeperError
-from vaultkeeper.vault.config.settings import Agent
 from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.sharing import open_shared
+from vaultkeeper.vault.reading import open_shared
 from vaultkeeper.wording import printable
 
 _LONGEST_MESSAGE = 2000
@@ -43,8 +43,8 @@ def answer(root: str | None, agent: str | None, event: Mapping[str, Any], now: f
 
 
 def _prompt(vault: Vault, agent: Agent, event: Mapping[str, Any], now: float) -> dict[str, Any]:
-    from vaultkeeper.keeper.recalled import recall_for
-    from vaultkeeper.sources.use import record_use
+    from vaultkeeper.features.activity.signs import record_use
+    from vaultkeeper.features.recall.search import recall_for
 
     # `claude -p` and the SDKs announce themselves so; a scheduled run is no person.
     if not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-") and not _is_scheduled(event):
@@ -59,7 +59,7 @@ def _is_scheduled(event: Mapping[str, Any]) -> bool:
     prompt_id, transcript = str(event.get("prompt_id") or ""), str(event.get("transcript_path") or "")
     if not prompt_id or not os.path.isfile(transcript):
         return False
-    from vaultkeeper.sources.jsonl import lines_backward, parse_row
+    from vaultkeeper.features.activity.scan import lines_backward, parse_row
 
     with open_shared(transcript) as file:
         end = file.seek(0, os.SEEK_END)
@@ -85,14 +85,14 @@ def _open(root: str | None, agent: str | None) -> tuple[Vault, Agent]:
 
 
 def _session_start(vault: Vault, agent: Agent, event: Mapping[str, Any], now: float) -> dict[str, Any]:
-    from vaultkeeper.keeper.context import HOOK_CAP, gather_context, record_hook
+    from vaultkeeper.features.prompt.context import HOOK_CAP, gather_context, record_hook
     from vaultkeeper.keeper.conversation_start import problems_at_start
 
     record_hook(vault, agent, now)
     session, source = _session(event), event.get("source")
     gathered = gather_context(vault, agent, now, session=session, reset=source != "resume", cap=HOOK_CAP)
     if session and source in ("clear", "compact"):
-        from vaultkeeper.keeper.recalled import forget_recalled
+        from vaultkeeper.features.recall.search import forget_recalled
 
         forget_recalled(vault, agent, session)
     problems = [problem.message for problem in problems_at_start(vault, gathered, now)]

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from vaultkeeper import __version__
-from vaultkeeper.errors import VaultkeeperError
-from vaultkeeper.extras import missing_extra
-from vaultkeeper.keeper.context import gather_context
+from vaultkeeper.errors import VaultkeeperError, missing_extra
+from vaultkeeper.features.prompt.context import gather_context
+from vaultkeeper.features.recall.search import recall_json
+from vaultkeeper.keeper.as_json import report_json
 from vaultkeeper.keeper.run import check_vault
-from vaultkeeper.keeper.search import recall_json
-from vaultkeeper.report.as_json import report_json
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.wording import printable
 

@@ -1,7 +1,7 @@
 """Each pass keeps private text out of commits, and says where it can't."""
 
 from vaultkeeper.errors import NoteError
-from vaultkeeper.report.model import Problem, Report
+from vaultkeeper.report import Problem, Report
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.privacy import Privacy, TrackedError
 

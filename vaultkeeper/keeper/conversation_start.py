@@ -1,17 +1,17 @@
 """What a person who starts a conversation should know. It takes no lock, stores nothing and rarely needs a parser."""
 
-from vaultkeeper.keeper.checks import CHECKS
-from vaultkeeper.keeper.context import Gathered
-from vaultkeeper.keeper.loading import with_room
-from vaultkeeper.keeper.locked import Locked
+from vaultkeeper.features.activity.signs import gather_signs
+from vaultkeeper.features.damage.tracking import notes_may_be_damaged
+from vaultkeeper.features.prompt.context import Gathered
+from vaultkeeper.inbox.status_note import StatusNote
+from vaultkeeper.keeper.features import CHECKS
 from vaultkeeper.keeper.observe import observe
-from vaultkeeper.keeper.snapshot import Snapshot
 from vaultkeeper.keeper.snapshot_reading import config_problems, layers_snapshot, state_problems, with_notes
-from vaultkeeper.keeper.status import StatusNote
-from vaultkeeper.keeper.tracking import notes_may_be_damaged
-from vaultkeeper.report.model import Problem
-from vaultkeeper.sources.use import gather_signs
+from vaultkeeper.report import Problem
+from vaultkeeper.snapshot import Snapshot
+from vaultkeeper.sources.loading import with_room
 from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.locked import Locked
 
 
 def problems_at_start(vault: Vault, gathered: Gathered, now: float) -> list[Problem]:
@@ -37,7 +37,7 @@ def problems_at_start(vault: Vault, gathered: Gathered, now: float) -> list[Prob
         "state": state_problems(vault),
     }
     if agent.model and past.models and agent.model not in past.models:
-        from vaultkeeper.keeper.proposals.purge import model_changes
+        from vaultkeeper.features.purge.checks import model_changes
 
         problems["model"] = model_changes(vault.config.agents, locked.history)
     report = observe(Snapshot(vault.config, [snapshot], problems), locked.history, now)[0]

@@ -1,20 +1,118 @@
-"""The one way to find a problem. Pure."""
+"""The facts of an agent that a report shows, whether or not anything is wrong.
 
+Folds each further kept file into its agent, so that a report names only the agents of the config. Pure.
+
+The one way to find a problem. Pure.
+"""
+
+import posixpath
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from vaultkeeper.keeper.checks import CHECKS, Finding, load_check
-from vaultkeeper.keeper.checks.activity import activity_of
-from vaultkeeper.keeper.checks.layers import is_stale
-from vaultkeeper.keeper.checks.not_sent import not_sent
-from vaultkeeper.keeper.checks.summary import agent_report
-from vaultkeeper.keeper.dismissal import carry_over
-from vaultkeeper.keeper.folding import fold
-from vaultkeeper.keeper.history import AgentHistory, History
-from vaultkeeper.keeper.snapshot import AgentSnapshot, Snapshot
-from vaultkeeper.keeper.tracking import LOSSES, tracking_of
-from vaultkeeper.report.model import AgentReport, Notice, Problem, Proposal, Report
-from vaultkeeper.vault.config.settings import Config
+from vaultkeeper.config.settings import Agent, Config
+from vaultkeeper.features.activity.checks import activity_of
+from vaultkeeper.features.damage.tracking import LOSSES, tracking_of
+from vaultkeeper.features.prompt.layers import is_stale, layer_summary
+from vaultkeeper.features.prompt.not_sent import not_sent
+from vaultkeeper.inbox.dismissals import carry_over
+from vaultkeeper.keeper.features import CHECKS, load_check
+from vaultkeeper.note.budget import Budget
+from vaultkeeper.note.model import Kind
+from vaultkeeper.report import (
+    Activity,
+    AgentReport,
+    Finding,
+    NotesSummary,
+    Notice,
+    NotSent,
+    Problem,
+    Proposal,
+    Report,
+    SectionSummary,
+)
+from vaultkeeper.snapshot import AgentSnapshot, Snapshot
+from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.wording import day, unexpected
+
+if TYPE_CHECKING:
+    from vaultkeeper.vault.notes import Notes
+
+
+def agent_report(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> AgentReport:
+    agent = snapshot.agent
+    return AgentReport(
+        agent.name,
+        notes_summary(snapshot),
+        [layer_summary(snapshot, layer, history, now) for layer in agent.prompt_layers],
+        activity_of(agent, snapshot.signs, now) if snapshot.signs else Activity(),
+        agent.model,
+        agent.effort,
+        agent.paused,
+        agent.rotate,
+        history.done,
+        list(history.sizes.values()),
+    )
+
+
+def notes_summary(snapshot: AgentSnapshot) -> NotesSummary:
+    agent, notes = snapshot.agent, snapshot.notes or snapshot.unsettled_notes
+    text, budget = notes.text if notes else snapshot.readings[agent.notes_layer].text or "", agent.notes_budget
+    sections = _sections(notes, budget) if notes else []
+    return NotesSummary(agent.notes, budget, budget.measure(text), budget.lines(text), sections, snapshot.rotated)
+
+
+def _sections(notes: "Notes", budget: Budget) -> list[SectionSummary]:
+    sizes: Counter[tuple[str, Kind]] = Counter()
+    entries: Counter[tuple[str, Kind]] = Counter()
+    for section in notes.outline.sections:
+        if (text := notes.text[section.start : section.end]).strip():
+            sizes[section.name, section.kind] += budget.measure(text)
+            entries[section.name, section.kind] += len(section.entries)
+    return [SectionSummary(*key, size, entries[key]) for key, size in sizes.items()]
+
+
+def fold(report: Report, config: Config) -> Report:
+    """Problems and proposals keep their ids."""
+    files = {agent.name: agent for agent in config.agents if agent.owner}
+    if not files:
+        return report
+    folded = {each.name: each for each in report.agents if each.name not in files}
+    for each in report.agents:
+        if (file := files.get(each.name)) and file.owner in folded:
+            folded[file.owner] = _agent(folded[file.owner], each, file)
+    return replace(
+        report,
+        problems=[_problem(e, files[e.agent]) if e.agent in files else e for e in report.problems],
+        notices=[_notice(e, files[e.agent]) if e.agent in files else e for e in report.notices],
+        proposals=[_proposal(e, files[e.agent]) if e.agent in files else e for e in report.proposals],
+        agents=[*folded.values()],
+    )
+
+
+def _agent(owner: AgentReport, part: AgentReport, file: Agent) -> AgentReport:
+    name = posixpath.basename(file.notes)
+    return owner._replace(
+        more_notes=[*owner.more_notes, part.notes],
+        not_sent=[*owner.not_sent, *(NotSent(file.label, f"{each.what} in {name}") for each in part.not_sent)],
+        done=sorted([*owner.done, *(e for e in part.done if e not in owner.done)], key=lambda done: -done.at),
+    )
+
+
+def _problem(problem: Problem, file: Agent) -> Problem:
+    title = problem.title if file.notes in problem.title else f"in {file.notes}, {problem.title}"
+    return problem._replace(agent=file.owner, title=title, stored_id=problem.id)
+
+
+def _notice(notice: Notice, file: Agent) -> Notice:
+    message = notice.message if file.notes in notice.message else f"{file.notes}: {notice.message}"
+    return notice._replace(agent=file.owner or "", message=message)
+
+
+def _proposal(proposal: Proposal, file: Agent) -> Proposal:
+    return proposal._replace(agent=file.owner, other_agents=(file.name, *proposal.other_agents), stored_id=proposal.id)
+
 
 _PROPOSALS = "proposals"  # the basis of what the modules in `proposals` find
 

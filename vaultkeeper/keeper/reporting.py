@@ -1,24 +1,59 @@
-"""The end of a pass: observing, acting on the owner's ticks, and writing the status note."""
+"""The channels that an alert did not reach. The watcher records them, and every pass reports them.
 
-from collections.abc import Callable, Sequence
+The end of a pass: observing, acting on the owner's ticks, and writing the status note.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from typing import NamedTuple
 
+from vaultkeeper.change.journal import forget_old
+from vaultkeeper.config.trust import Grant
 from vaultkeeper.errors import NoteError, VaultkeeperError
+from vaultkeeper.inbox.boxes import Boxes, offered
+from vaultkeeper.inbox.status_note import StatusNote, is_watched_here, unwritten
+from vaultkeeper.inbox.ticks import Ticks, failed_answers
 from vaultkeeper.keeper.commits import Commits
-from vaultkeeper.keeper.failed_alerts import alert_problems
-from vaultkeeper.keeper.history import History
-from vaultkeeper.keeper.locked import Locked
+from vaultkeeper.keeper.features import proposal_modules
 from vaultkeeper.keeper.observe import observe
-from vaultkeeper.keeper.offered import offered
-from vaultkeeper.keeper.proposals import proposal_modules
-from vaultkeeper.keeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.keeper.snapshot_reading import config_problems, state_problems, trust_problems
-from vaultkeeper.keeper.status import StatusNote, is_watched_here, unwritten
-from vaultkeeper.keeper.ticks import Ticks, failed_answers
-from vaultkeeper.report.boxes import Boxes
-from vaultkeeper.report.model import Problem, Report, Watcher
-from vaultkeeper.vault.journal import forget_old
+from vaultkeeper.report import Problem, Report, Watcher
+from vaultkeeper.snapshot import AgentSnapshot, Snapshot
+from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.history import History
+from vaultkeeper.vault.locked import Locked
+from vaultkeeper.vault.state import State, by_name, restored
 from vaultkeeper.wording import unexpected
+
+DESKTOP = "desktop"
+
+
+class Failure(NamedTuple):
+    channel: str  # a name that is safe to show
+    cause: str
+
+
+def channel_key(url: str) -> str:
+    return Grant("contact", url).key
+
+
+def read_failures(state: State) -> dict[str, Failure]:
+    return {key: restored(Failure, each) for key, each in state.read("alerts").get("failures", {}).items()}
+
+
+def store_failures(state: State, failures: Mapping[str, Failure]) -> None:
+    state.write("alerts", {"failures": by_name(failures)})
+
+
+def alert_problems(vault: Vault) -> list[Problem]:
+    alerts = vault.config.alerts
+    keys = {channel_key(url) for url in (*alerts.urls, alerts.ping) if url} | ({DESKTOP} if alerts.desktop else set())
+    advice = "The cause: {}. Try it with `vaultkeeper alerts test`, or turn it off under `alerts` in the config."
+    return [
+        Problem("alert", "warning", None, key, f"alerts do not reach {failure.channel}", advice.format(failure.cause))
+        for key, failure in read_failures(vault.state).items()
+        if key in keys
+    ]
 
 
 def _vault_snapshot(
@@ -129,7 +164,7 @@ def _observe(snapshot: Snapshot, history: History, now: float) -> tuple[Report, 
 def _publish(
     locked: Locked, status: StatusNote, ticks: Ticks, author: Watcher | None, report: Report, store: Callable[[], bool]
 ) -> None:
-    from vaultkeeper.report.status_note import StatusPage
+    from vaultkeeper.inbox.page import StatusPage
 
     exists = cache(locked.vault.exists)  # the note is rendered with its old stamp, and then with a new one
 

@@ -1,27 +1,70 @@
-"""The pass: change, read, observe, report."""
+"""Whether an agent's snapshot from the watcher's last pass is what reading the agent again would give.
 
+The watcher follows its notes and layers. This covers what makes no pass due, but must be right once there is one.
+
+The pass: change, read, observe, report.
+"""
+
+import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
-from vaultkeeper.keeper.answers import accept, chosen
-from vaultkeeper.keeper.changes.apply import apply
-from vaultkeeper.keeper.changes.operation import Operation
-from vaultkeeper.keeper.leftovers import find_leftovers
-from vaultkeeper.keeper.loading import are_notes_awaited, with_room
-from vaultkeeper.keeper.locked import Locked, locking
+from vaultkeeper.change.apply import apply
+from vaultkeeper.change.operation import Operation
+from vaultkeeper.change.stale_saves import StaleSaves
+from vaultkeeper.change.written_files import find_leftovers, written_folders
+from vaultkeeper.config.settings import Agent, Layer
+from vaultkeeper.errors import NoteError
+from vaultkeeper.features.activity.signs import gather_signs
+from vaultkeeper.features.damage.put_back import layers_with_old_wordings, plan_last_good, plan_old_wordings
+from vaultkeeper.features.damage.tracking import tracking_of
+from vaultkeeper.features.rotation.rotating import plan_rotating
+from vaultkeeper.inbox.ticks import accept, chosen
 from vaultkeeper.keeper.observe import observe
-from vaultkeeper.keeper.operations.last_good import layers_with_old_wordings, plan_last_good, plan_old_wordings
-from vaultkeeper.keeper.operations.rotation import plan_rotating
 from vaultkeeper.keeper.reporting import finish_pass
-from vaultkeeper.keeper.reuse import reusable, still_holds
-from vaultkeeper.keeper.snapshot import AgentSnapshot, Snapshot
-from vaultkeeper.keeper.snapshot_reading import failing_as_problem, layers_snapshot, with_notes
-from vaultkeeper.report.model import Problem, Report, Watcher
+from vaultkeeper.keeper.snapshot_reading import caps_and_loaded, failing_as_problem, layers_snapshot, with_notes
+from vaultkeeper.report import Problem, Report, Watcher
+from vaultkeeper.snapshot import AgentSnapshot, Reuse, Snapshot
 from vaultkeeper.sources.layers import Reading, read_layers
-from vaultkeeper.sources.use import gather_signs
-from vaultkeeper.vault.config.settings import Agent, Layer
+from vaultkeeper.sources.loading import are_notes_awaited, with_room
 from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.locked import Locked, locking
+from vaultkeeper.vault.move_search import version_of
+from vaultkeeper.vault.places import link_status
+
+
+def reusable(locked: Locked, snapshot: AgentSnapshot) -> AgentSnapshot:
+    """For one that was just read. A failure, an open file or a link's hold on an entry can end without a trace."""
+    vault, agent, leftovers = locked.vault, snapshot.agent, snapshot.leftovers
+    has_failed = snapshot.failures or any(each.trouble and layer.path for layer, each in snapshot.readings.items())
+    is_open = not leftovers or leftovers.held_open or leftovers.hard_linked or leftovers.with_late_text
+    if has_failed or is_open or (snapshot.due and (snapshot.due.linked or snapshot.due.moves)):
+        return snapshot
+    folders = written_folders(vault, agent, locked.history.of(agent))
+    guarded = (Path(os.path.realpath(vault.root / path)) for path in StaleSaves(locked, agent).archive_notes())
+    files = {path: _version(path) for path in guarded}
+    return snapshot._replace(reuse=Reuse({folder: vault.listing_digest(folder) for folder in folders}, files))
+
+
+def still_holds(locked: Locked, snapshot: AgentSnapshot) -> bool:
+    agent, reuse = snapshot.agent, snapshot.reuse
+    # A loss goes to the archive in time, and only an agent that is read is changed.
+    if reuse is None or any(file.losses for file in tracking_of(locked.history.of(agent)).files.values()):
+        return False
+    if any(_version(path) != known for path, known in reuse.files.items()):
+        return False
+    try:
+        has_same_names = all(locked.vault.listing_digest(folder) == known for folder, known in reuse.folders.items())
+    except NoteError:
+        return False  # reading the agent names the cause
+    return has_same_names and (snapshot.caps, snapshot.loaded) == caps_and_loaded(locked, agent, snapshot.readings)
+
+
+def _version(path: Path) -> object:
+    return (status := link_status(path)) and version_of(status)
+
 
 _ROUNDS = 4  # a steady writer always leaves more; the next pass takes that
 

@@ -1,27 +1,31 @@
-"""Reads the parts of a snapshot. Whatever goes wrong becomes a problem."""
+"""Reads the parts of a snapshot. Whatever goes wrong becomes a problem.
+
+What a change, a late writer or a sync client has left for the owner to mend.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from vaultkeeper.config.settings import Agent, Layer
+from vaultkeeper.config.trust import IMPLIED_SEARCH
 from vaultkeeper.errors import NoteError
-from vaultkeeper.keeper.context import hook_cap, pasts_of, total_cap
-from vaultkeeper.keeper.loading import are_notes_awaited, loaded_files
-from vaultkeeper.keeper.locked import Locked
-from vaultkeeper.keeper.snapshot import AgentSnapshot
-from vaultkeeper.keeper.tracking import tracking_snapshot
-from vaultkeeper.memory.budget import Budget
-from vaultkeeper.report.model import Problem
+from vaultkeeper.features.activity.signs import Signs
+from vaultkeeper.features.damage.tracking import tracking_snapshot
+from vaultkeeper.features.prompt.context import hook_cap, pasts_of, total_cap
+from vaultkeeper.note.budget import Budget
+from vaultkeeper.report import Finding, Problem
+from vaultkeeper.snapshot import AgentSnapshot
 from vaultkeeper.sources.layers import Reading
-from vaultkeeper.sources.use import Signs
-from vaultkeeper.vault.config.settings import Agent, Layer
+from vaultkeeper.sources.loading import are_notes_awaited, loaded_files
 from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.history import AgentHistory
+from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.reading import MissingError
-from vaultkeeper.vault.trust import IMPLIED_SEARCH
-from vaultkeeper.wording import listed, unexpected
+from vaultkeeper.wording import counted, listed, unexpected
 
 if TYPE_CHECKING:
-    from vaultkeeper.memory.loaders import LoadedFile
+    from vaultkeeper.config.loaders import LoadedFile
 
 
 def layers_snapshot(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading], signs: Signs) -> AgentSnapshot:
@@ -41,7 +45,7 @@ def caps_and_loaded(
 def with_notes(
     locked: Locked, snapshot: AgentSnapshot, failures: Sequence[Problem] = (), *, seeks_links: bool = True
 ) -> AgentSnapshot:
-    from vaultkeeper.keeper.notes import read_notes
+    from vaultkeeper.vault.notes import read_notes
 
     vault, agent, failures = locked.vault, snapshot.agent, list(failures)
     history = locked.history.of(agent)
@@ -54,7 +58,7 @@ def with_notes(
         reading = snapshot.readings[agent.notes_layer]._replace(text=notes.text, trouble=None)
         snapshot = snapshot._replace(notes=notes, readings={**snapshot.readings, agent.notes_layer: reading})
         if agent.rotate and not agent.rotation_budget.fits(notes.text):
-            from vaultkeeper.keeper.operations.rotation import RotationPlanner
+            from vaultkeeper.features.rotation.rotating import RotationPlanner
 
             snapshot = snapshot._replace(due=RotationPlanner(locked, agent, seeks_links=seeks_links).plan(notes)[0])
     return snapshot._replace(failures=failures)
@@ -99,3 +103,36 @@ def trust_problems(vault: Vault) -> list[Problem]:
         Problem("untrusted", "error", agent, "", title.format(listed([*dict.fromkeys(each)])), advice, len(each))
         for agent, each in askers.items()
     ]
+
+
+def check_failures(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
+    yield from snapshot.failures or ()
+    if history.undone:
+        yield snapshot.notice("After the undo, the watcher leaves these notes alone until the next `vaultkeeper run`.")
+
+
+def check_leftovers(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
+    assert snapshot.leftovers
+    held, linked, late, recovered, copies, _ = snapshot.leftovers
+    for path in held:
+        title = f"a program still writes to the old copy of {path}"
+        advice = "What it writes is put back on each pass. Restart it, or have it reopen the note for each write."
+        yield snapshot.problem("conflict", f"held {path}", title, advice, severity="warning")
+    for path in linked:
+        title = f"{path} had a hard link, which now leads to its old copy"
+        advice = "What is written there is put back for 30 days. Replace the hard link by a symbolic one."
+        yield snapshot.problem("conflict", f"held {path}", title, advice, severity="warning")
+    for path in late:
+        yield snapshot.notice(f"Text that was written to the old copy of {path} is put back by the next pass.")
+    if recovered:
+        title = "text that was written during a change could not be put back"
+        advice = f"It is safe in {listed(recovered, 3)}. Copy what you need, then delete that note."
+        yield snapshot.problem("conflict", "recovered", title, advice, weight=len(recovered), link=recovered[-1])
+    if copies:
+        title = f"sync has left {counted(len(copies), 'conflict copy')}"
+        advice = (
+            f"The agent does not see {listed(copies, 3)}. Move what you need to the original, then delete the copy."
+        )
+        yield snapshot.problem(
+            "conflict", "copies", title, advice, severity="warning", weight=len(copies), link=copies[0]
+        )

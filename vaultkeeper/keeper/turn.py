@@ -1,8 +1,8 @@
 """An agent's context for one turn: its layers, and the older memory that the turn's message is about."""
 
-from vaultkeeper.keeper.context import Gathered, gather_context
-from vaultkeeper.memory.budget import Budget, measure
-from vaultkeeper.vault.config.settings import Agent
+from vaultkeeper.config.settings import Agent
+from vaultkeeper.features.prompt.context import Gathered, gather_context
+from vaultkeeper.note.budget import Budget, measure
 from vaultkeeper.vault.folder import Vault
 
 
@@ -11,7 +11,7 @@ def context_for_turn(
 ) -> Gathered:
     if not message and not (reset and session):
         return gather_context(vault, agent, now, session=session)
-    from vaultkeeper.keeper.recalled import forget_recalled, recall_for
+    from vaultkeeper.features.recall.search import forget_recalled, recall_for
 
     if reset and session:
         forget_recalled(vault, agent, session)

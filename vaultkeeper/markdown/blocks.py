@@ -1,13 +1,220 @@
-"""The top-level blocks of a note, with their place in its text."""
+"""mistune's block parser, made to give the position of each top-level block.
+
+mistune's handlers keep no positions, so each has a stand-in here. A pattern is mistune's unless a comment says why not.
+The source has every fence, comment and math block folded onto one line, and a line end after its last line.
+
+The top-level blocks of a note, with their place in its text.
+"""
 
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from vaultkeeper.markdown import block_parser
+from mistune import BlockParser, BlockState
+
+from vaultkeeper.markdown.archive_link import LINK_LINE
 from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.spans import find_spans, fold
+
+_BULLET = r"(?:[-*+]|\d{1,9}[.)])(?=[ \t\n])"
+_RULES = {
+    # mistune takes a form feed for a blank line, which would part an entry from its children.
+    "blank_line": r"^(?:[ \t]*+\n)++",
+    "archive_link": LINK_LINE.pattern,
+    # A fence, math block or comment is one line here. To mistune, a fence or `<!--` left open takes the rest.
+    "code": r"^ {0,3}(?:```|~~~)(?:`*+(?:[^`\n]*+|.*?```.*)|(?<=~).*)$",
+    "math": r"^ {0,3}\$\$.*",
+    "comment": r"^ {0,3}(?:%%|<!--).*",
+    "atx_heading": BlockParser.SPECIFICATION["atx_heading"],
+    # mistune takes `=-=-` for an underline.
+    "setex_heading": r"^ {0,3}(?:=++|-++)[ \t]*+$",
+    "rule": BlockParser.SPECIFICATION["thematic_break"],
+    "quote": BlockParser.SPECIFICATION["block_quote"],
+    "item": BlockParser.SPECIFICATION["list"],
+    # mistune's plugin ends a footnote at a line that is indented by a tab.
+    "footnote": r"^ {0,3}\[\^[^\]\n]{1,200}\]:.*(?:\n(?:[ \t]*+\n)*+(?:  |\t)[ \t]*+.+)*+",
+    # To mistune, the stamped line "[2026-03-04]: shipped" is a definition.
+    "definition": r"""^ {0,3}\[(?!\d++[-/.:])[^\]\n]{1,200}\]:[ \t]*+\S++(?:[ \t]++["'(].*)?[ \t]*+$""",
+    # One line only: mistune's HTML block would hide a heading right under `<details>`.
+    "html": r"^ {0,3}</?(?i:details|summary|div|section|center|p|hr|br)(?=[\s/>]).*",
+    # mistune's plugin gives up on a table if one row has too few or too many cells.
+    "table": r"^ {0,3}[^\s|]?[^|\n]*+\|.*+\n {0,3}(?=[^|\n]*+\|)(?=[^-\n]*+-)(?!- [^|])[-|: \t]++$(?:\n {0,3}\|.*)*+",
+}
+_BLOCK_START = re.compile("|".join(f"(?:{rule})" for name, rule in _RULES.items() if name != "setex_heading"), re.M)
+_INDENT = re.compile(r"[ \t]*+")
+_ITEM = re.compile(_BULLET)
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]++\S.*+\n(?:[ \t]*+\n)*+")
+_QUOTE = re.compile(_RULES["quote"], re.M)
+# A line that an unindented line can't continue.
+_NO_PARAGRAPH = re.compile(rf"(?:[ \t>]|{_BULLET})*+(?:\n|```|~~~|<!--|#{{1,6}}[ \t\n]|[-*_=]{{3,}}+[ \t]*+\n)")
+_RUN_IN_LABEL = re.compile(r"(?:\*\*[^*]++\*\*|\[[^\]]++\]):? \S")
+_SENTENCE_ENDS = (".", "!", "。", "！")
+_LONGEST_TITLE = 80
+
+
+class _State(BlockState):
+    """Keeps offsets where mistune joins strings, which takes quadratic time on a long paragraph."""
+
+    def add_paragraph(self, text: str) -> None:
+        if not self.in_paragraph():
+            self.tokens.append({"type": "paragraph", "start": self.cursor})
+        self.tokens[-1]["end"] = self.cursor + len(text)
+
+    def append_paragraph(self) -> int | None:
+        if not self.in_paragraph():
+            return None
+        end = self.tokens[-1]["end"] = self.find_line_end()
+        return end
+
+    def in_paragraph(self) -> bool:
+        return bool(self.tokens) and self.tokens[-1]["type"] == "paragraph" and self.tokens[-1]["end"] == self.cursor
+
+    def add(self, kind: str, end: int, **details: object) -> int:
+        self.tokens.append({"type": kind, "start": self.cursor, "end": end, **details})
+        return end
+
+
+class _Parser(BlockParser):
+    def __init__(self) -> None:
+        super().__init__()
+        # mistune's pattern takes all the indented lines that follow, again at each line of a paragraph: quadratic.
+        self.specification = {**_RULES, "indented": r"^(?: {4}| {0,3}\t).*"}
+        self.rules = list(self.specification)
+
+    def parse_method(self, m: re.Match[str], state: BlockState) -> int | None:
+        assert isinstance(state, _State)
+        match m.lastgroup:
+            case "item":
+                return _item(m, state)
+            case "blank_line":
+                return m.end()
+            case "atx_heading":
+                return _atx_heading(m, state)
+            case "setex_heading":
+                if end := _underline(m, state):
+                    return end
+                other = self.compile_sc(["rule", "item"]).match(state.src, m.start())
+                return self.parse_method(other, state) if other else None
+            case "quote":
+                return state.add("quote", _quote_end(state.src, m.start()))
+            case "indented":
+                return state.append_paragraph() or _indented_code(m, state)
+            case "table":
+                return state.add("table", _table_end(state.src, m.end() + 1))
+            case kind:
+                return state.add("definition" if kind == "footnote" else str(kind), state.find_line_end_at(m.end() - 1))
+
+
+def parse(source: str, start: int) -> list[dict[str, Any]]:
+    """Tokens with `type`, `start` and `end`; a heading also has `level` and `title`."""
+    state = _State()
+    state.process(source)
+    state.cursor = start
+    _Parser().parse(state)
+    return state.tokens
+
+
+def _atx_heading(found: re.Match[str], state: _State) -> int:
+    """mistune strips the closing #s in quadratic time."""
+    title = found["atx_2"].rstrip(" \t")
+    if (unclosed := title.rstrip("#")).endswith((" ", "\t")):
+        title = unclosed
+    return state.add("heading", found.end() + 1, level=len(found["atx_1"]), title=title.strip())
+
+
+def _underline(found: re.Match[str], state: _State) -> int | None:
+    """Under prose, `---` is meant as a rule. mistune would make a heading of the prose."""
+    if not state.in_paragraph():
+        return None
+    underline, above = found[0].strip(), state.tokens[-1]
+    title = state.src[above["start"] : above["end"]].strip()
+    is_prose = "\n" in title or len(title) > _LONGEST_TITLE or title.endswith(_SENTENCE_ENDS)
+    if underline == "---" and (is_prose or _RUN_IN_LABEL.match(title)):
+        return None
+    level = 1 if underline[0] == "=" else 2
+    above.update(type="heading", end=found.end() + 1, level=level, title=" ".join(title.split()))
+    return found.end() + 1
+
+
+def _indented_code(found: re.Match[str], state: _State) -> int:
+    if state.tokens and "indented" in state.tokens[-1]:
+        state.tokens[-1]["end"] = found.end() + 1
+        return found.end() + 1
+    return state.add("code", found.end() + 1, indented=True)
+
+
+def _item(found: re.Match[str], state: _State) -> int:
+    """mistune parses a whole list at once, and recurses into its items."""
+    if state.in_paragraph() and (found["list_2"][:-1] not in ("", "1") or not found["list_3"].strip()):
+        return state.append_paragraph() or found.end() + 1  # wrapped text that happens to start with "12."
+    return state.add("item", _item_end(state.src, found.start(), found.end(), found.end("list_2") - found.start()))
+
+
+def _width(source: str, start: int, end: int) -> int:
+    return len(source[start:end].expandtabs(4))
+
+
+def _after_indent(source: str, position: int) -> int:
+    indent = _INDENT.match(source, position)
+    return indent.end() if indent else position
+
+
+def _continues(source: str, previous: int, line: int) -> bool:
+    return not _BLOCK_START.match(source, line) and not _NO_PARAGRAPH.match(source, previous)
+
+
+def _item_end(source: str, start: int, line_end: int, bullet_end: int) -> int:
+    position = end = line_end + 1
+    if source.startswith(("- ", "* "), position):
+        return end
+    content = _after_indent(source, start + bullet_end)
+    indent = _width(source, start, content)
+    if content == line_end or indent > bullet_end + 4:
+        indent = bullet_end + 1
+    # People indent a child by two, whatever the width of its parent's bullet.
+    child_indent = _after_indent(source, start) - start + 2
+    previous = start
+    while position < len(source):
+        first = _after_indent(source, position)
+        line_end = source.index("\n", first)
+        if first < line_end:
+            width = _width(source, position, first)
+            inside = width >= indent or (width >= child_indent and _ITEM.match(source, first))
+            if not inside and not (position == end and _continues(source, previous, position)):
+                break
+            if source[first] == "#" and _starts_section(source, position, indent, set_off=position > end):
+                break
+            previous, end = position, line_end + 1
+        position = line_end + 1
+    return end
+
+
+def _starts_section(source: str, line: int, item_indent: int, *, set_off: bool) -> bool:
+    """To Markdown an indented heading is part of the item above. Taken so, the section it heads would join a log."""
+    heading = _HEADING.match(source, line)
+    if not heading or (heading[1] == "#" and not set_off):  # more likely a comment in a pasted script
+        return False
+    return heading[1] == "##" or _width(source, heading.end(), _after_indent(source, heading.end())) < item_indent
+
+
+def _quote_end(source: str, start: int) -> int:
+    """mistune puts a heading that directly follows a quote inside it."""
+    previous, position = start, source.index("\n", start) + 1
+    while position < len(source) and (_QUOTE.match(source, position) or _continues(source, previous, position)):
+        previous, position = position, source.index("\n", position) + 1
+    return position
+
+
+def _table_end(source: str, position: int) -> int:
+    """Rows need no leading pipe."""
+    while position < len(source):
+        end = source.index("\n", position) + 1
+        if source.find("|", position, end) < 0 or _BLOCK_START.match(source, position):
+            break
+        position = end
+    return position
+
 
 BlockKind = Literal[
     "heading",
@@ -68,7 +275,7 @@ def read_blocks(text: str, start: int | None = None) -> Document:
     blocks, line, counted = [], 1, 0
     levels: list[int] = []
     titles: tuple[str, ...] = ()
-    for token in block_parser.parse(folded, start):
+    for token in parse(folded, start):
         line += text.count("\n", counted, token["start"])
         counted = token["start"]
         end = min(token["end"], len(text))

@@ -9,14 +9,13 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from typing import NamedTuple
 
+from vaultkeeper.config.settings import Agent, Layer
+from vaultkeeper.config.trust import UntrustedError, remote_grant
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.frontmatter import body_start, read_properties
 from vaultkeeper.sources.answer import SourceError
-from vaultkeeper.vault.config.settings import Agent, Layer
-from vaultkeeper.vault.conflicts import is_conflict_copy
 from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.reading import MissingError, decode_leniently, nul_fault, read_settled
-from vaultkeeper.vault.trust import UntrustedError, remote_grant
+from vaultkeeper.vault.reading import MissingError, decode_leniently, is_conflict_copy, nul_fault, read_settled
 from vaultkeeper.wording import DAY, capitalised, cause
 
 _STUB = re.compile(r"(?<![^/])\.([^/]+)\.icloud\Z")

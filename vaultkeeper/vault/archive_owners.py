@@ -6,9 +6,9 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
+from vaultkeeper.config.settings import Agent, Config
 from vaultkeeper.markdown.escape import file_name
-from vaultkeeper.memory.archive import BESIDE, MONTH_NOTE, source_link
-from vaultkeeper.vault.config.settings import Agent, Config
+from vaultkeeper.note.archive import BESIDE, MONTH_NOTE, source_link
 from vaultkeeper.vault.places import is_inside
 
 
@@ -79,13 +79,13 @@ def name_beside(file: Path) -> str:
 
 def source_of(text: str) -> str:
     """The link to the file that an archive note's text came from, if it says so."""
-    from vaultkeeper.markdown.own_notes import own_properties
+    from vaultkeeper.markdown.frontmatter import own_properties
 
     return (own_properties(text) or {}).get("source", "")
 
 
 def head_text(path: Path) -> str:
+    from vaultkeeper.vault.move_search import head_of
     from vaultkeeper.vault.reading import decode_leniently
-    from vaultkeeper.vault.witnesses import head_of
 
     return decode_leniently(head_of(path))

@@ -9,8 +9,7 @@ from typing import Any
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.links import find_links, names_note
 from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.reading import MissingError, decode_leniently, nul_fault, read_bytes
-from vaultkeeper.vault.walking import walk
+from vaultkeeper.vault.reading import MissingError, decode_leniently, nul_fault, read_bytes, walk
 from vaultkeeper.wording import cause
 
 

@@ -12,16 +12,36 @@ from typing import BinaryIO
 
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import encode
-from vaultkeeper.memory.plan import Change, Plan
+from vaultkeeper.note.plan import Change, Plan
 from vaultkeeper.vault import system
-from vaultkeeper.vault.access import adopt, check_writable, copy_access, restrict, widest_mode
-from vaultkeeper.vault.displaced import Displaced, draft_path, put_in_place, sweep_drafts
-from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.hidden_folder import HIDDEN_FOLDER, hidden_folders, prepare
-from vaultkeeper.vault.open_files import is_in_use, patiently, require_closed
-from vaultkeeper.vault.own_notes import read_own_note
-from vaultkeeper.vault.reading import LARGEST_ARCHIVE, ChangedError, MissingError, decode_leniently, read_bytes
-from vaultkeeper.vault.sharing import read_shared
+from vaultkeeper.vault.displaced import (
+    HIDDEN_FOLDER,
+    Displaced,
+    draft_path,
+    hidden_folders,
+    prepare,
+    put_in_place,
+    sweep_drafts,
+)
+from vaultkeeper.vault.folder import Vault, read_own_note
+from vaultkeeper.vault.reading import (
+    LARGEST_ARCHIVE,
+    ChangedError,
+    MissingError,
+    decode_leniently,
+    read_bytes,
+    read_shared,
+)
+from vaultkeeper.vault.system import (
+    adopt,
+    check_writable,
+    copy_access,
+    is_in_use,
+    patiently,
+    require_closed,
+    restrict,
+    widest_mode,
+)
 from vaultkeeper.vault.unwritten import UnwrittenVault
 from vaultkeeper.wording import cause
 

@@ -1,4 +1,7 @@
-"""A vault: its folder, its config and what this machine remembers of it. Every path is resolved here."""
+"""A vault: its folder, its config and what this machine remembers of it. Every path is resolved here.
+
+Reading the notes that vaultkeeper generates, without loading the code that writes them.
+"""
 
 import os
 import posixpath
@@ -7,17 +10,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from vaultkeeper.config.file import ConfigError, find_root, last_good_config, load_config
+from vaultkeeper.config.settings import Agent, Config
+from vaultkeeper.config.trust import Grant, UntrustedError, path_grant, wanted_grants
 from vaultkeeper.errors import NoteError
-from vaultkeeper.memory.archive import BESIDE, Archive
+from vaultkeeper.markdown.frontmatter import own_properties
+from vaultkeeper.note.archive import BESIDE, Archive
 from vaultkeeper.vault.archive_owners import name_beside
-from vaultkeeper.vault.config.file import ConfigError, find_root, last_good_config, load_config
-from vaultkeeper.vault.config.settings import Agent, Config
 from vaultkeeper.vault.following import Following
-from vaultkeeper.vault.places import is_inside
-from vaultkeeper.vault.reading import LARGEST_ARCHIVE, LARGEST_NOTE, MissingError, read_note
-from vaultkeeper.vault.renamed_vault import with_state
+from vaultkeeper.vault.places import is_inside, with_state
+from vaultkeeper.vault.reading import (
+    LARGEST_ARCHIVE,
+    LARGEST_NOTE,
+    MissingError,
+    decode_leniently,
+    read_bytes,
+    read_note,
+)
 from vaultkeeper.vault.state import State
-from vaultkeeper.vault.trust import Grant, UntrustedError, path_grant, wanted_grants
 from vaultkeeper.wording import cause
 
 
@@ -172,3 +182,19 @@ class Vault:
         if real.is_relative_to(self.root) or any(real.is_relative_to(g.target) and self.trusts(g) for g in grants):
             return real
         raise UntrustedError(path)
+
+
+class ForeignNoteError(NoteError):
+    def __init__(self, path: str) -> None:
+        super().__init__(f"{path} was not written by vaultkeeper, so it is left alone. Rename or move it.")
+
+
+def read_own_note(vault: Vault, path: str, kind: str) -> str:
+    """The text of a note that we generate; empty if there is none. Obsidian makes an empty note for a clicked link."""
+    try:
+        text = decode_leniently(read_bytes(vault.locate(path), path))
+    except MissingError:
+        return ""
+    if text.strip() and own_properties(text, kind) is None:
+        raise ForeignNoteError(path)
+    return text

@@ -6,10 +6,10 @@ import time
 from functools import cached_property
 from pathlib import Path
 
+from vaultkeeper.config.settings import Agent, Config
 from vaultkeeper.markdown.escape import BREAKS_LINKS
-from vaultkeeper.memory.archive import Archive
+from vaultkeeper.note.archive import Archive
 from vaultkeeper.vault.archive_owners import ArchiveOwners
-from vaultkeeper.vault.config.settings import Agent, Config
 from vaultkeeper.vault.places import (
     KnownAgent,
     Moves,
@@ -100,8 +100,7 @@ class Following:
             found: Moves = last["found"]
             if all(is_present(self._root, path) for path in found.values()):
                 return found
-        from vaultkeeper.vault.move_search import search_moves
-        from vaultkeeper.vault.witnesses import read_witnesses
+        from vaultkeeper.vault.move_search import read_witnesses, search_moves
 
         known, started = read_witnesses(self._state), time.time()
         status_note = moved(self.as_written.status_note, self.places.moves)
@@ -116,7 +115,7 @@ class Following:
         """A file that was renamed is the same file. Any other may be a backup, however like it is."""
         guesses = {moved(path, self.found) for path in self.places.guessed}
         if self.found:
-            from vaultkeeper.vault.witnesses import read_witnesses
+            from vaultkeeper.vault.move_search import read_witnesses
 
             for old, witness in read_witnesses(self._state).files.items():
                 new = moved(old, self.found)

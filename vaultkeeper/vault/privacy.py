@@ -8,18 +8,17 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from vaultkeeper.config.settings import Agent
+from vaultkeeper.config.trust import UntrustedError
 from vaultkeeper.errors import NoteError
-from vaultkeeper.markdown.own_notes import own_properties
+from vaultkeeper.markdown.frontmatter import own_properties
 from vaultkeeper.markdown.text import ended
-from vaultkeeper.memory.archive import Archive, source_link
-from vaultkeeper.memory.plan import Plan
+from vaultkeeper.note.archive import Archive, source_link
+from vaultkeeper.note.plan import Plan
 from vaultkeeper.vault import git
-from vaultkeeper.vault.access import adopt
 from vaultkeeper.vault.archive_owners import head_text
-from vaultkeeper.vault.config.settings import Agent
 from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.system import flush_folder
-from vaultkeeper.vault.trust import UntrustedError
+from vaultkeeper.vault.system import adopt, flush_folder
 from vaultkeeper.wording import cause
 
 _WHY = "# vaultkeeper: these hold text of files that git does not commit"
@@ -180,7 +179,7 @@ def _origins(agent: Agent, text: str) -> set[str]:
     """The files whose text a note of the agent's archive holds."""
     properties = own_properties(text) or {}
     if properties.get("vaultkeeper") == "retired":
-        from vaultkeeper.memory.lessons.retired import read_retired
+        from vaultkeeper.note.retired import read_retired
 
         sources = {lesson.source for lesson in read_retired(text)}
         return {source if source == agent.charter else agent.notes for source in sources}

@@ -1,19 +1,115 @@
-"""Reading files that others are writing. A file that can't be read is an error, never an empty text."""
+"""Reading a file so that its program can still save it. On Windows, a plain `open` forbids moving or deleting it.
+
+What sync clients leave: their names for a second version of a note, and files whose text is in the cloud.
+
+The one walk through a tree of folders. Unlike `os.walk`, it keeps what the listing says of each file.
+
+Reading files that others are writing. A file that can't be read is an error, never an empty text.
+"""
 
 import codecs
 import errno
 import os
 import re
 import stat
+import sys
 import time
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from vaultkeeper.errors import NoteError
-from vaultkeeper.markdown.own_notes import own_properties
+from vaultkeeper.markdown.frontmatter import own_properties
 from vaultkeeper.markdown.text import decode
-from vaultkeeper.vault.conflicts import MAC_DATALESS
-from vaultkeeper.vault.sharing import read_shared
 from vaultkeeper.wording import cause
+
+
+def open_shared(path: str | Path, buffering: int = -1) -> BinaryIO:
+    return open(path, "rb", buffering, opener=_opener)
+
+
+def read_shared(path: Path) -> bytes:
+    with open_shared(path, buffering=0) as file:
+        return file.read()
+
+
+if sys.platform == "win32":
+    import ctypes
+    import msvcrt
+    from ctypes.wintypes import DWORD, HANDLE, LPCWSTR, LPVOID
+
+    _GENERIC_READ, _SHARE_READ_WRITE_DELETE, _OPEN_EXISTING = 0x80000000, 7, 3
+    _create_file = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+    _create_file.argtypes, _create_file.restype = (LPCWSTR, DWORD, DWORD, LPVOID, DWORD, DWORD, HANDLE), HANDLE
+
+    def windows_descriptor(path: str | Path, sharing: int = _SHARE_READ_WRITE_DELETE) -> int:
+        if "\0" in (name := os.fspath(path)):
+            raise ValueError("embedded null character")
+        handle = _create_file(name, _GENERIC_READ, sharing, None, _OPEN_EXISTING, 0, None)
+        if handle == HANDLE(-1).value:
+            code = ctypes.get_last_error()
+            raise OSError(None, ctypes.FormatError(code), name, code)
+        return msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT)
+
+    def _opener(path: str, _flags: int) -> int:
+        return windows_descriptor(path)
+
+else:
+    _opener = None
+
+
+_WORD = "(?i:[ck]onfli[ckt]|конфликт|충돌|冲突|衝突|競合)"
+_SYNC_MARK = "|".join(
+    (
+        rf" \((?=.*{_WORD}).*\)",  # Obsidian Sync, Dropbox, Nextcloud, Seafile
+        r"\.sync-conflict-.*",  # Syncthing
+        r"[-_ .]conflict(?:ed)?[-_ ]?\d.*",  # ownCloud
+        r"(?:_.+_(?:Case|Download|Upload)?|\.)Conflict\d*",  # Synology Drive, Resilio
+        r"-(?:DESKTOP|LAPTOP)-[A-Z0-9]+(?:-\d+)?",  # OneDrive adds the computer's name
+    )
+)
+_NUMBERED = r" (?:[2-9]|1\d)| ?\([1-9]\d?\)"  # iCloud, Google Drive
+MAC_DATALESS, _WINDOWS_IN_THE_CLOUD = 0x40000000, 0x400000
+
+
+def is_evicted(status: os.stat_result) -> bool:
+    """Reading it would wait for a download."""
+    flags, attributes = getattr(status, "st_flags", 0), getattr(status, "st_file_attributes", 0)
+    return bool(flags & MAC_DATALESS or attributes & _WINDOWS_IN_THE_CLOUD)
+
+
+def is_conflict_copy(name: str) -> bool:
+    return bool(re.search(rf"(?:{_SYNC_MARK})\.\w+\Z", unicodedata.normalize("NFC", name)))
+
+
+def conflict_copies(name: str, siblings: Iterable[str]) -> list[str]:
+    stem, dot, suffix = unicodedata.normalize("NFC", name).rpartition(".")
+    composed = ((sibling, unicodedata.normalize("NFC", sibling)) for sibling in siblings)
+    alike = [(sibling, plain) for sibling, plain in composed if plain.startswith(stem) and plain != stem + dot + suffix]
+    copy = rf"{re.escape(stem)}(?:{_SYNC_MARK}|{_NUMBERED}){re.escape(dot + suffix)}"
+    return sorted(sibling for sibling, plain in alike if re.fullmatch(copy, plain))
+
+
+def walk(
+    folder: Path | str,
+    is_wanted: Callable[[os.DirEntry[str]], bool],
+    on_error: Callable[[OSError], None],
+    prefix: str = "",
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """The files and links at any depth, by relative path. A folder that is not wanted is not entered."""
+    try:
+        with os.scandir(folder) as listing:
+            entries = [(entry, entry.is_dir(follow_symlinks=False)) for entry in listing if is_wanted(entry)]
+    except OSError as error:
+        on_error(error)
+        return
+    for entry, is_folder in entries:
+        if is_folder:
+            yield from walk(entry.path, is_wanted, on_error, f"{prefix}{entry.name}/")
+        else:
+            yield prefix + entry.name, entry
+
 
 LARGEST_NOTE = 20_000_000
 LARGEST_ARCHIVE = 200_000_000

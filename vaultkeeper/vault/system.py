@@ -1,4 +1,9 @@
-"""The system calls that a safe replacement needs, behind one interface for Linux, macOS and the rest."""
+"""The system calls that a safe replacement needs, behind one interface for Linux, macOS and the rest.
+
+Which files other programs have open, where the system gives no lease, and waiting for one that Windows holds.
+
+Who may read and write the files that a commit makes.
+"""
 
 import errno
 import os
@@ -6,11 +11,15 @@ import signal
 import stat
 import struct
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from vaultkeeper.errors import NoteError
+from vaultkeeper.vault import reading as sharing
 
 if sys.platform != "win32":
     import fcntl
@@ -170,3 +179,135 @@ def _libc() -> Any:
     import ctypes
 
     return ctypes.CDLL(None, use_errno=True)
+
+
+_ACCESS_DENIED, _SHARING_VIOLATION, _LOCK_VIOLATION = 5, 32, 33  # replacing an open file gives the first
+_PAUSES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.11, 0.17, 0.23, 0.31, 0.5, 0.5)  # uneven, to miss a writer's beat
+_LSOF = "/usr/sbin/lsof"
+_LSOF_PATIENCE = 20
+
+
+def is_in_use(error: OSError) -> bool:
+    return getattr(error, "winerror", None) in (_ACCESS_DENIED, _SHARING_VIOLATION, _LOCK_VIOLATION)
+
+
+def patiently(step: Callable[[], object]) -> None:
+    """Windows neither replaces nor deletes a file that is open, and most programs close theirs at once."""
+    for pause in (*_PAUSES, None):
+        try:
+            step()
+            return
+        except OSError as error:
+            if pause is None or not is_in_use(error):
+                raise
+            time.sleep(pause)
+
+
+def require_closed(path: Path) -> None:
+    """On Windows, raises the error that replacing the file would meet."""
+    if sys.platform == "win32":
+        os.close(sharing.windows_descriptor(path, sharing=0))
+
+
+def seen_closed(paths: Collection[Path]) -> set[Path]:
+    """Those that no process has open, of the processes that this user can see. Empty if they can't be asked."""
+    if not paths or (sys.platform == "linux" and not is_portable()):
+        return set()  # Linux refuses a lease where the writer may be out of sight, as on a network disk
+    if sys.platform == "win32":
+        return set(filter(_opens_alone, paths))
+    held = _inodes_in_proc() if sys.platform == "linux" else inodes_from_lsof(_LSOF, paths)
+    return set() if held is None else {path for path in paths if path.stat().st_ino not in held}
+
+
+def inodes_from_lsof(program: str, paths: Collection[Path]) -> set[int] | None:
+    import subprocess
+
+    # It exits with 1 both when it fails and when a file is not open. A file that we hold tells the two apart.
+    with open(__file__, "rb") as own:
+        try:
+            command = [program, "-w", "-n", "-P", "-F", "i", "--", __file__, *map(str, paths)]
+            answer = subprocess.run(command, capture_output=True, timeout=_LSOF_PATIENCE, check=False).stdout
+        except (OSError, subprocess.TimeoutExpired):
+            return None
+        held = {int(line[1:]) for line in answer.split() if line[:1] == b"i" and line[1:].isdigit()}
+        return held if os.fstat(own.fileno()).st_ino in held else None
+
+
+def _inodes_in_proc() -> set[int] | None:
+    if not os.path.isdir("/proc/self/fd"):
+        return None
+    held = set()
+    for process in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError):  # it has ended, or is another user's
+            for descriptor in os.listdir(f"/proc/{process}/fd"):
+                with suppress(OSError):  # it was closed just now
+                    held.add(os.stat(f"/proc/{process}/fd/{descriptor}").st_ino)
+    return held
+
+
+def _opens_alone(path: Path) -> bool:
+    try:
+        require_closed(path)
+    except OSError:
+        return False
+    return True
+
+
+def is_writable(path: Path) -> bool:
+    """The mode bits are the owner's wish, so they bind root as well."""
+    return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
+
+
+def check_writable(target: Path, name: str) -> None:
+    folder = next(parent for parent in target.parents if parent.exists())
+    for path, what in ((target, name), (folder, f"The folder of {name}")):
+        if path.exists() and not is_writable(path):
+            raise NoteError(f"{what} is read-only. Make it writable, or set `rotate: false` to only report.")
+
+
+def widest_mode(target: Path, sources: Sequence[Path]) -> int:
+    """For a file that holds text of these notes: no more readable than any of them, or than its private folder."""
+    mode = 0o777
+    for source in sources:
+        mode &= source.stat().st_mode | 0o700
+        if has_access_list(source):
+            mode &= ~0o070  # with a list, these bits are a mask and not the group's rights
+        for folder in source.parents:
+            if target.is_relative_to(folder):
+                break
+            folder_mode = folder.stat().st_mode
+            mode &= 0o700 | (0o070 if folder_mode & stat.S_IXGRP else 0) | (0o007 if folder_mode & stat.S_IXOTH else 0)
+    return mode
+
+
+def restrict(path: Path, sources: Sequence[Path]) -> None:
+    status, widest = path.stat(), widest_mode(path, sources)
+    if not widest & stat.S_IROTH and any(source.stat().st_gid != status.st_gid for source in sources):
+        widest &= ~0o070
+    if status.st_mode & 0o066 & ~widest:
+        path.chmod(stat.S_IMODE(status.st_mode) & (widest | ~0o066))
+
+
+def copy_access(note: Path, draft: Path) -> bool:
+    """While the draft is empty. False if someone loses a right, because the note's group can't be set."""
+    try:
+        copy_attributes(note, draft)
+        return True
+    except PermissionError:
+        status, own = note.stat(), draft.stat()
+        if status.st_uid != own.st_uid or status.st_gid == own.st_gid:
+            raise
+    copy_attributes(note, draft, with_owner=False)
+    # Members of either group change places with the others, so both get only the rights that both had.
+    mode = stat.S_IMODE(status.st_mode)
+    common = 0 if has_access_list(note) else mode & mode >> 3 & 0o7
+    draft.chmod(mode & 0o700 | common << 3 | common)
+    return mode & 0o077 == common << 3 | common
+
+
+def adopt(path: Path, model: Path) -> None:
+    """What root makes in someone's vault must stay theirs."""
+    if sys.platform != "win32" and os.geteuid() == 0:
+        status = model.stat()
+        if (status.st_uid, status.st_gid) != (0, os.getegid()):
+            os.chown(path, status.st_uid, status.st_gid)

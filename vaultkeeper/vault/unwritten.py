@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from vaultkeeper.memory.plan import Change
+from vaultkeeper.note.plan import Change
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.reading import MissingError
 from vaultkeeper.vault.state import State

@@ -3,7 +3,7 @@ import time
 from scratch import SMALL
 
 from vaultkeeper.keeper.run import accept_proposals
-from vaultkeeper.report.model import proposal_id
+from vaultkeeper.report import proposal_id
 from vaultkeeper.vault.folder import Vault
 
 

@@ -1,6 +1,6 @@
 from scratch import SMALL
 
-from vaultkeeper.keeper.operations.restoration import restore_lesson
+from vaultkeeper.features.purge.retiring import restore_lesson
 
 
 def prepare(vault):

@@ -1,0 +1,78 @@
+"""One change to a vault, as data.
+
+Edits of the config, which keep its comments and its layout.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from vaultkeeper.config.file import CONFIG_NAMES, config_files, load_config
+from vaultkeeper.config.schema import Place, build_config
+from vaultkeeper.config.settings import Config
+from vaultkeeper.markdown.text import split_lines
+from vaultkeeper.note.plan import Change, Edit, Plan
+from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.history import Event
+from vaultkeeper.vault.locked import Locked
+
+
+class Operation(NamedTuple):
+    kind: str
+    plan: Plan = Plan()
+    label: str = ""  # what it did, such as "Rotated 3 entries". With one it is journalled, listed and can be undone
+    noun: str = "passage"  # what its transfers are called
+    is_automatic: bool = False  # nobody asked for it, so after an undo the watcher must not do it again
+    events: Sequence[Event] = ()
+    afterwards: Callable[[], None] = lambda: None  # brings the history up to date once it is written
+    staging: Plan = Plan()  # written first and never undone: it makes the state that undoing `plan` returns to
+
+
+_WITHOUT_A_FILE = "agents:\n  assistant:\n    notes: notes.md\n"
+
+
+def plan_config_edit(locked: Locked, kind: str, label: str, settings: Mapping[Place, object]) -> Operation:
+    """`settings` is such as `{("agents", "luna", "paused"): True}` or `{("agents", "chef"): {"notes": "Chef.md"}}`."""
+    from vaultkeeper.config.editing import with_settings
+
+    vault = locked.vault
+    if vault.config_error:
+        raise vault.config_error
+    name = next(iter(config_files(vault.root)), CONFIG_NAMES[0])
+    before = vault.read_if_present(name)
+    after = with_settings(before or _WITHOUT_A_FILE, settings)
+    if after == (before or _WITHOUT_A_FILE):
+        return Operation(kind)
+    plan = Plan((Change(name, before, _edits(before or "", after)),))
+    return Operation(kind, plan, label, "setting")
+
+
+def check_config_changes(vault: Vault, plan: Plan) -> None:
+    for change in (change for change in plan.changes if change.path in CONFIG_NAMES):
+        from vaultkeeper.config.editing import check_config_change
+
+        after = _WITHOUT_A_FILE if change.removes_file else change.after
+        check_config_change(change.before or _WITHOUT_A_FILE, after, vault.root)
+
+
+def reload_config(vault: Vault, plan: Plan) -> None:
+    """Once the plan is written, so that the rest of the pass follows the new settings."""
+    for change in (change for change in plan.changes if change.path in CONFIG_NAMES):
+        from vaultkeeper.config.editing import parse
+
+        if change.removes_file:
+            vault.state.try_write("config", {"default": True})  # or it would be reported as lost
+        if vault.is_written:
+            vault.config = load_config(vault.root, vault.state)
+        elif isinstance(config := build_config(parse(change.after or _WITHOUT_A_FILE)[0], vault.root), Config):
+            vault.config = config
+
+
+def _edits(before: str, after: str) -> tuple[Edit, ...]:
+    """Line by line, so that undo leaves later edits of other lines alone."""
+    from difflib import SequenceMatcher
+
+    old, new = split_lines(before), split_lines(after)
+    starts = [0, *accumulate(map(len, old))]
+    runs = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return tuple(Edit(starts[a], starts[b], "".join(new[c:d])) for tag, a, b, c, d in runs if tag != "equal")

@@ -1,0 +1,214 @@
+"""Bringing back what others wrote to a file after a commit had displaced it."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from vaultkeeper.change.late_text import at_the_end, is_saved_again, late_text_plan, place_save
+from vaultkeeper.change.operation import Operation
+from vaultkeeper.change.stale_saves import StaleSaves
+from vaultkeeper.change.written_files import (
+    archived_lines,
+    displaced_files,
+    setting_aside,
+    stray_files,
+    written_folders,
+    written_notes,
+)
+from vaultkeeper.config.settings import NOTE_SUFFIXES, Agent
+from vaultkeeper.errors import NoteError
+from vaultkeeper.markdown.archive_link import LINK_LINE
+from vaultkeeper.markdown.text import body, decode, encode, text_lines
+from vaultkeeper.note.archive import MONTH_NOTE
+from vaultkeeper.note.plan import Change, Edit
+from vaultkeeper.vault.displaced import Displaced, finish_replacing, let_go, sweep_drafts
+from vaultkeeper.vault.history import Event
+from vaultkeeper.vault.locked import Locked
+from vaultkeeper.vault.reading import LARGEST_ARCHIVE, read_bytes
+from vaultkeeper.vault.system import is_in_use, is_writable, patiently, restrict
+from vaultkeeper.wording import HOUR, WEEK, cause
+
+_STILL_WRITING = 5
+
+
+class Recovery:
+    """For the files that we write for one agent."""
+
+    def __init__(self, locked: Locked, agent: Agent, carry_out: Callable[[Operation], None]) -> None:
+        self._locked, self._vault, self._agent, self._carry_out = locked, locked.vault, agent, carry_out
+        self._stale_saves, self._has_tidied = StaleSaves(locked, agent), False
+
+    def bring_back(self) -> None:
+        with _failing_clearly("put back"):
+            if finish_replacing(displaced for _, displaced in self._displaced()):
+                self._vault.forget_listings()
+        if not self._has_tidied:
+            self._tidy()
+        with _failing_clearly("read"):
+            for path, displaced in self._readable():
+                self._read_on(path, displaced)
+            self._stale_saves.repair(self._carry_out)
+            self._stale_saves.clear_needless_notes(self._carry_out)
+        self._pass_on_cautions()
+
+    def account_for_saved(self, changes: Sequence[Change]) -> None:
+        """Late text that a stale save has brought to a note can be recognised only until we change that note."""
+        texts = {change.path: change.before or "" for change in changes}
+        with _failing_clearly("read"):
+            for path, displaced in self._readable() if texts else ():
+                if path in texts and displaced.path.stat().st_size > displaced.size:
+                    content = _content(displaced)
+                    if not displaced.was_never_displaced() and is_saved_again(texts[path], content, displaced.size):
+                        displaced.account_for(content)
+                        self._vault.forget_listings()
+
+    def _displaced(self) -> list[tuple[str, Displaced]]:
+        return displaced_files(self._vault, self._agent, self._locked.history.of(self._agent))
+
+    def _readable(self) -> list[tuple[str, Displaced]]:
+        return [(path, displaced) for path, displaced in self._displaced() if self._can_read(displaced)]
+
+    def _tidy(self) -> None:
+        self._has_tidied, history = True, self._locked.history.of(self._agent)
+        with _failing_clearly("tidied"):
+            folders = {each for each in written_folders(self._vault, self._agent, history) if is_writable(each)}
+            for folder in folders:
+                sweep_drafts(folder, self._vault.listing(folder))
+            paths = {displaced: path for path, displaced in self._displaced()}
+            strays = stray_files(self._locked, self._agent)
+            files = [each for each in (*paths, *strays) if is_writable(each.path.parent) and self._can_read(each)]
+            # No pass finishes these, as their note is not known here, and they may be its only copy.
+            for draft in [each for each in files if each.is_halfway()]:
+                files = [each for each in files if each.path not in (draft.path, draft.aside)]
+                self._notice(f"A pass was cut short as it replaced {draft.note.name}. Its text is in {draft.aside}")
+            for unused in [each for each in files if each.was_never_displaced()]:
+                files.remove(unused)
+                patiently(unused.path.unlink)
+            # Programs keep an agent's own files open, but not its archive.
+            now = min(time.time(), self._vault.state.sure_time)
+            let_go(files, now, lambda displaced: not self._vault.is_archived(paths.get(displaced, "")))
+            for stray in (each for each in files if each in strays and each.path.exists()):
+                self._report_unknown_text(stray)
+            self._follow_privacy()
+
+    def _can_read(self, displaced: Displaced) -> bool:
+        """One that can't be read is kept, and holds nothing up."""
+        try:
+            with displaced.path.open("rb") as file:
+                file.read(1)
+        except FileNotFoundError:
+            return False  # a sync client has removed it
+        except OSError as error:
+            self._notice(f"A replaced copy of {displaced.note.name} can't be read ({cause(error)}): {displaced.path}")
+            return False
+        return True
+
+    def _report_unknown_text(self, stray: Displaced) -> None:
+        content = _content(stray)
+        if (len(content) == stray.size and stray.starts(content)) or stray.is_only_converted(content):
+            return
+        late = decode(content[stray.size :]) if stray.starts(content) else body(decode(content))
+        known = {*text_lines(self._vault.read_if_present(self._agent.notes) or "")}
+        known |= archived_lines(self._vault, self._agent, stray.at_ms / 1000 - WEEK)
+        if any(line not in known and not LINK_LINE.match(line) for line in text_lines(late[: late.rfind("\n") + 1])):
+            self._notice(
+                f"An old copy of {stray.note.name} holds text that is not in the notes. It came by a copy or a sync, "
+                f"or its note is no longer kept, so it is not put back. Take what you need, then delete {stray.path}"
+            )
+
+    def _pass_on_cautions(self) -> None:
+        if self._vault.cautions:
+            history = self._locked.history.of(self._agent)
+            for real, path in written_notes(self._vault, self._agent, history).items():
+                if caution := self._vault.cautions.pop(real, None):
+                    history.remember(caution.format(path), self._locked.now)
+
+    def _notice(self, message: str) -> None:
+        self._locked.history.of(self._agent).add_event(Event(self._locked.now + HOUR, message))
+
+    def _follow_privacy(self) -> None:
+        """Notes may be made private long after their first text was archived."""
+        notes = self._vault.locate(self._agent.notes)
+        if not self._vault.is_written or not notes.exists() or notes.stat().st_mode & 0o044 == 0o044:
+            return
+        archive = self._vault.archive(self._agent)
+        copies = [
+            self._vault.locate(f"{archive.folder}/{name}")
+            for name in self._vault.archive_listing(self._agent)
+            if MONTH_NOTE.search(name) or archive.topic_of(name)
+        ]
+        copies += [
+            each.path for path, each in self._displaced() if path == self._agent.notes or self._vault.is_archived(path)
+        ]
+        for copy in copies:
+            # A displaced file with a second name is also someone else's file.
+            if copy.is_file() and copy.stat().st_nlink == 1:
+                restrict(copy, [notes])
+
+    def _read_on(self, path: str, displaced: Displaced) -> None:
+        if displaced.was_never_displaced():
+            return
+        # Asked before the read, as a writer may finish and leave in between.
+        is_free = displaced.is_held() is False
+        content = _content(displaced)
+        if displaced.intent:
+            self._vault.forget_listings()
+            displaced = displaced.settle(content, encode(self._vault.read_if_present(path) or ""))
+        if not is_free and abs(time.time() - displaced.path.stat().st_mtime) < _STILL_WRITING:
+            if displaced.starts(content):
+                content = content[: max(content.rfind(b"\n") + 1, displaced.size)]
+            elif len(content) < displaced.size or not content.endswith(b"\n"):
+                return  # half of a save in place
+        if len(content) == displaced.size and displaced.starts(content):
+            return
+        if displaced.shelf is None and displaced.is_only_converted(content):
+            return
+        self._vault.forget_listings()
+        self._put_back(path, displaced, content).account_for(content)
+
+    def _put_back(self, path: str, displaced: Displaced, content: bytes) -> Displaced:
+        may_change = path.lower().endswith(NOTE_SUFFIXES) and (self._agent.rotate or path != self._agent.notes)
+        note = self._vault.read_if_present(path) if may_change else None
+        edits = None if note is None else self._place(note, displaced, content)
+        if edits is None:
+            late = content[displaced.size :] if displaced.starts(content) else content
+            why = "was saved while vaultkeeper replaced the note"
+            self._carry_out(setting_aside(self._locked, self._agent, path, decode(late), why))
+        elif note is not None and edits:
+            plan, unfinished = late_text_plan(path, note, edits[0]), note[edits[0].start : edits[0].end]
+            self._stale_saves.watch_text(path, edits[0].text, f"{displaced.at_ms}-{displaced.size}", unfinished)
+            displaced = displaced.intend(content, encode(plan.changes[0].after))
+            self._carry_out(Operation("recovery", plan))
+        return displaced
+
+    def _place(self, note: str, displaced: Displaced, content: bytes) -> list[Edit] | None:
+        """At most one edit; None if the late text has no sure place."""
+        if is_saved_again(note, content, displaced.size):
+            return []
+        is_new_copy = displaced.size == 0 and _has_most_lines(decode(content), note)
+        if displaced.starts(content) and not is_new_copy:
+            unfinished = content[: displaced.size].rpartition(b"\n")[2]
+            return [at_the_end(note, decode(content[displaced.size :]), decode(unfinished))]
+        archived = archived_lines(self._vault, self._agent, displaced.at_ms / 1000 - WEEK)
+        if is_new_copy:  # it was saved while the note was aside, so what the saver started from is not known
+            return place_save(note, decode(content), archived, len(content), lambda _: False)
+        return place_save(note, decode(content), archived, displaced.size, displaced.starts)
+
+
+def _has_most_lines(text: str, note: str) -> bool:
+    lines = set(text_lines(note))
+    return 2 * len(lines.intersection(text_lines(text))) > len(lines)
+
+
+def _content(displaced: Displaced) -> bytes:
+    return read_bytes(displaced.path, displaced.path.name, LARGEST_ARCHIVE)
+
+
+@contextmanager
+def _failing_clearly(verb: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        why = ", because another program has it open. Close it there" if is_in_use(error) else ""
+        why = why or f" ({cause(error)}). Check its folder"
+        raise NoteError(f"A replaced copy of the notes can't be {verb}{why}.") from error

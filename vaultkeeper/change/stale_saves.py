@@ -1,0 +1,203 @@
+"""An editor that had a note open before we added to it erases our text with its next save. This watches for that."""
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from vaultkeeper.change import journal
+from vaultkeeper.change.late_text import at_the_end, late_text_plan
+from vaultkeeper.change.operation import Operation
+from vaultkeeper.change.written_files import RECOVERED, archive_folder, archived_lines, setting_aside, written_notes
+from vaultkeeper.config.settings import Agent
+from vaultkeeper.errors import NoteError
+from vaultkeeper.markdown.frontmatter import body_start
+from vaultkeeper.markdown.text import body, digest, ended, split_lines, text_lines
+from vaultkeeper.note.plan import Plan, Transfer, removing
+from vaultkeeper.note.verify import ERASED_AGAIN, ERASED_IN_ARCHIVE, ERASED_INTRO, own_lines, wording
+from vaultkeeper.vault.locked import Locked
+from vaultkeeper.vault.state import by_name, restored
+from vaultkeeper.wording import MINUTE, WEEK
+
+_RACE_WINDOW = MINUTE  # erased this soon, it was a stale save; later, it may have been the owner's choice
+_CLOCK_SLACK = 2  # some disks round file times
+_ARCHIVE = "archive"  # the origin of text that was undone or restored
+
+
+class _PutBack(NamedTuple):
+    path: str
+    text: str
+    at: float
+    origin: str  # a second attempt from the same place in a displaced file replaces the first
+
+
+class _Batch(NamedTuple):
+    path: str
+    rotation: int  # known only for a batch of version 1, whose record does not hold its first line
+    at: float
+    record: str  # in the journal, which holds its text
+
+
+@dataclass
+class _Watched:
+    put_back: list[_PutBack] = field(default_factory=list)
+    batches: list[_Batch] = field(default_factory=list)
+    versions: dict[str, list[int]] = field(default_factory=dict)  # of archive notes that had their batches
+
+
+class StaleSaves:
+    def __init__(self, locked: Locked, agent: Agent) -> None:
+        self._locked, self._vault, self._agent, self._now = locked, locked.vault, agent, locked.now
+        self._forgotten = min(locked.now, locked.vault.state.sure_time) - WEEK  # what is older is watched no more
+        self._name = f"added/{digest(agent.name)}"
+
+    def watch_text(self, path: str, text: str, origin: str, replaced: str = "") -> None:
+        """Before text is put back. `replaced` is the unfinished line that it completes."""
+        watched = self._load()
+        _forget(watched, path, text_lines(replaced))
+        others = (e for e in watched.put_back if origin == _ARCHIVE or (e.path, e.origin) != (path, origin))
+        watched.put_back = [*others, _PutBack(path, text, self._now, origin)]
+        self._vault.state.write(self._name, by_name(watched), durable=True)
+
+    def watch_returns(self, plan: Plan) -> None:
+        """Before text returns from the archive, which then no longer has it."""
+        if any(self._is_ours(change.path) for change in plan.changes):
+            for change in (change for change in plan.changes if not self._vault.is_archived(change.path)):
+                arriving = (t for t in plan.transfers if t.destination == change.path and not t.is_held)
+                if any(self._is_ours(each.source or "") for each in arriving):
+                    # Markers and our own syntax may rightly change again.
+                    properties = text_lines(change.after[: body_start(change.after)])
+                    ours = {*properties, *own_lines(change.after, change.path)}
+                    returned = "".join(ended(edit.text) for edit in change.edits)
+                    self.watch_text(change.path, _lines_outside(returned, ours), _ARCHIVE)
+
+    def watch_departures(self, plan: Plan, record: str) -> None:
+        """After the commit."""
+        watched = self._load()
+        for path in {each.path for each in watched.put_back}:
+            _forget(watched, path, {e for t in plan.transfers if t.source == path for e in text_lines(t.text)})
+        for change in (change for change in plan.changes if self._is_ours(change.path)):
+            if record and len(change.after) > len(change.before or ""):
+                watched.batches.append(_Batch(change.path, 0, self._now, record))
+            if made := self._vault.written.get(self._vault.locate(change.path)):
+                watched.versions[change.path] = [made.st_mtime_ns, made.st_size]
+        self._store(watched)
+
+    def archive_notes(self) -> set[str]:
+        """Those in which `repair` looks for lately archived text."""
+        return {batch.path for batch in self._load().batches}
+
+    def repair(self, carry_out: Callable[[Operation], None]) -> None:
+        """Text is watched for a week, and looked for once more before it is forgotten."""
+        watched = self._load()
+        if not watched.put_back and not watched.batches:
+            return
+        for path in dict.fromkeys(each.path for each in watched.put_back):
+            self._repair_note(watched, path, carry_out)
+        for path in dict.fromkeys(each.path for each in watched.batches):
+            try:
+                self._check_archive(watched, path, carry_out)
+            except NoteError as error:
+                message = f"Recently archived entries could not be checked. {error}"
+                self._locked.history.of(self._agent).remember(message, self._now)
+        watched.batches = [each for each in watched.batches if each.at > self._forgotten]
+        self._store(watched)
+
+    def clear_needless_notes(self, carry_out: Callable[[Operation], None]) -> None:
+        """A recovery note of erased text goes once an undo or a sync has brought all of it back."""
+        vault, archive = self._vault, self._vault.archive(self._agent)
+        start = archive.note(RECOVERED).removesuffix(".md")
+        for name in vault.archive_listing(self._agent) if archive_folder(vault, self._agent) else ():
+            path = f"{archive.folder}/{name}"
+            if not path.startswith(start) or not vault.exists(path):
+                continue
+            try:
+                text = vault.read(path)
+                erased, intros = ERASED_INTRO.subn("", body(text))
+                home = self._file_with(erased) if intros else None
+            except NoteError:
+                continue  # the note stays, and is reported as long as it does
+            if home:
+                carry_out(Operation("recovery", Plan((removing(path, text),), (Transfer(erased, path, home, True),))))
+
+    def _file_with(self, text: str) -> str | None:
+        for path in written_notes(self._vault, self._agent, self._locked.history.of(self._agent)).values():
+            if Counter(text_lines(text)) <= Counter(text_lines(self._vault.read_if_present(path) or "")):
+                return path
+        return None
+
+    def _repair_note(self, watched: _Watched, path: str, carry_out: Callable[[Operation], None]) -> None:
+        note, now = self._vault.read_if_present(path), self._now
+        if note is None or not note.removeprefix("\ufeff").strip():
+            return  # that is reported as a loss, and the text stays remembered
+        safe = set(text_lines(note.removeprefix("\ufeff")))
+        own = [each for each in watched.put_back if each.path == path]
+        absent = [each for each in own if not safe.issuperset(text_lines(each.text))]
+        if absent:
+            # After an undo that was cut short, the text is still in an archive note of any age.
+            since = min(0 if each.origin == _ARCHIVE else each.at for each in absent)
+            safe |= archived_lines(self._vault, self._agent, since - _CLOCK_SLACK)
+        erased = {each: text for each in absent if (text := _lines_outside(each.text, safe))}
+        # Whoever undoes a rotation may well mean to weed the entries; a stale save takes them all.
+        erased = {each: text for each, text in erased.items() if each.origin != _ARCHIVE or _is_most(text, each.text)}
+        appended = (each for each in erased if each.origin != _ARCHIVE and self._agent.rotate)
+        recent = [each for each in appended if now - each.at < _RACE_WINDOW]
+        if older := "".join(text for each, text in erased.items() if each not in recent):
+            carry_out(setting_aside(self._locked, self._agent, path, older, ERASED_AGAIN))
+        if recent:
+            edit = at_the_end(note, "".join(erased[each] for each in recent))
+            carry_out(Operation("recovery", late_text_plan(path, note, edit)))
+        done = {*absent, *(each for each in own if each.at <= self._forgotten)} - {*recent}
+        watched.put_back = [each for each in watched.put_back if each not in done]
+        self._store(watched)
+
+    def _check_archive(self, watched: _Watched, path: str, carry_out: Callable[[Operation], None]) -> None:
+        """An owner who deletes entries leaves the batch's first line; an old copy of the archive note lacks it."""
+        if not self._vault.exists(path) or not (real := self._vault.locate(path)).exists():
+            return
+        version = [real.stat().st_mtime_ns, real.stat().st_size]
+        if version == watched.versions.get(path):
+            return
+        archive = self._vault.read(path)
+        if not archive.strip():
+            return  # that is reported as a loss, with its text
+        marks, held, erased = own_lines(archive), {*map(wording, text_lines(archive))}, []
+        for batch in [each for each in watched.batches if each.path == path]:
+            if not (record := journal.load(self._vault, batch.record)):
+                continue  # it was undone
+            added = "".join(edit.text for change in record.changes if change.path == path for edit in change.edits)
+            if next((line for line in text_lines(added) if line.startswith("%% vaultkeeper")), None) in marks:
+                continue
+            moved = [each for each in record.transfers if each.destination == path and each.source]
+            sources = (self._vault.read_if_present(each) or "" for each in {each.source or "" for each in moved})
+            safe = {*held, *(wording(line) for text in sources for line in text_lines(text))}
+            erased += [ended(e.text) for e in moved if not safe.issuperset(map(wording, text_lines(e.text)))]
+            watched.batches.remove(batch)
+        if erased:
+            carry_out(setting_aside(self._locked, self._agent, path, "".join(erased), ERASED_IN_ARCHIVE))
+        watched.versions[path] = version
+
+    def _is_ours(self, path: str) -> bool:
+        return any(path.startswith(each.folder + "/") for each in self._vault.archives(self._agent))
+
+    def _load(self) -> _Watched:
+        return restored(_Watched, self._vault.state.read(self._name))
+
+    def _store(self, watched: _Watched) -> None:
+        paths = {each.path for each in watched.batches}
+        watched.versions = {path: version for path, version in watched.versions.items() if path in paths}
+        self._vault.state.try_write(self._name, by_name(watched))
+
+
+def _forget(watched: _Watched, path: str, lines: Collection[str]) -> None:
+    rest = (e._replace(text=_lines_outside(e.text, lines)) if e.path == path else e for e in watched.put_back)
+    watched.put_back = [each for each in rest if each.text]
+
+
+def _is_most(part: str, whole: str) -> bool:
+    return 2 * len(text_lines(part)) > len(text_lines(whole))
+
+
+def _lines_outside(text: str, safe: Collection[str]) -> str:
+    missing = [line for line in split_lines(text) if line.strip() and line.rstrip("\r\n") not in safe]
+    return text if len(missing) == len(text_lines(text)) else "".join(missing)

@@ -1,0 +1,101 @@
+"""Taking a change back, whatever its kind."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+from vaultkeeper.change.apply import apply
+from vaultkeeper.change.journal import Record, newest_first
+from vaultkeeper.change.operation import Operation
+from vaultkeeper.errors import VaultkeeperError
+from vaultkeeper.note.plan import Transfer, removing
+from vaultkeeper.note.reverse import Reversal, reverse
+from vaultkeeper.vault.locked import Locked
+from vaultkeeper.wording import counted, listed, quoted
+
+
+def undo(locked: Locked, only: str | None = None, change: str | None = None) -> str:
+    """The latest change, or the given one. Says what was done."""
+    vault = locked.vault
+    undone: list[tuple[Record, Reversal]] = []
+    names = {agent.name for agent in vault.config.select(only)}
+    held: set[tuple[str, str]] = set()  # text that an earlier change had delivered, and where: that change goes too
+    # So does a later change that dropped copies of its text, or undoing that one would return the text again.
+    asked = {e for _, r in newest_first(vault, None) if r.change == change for e in _deliveries(r)} if change else set()
+    for name, record in newest_first(vault, None):
+        delivered, copies = _deliveries(record), _deliveries(record, only_held=True)
+        asked = set() if record.change == change else asked
+        if change not in (None, record.change) and not delivered & held and not copies & asked:
+            if undone and not held:
+                break  # the records of one change stand together
+        elif change or not only or names.intersection(record.agents):
+            held = held - delivered | copies
+            reversal = _take_back(locked, record, [e for _, back in undone for e in back.returned if e.is_held])
+            vault.state.remove(name)
+            # Otherwise its text is back already, or its pass was killed before it wrote anything.
+            if reversal.plan.changes or reversal.unplaced or reversal.is_stuck:
+                undone.append((record, reversal))
+                change = change or record.change
+    if not undone:
+        raise VaultkeeperError("There is nothing to undo. Older text is in the archive folder, as plain notes.")
+    return _summary(undone)
+
+
+def _deliveries(record: Record, *, only_held: bool = False) -> set[tuple[str, str]]:
+    return {(each.text, each.destination) for each in record.transfers if each.is_held or not only_held}
+
+
+def _take_back(locked: Locked, record: Record, back: Sequence[Transfer]) -> Reversal:
+    vault, reversals = locked.vault, []
+    agents = [agent for agent in vault.config.agents if agent.name in record.agents]
+    sources = {each.source for each in record.transfers}
+    # A note of ours that gave text and has since been cleared away is made again.
+    cleared = {path for path in sources if path and vault.is_archived(path) and not vault.exists(path)}
+    changes = [removing(each.path, each.before or "") if each.path in cleared else each for each in record.changes]
+    record = record._replace(changes=changes)
+    needed = sources - {each.path for each in changes if each.removes_file}
+
+    def plan() -> Operation:
+        texts = {c.path: (vault.read if c.path in needed else vault.read_if_present)(c.path) for c in record.changes}
+        reversals.append(reverse(record.plan, texts, back, keeps_markers=record.is_automatic))
+        if record.is_automatic and reversals[-1].plan.changes:
+            for agent in agents:
+                locked.history.of(agent).undone = True
+            locked.history.store(vault.state)
+        return Operation("undo", reversals[-1].plan)
+
+    apply(locked, agents, plan)
+    for past in map(locked.history.of, agents):
+        past.done = [each for each in past.done if each.change != record.change]
+        past.events = [each for each in past.events if each.change != record.change]
+        if unplaced := reversals[-1].unplaced:
+            past.remember(_unplaced([(record, reversals[-1])]), locked.now, unplaced[0].destination)
+    return reversals[-1]
+
+
+def _summary(undone: list[tuple[Record, Reversal]]) -> str:
+    record = undone[0][0]
+    stuck = listed(sorted({change.path for each, back in undone if back.is_stuck for change in each.changes}))
+    by_hand = f"The change to {stuck} stays, as undo deletes no text and no later edit. Edit it by hand." * bool(stuck)
+    if all(reversal.is_stuck for _, reversal in undone):
+        return by_hand
+    kind = record.kind if "_" not in record.kind and len({each.kind for each, _ in undone}) == 1 else "change"
+    returned = [each for _, reversal in undone for each in reversal.returned if not each.is_held]
+    returned = [each for each in returned if each.source != each.destination] or returned
+    places = listed(sorted({each.source or "" for each in returned}))
+    what = f": {counted(len(returned), record.noun)} returned to {places}" if returned else ""
+    held = " The watcher leaves the note alone until the next `vaultkeeper run`." * record.is_automatic
+    edited = listed(sorted({path for _, reversal in undone for path in reversal.edited}))
+    differs = f"The text came back as it left; what was edited since stays in {edited}." * bool(edited)
+    secrets = sum(reversal.withheld for _, reversal in undone)
+    withheld = f"Masked the credential in {counted(secrets, 'line')} that had been deleted since." * bool(secrets)
+    said = [f"Took back the last {kind}{what}.", _unplaced(undone), differs, withheld, by_hand]
+    return " ".join(filter(None, said)) + held
+
+
+def _unplaced(undone: list[tuple[Record, Reversal]]) -> str:
+    if not (unplaced := [*chain.from_iterable(reversal.unplaced for _, reversal in undone)]):
+        return ""
+    return (
+        f"No place was found in {unplaced[0].source} for {counted(len(unplaced), undone[0][0].noun)}, starting with "
+        f"{quoted(unplaced[0].text)}. Copy what you need from {listed(sorted({e.destination for e in unplaced}))}."
+    )

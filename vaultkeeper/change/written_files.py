@@ -1,0 +1,149 @@
+"""The files that we write for an agent, and the displaced files that they have left.
+
+Finds what lies beside an agent's files: displaced files, recovery notes and sync-conflict copies.
+"""
+
+import os
+import posixpath
+import time
+from pathlib import Path
+
+from vaultkeeper.change.operation import Operation
+from vaultkeeper.config.settings import Agent
+from vaultkeeper.config.trust import UntrustedError
+from vaultkeeper.markdown.escape import escaped, own_frontmatter
+from vaultkeeper.markdown.text import digest, ended, text_lines
+from vaultkeeper.note.archive import MONTH_NOTE, source_link
+from vaultkeeper.note.plan import Plan, adding
+from vaultkeeper.snapshot import Leftovers
+from vaultkeeper.vault.displaced import HIDDEN_FOLDER, Displaced, find_displaced, find_in_hidden, is_usable
+from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.history import AgentHistory
+from vaultkeeper.vault.locked import Locked
+from vaultkeeper.vault.reading import conflict_copies
+from vaultkeeper.wording import DAY, day
+
+RECOVERED = "recovered"
+
+
+def written_notes(vault: Vault, agent: Agent, history: AgentHistory) -> dict[Path, str]:
+    """By real path. The charter is named as well, for a local state that was lost."""
+    paths = filter(None, (*history.written, agent.charter, agent.notes))
+    return {real: path for path in paths for real in _if_trusted(vault, path)}
+
+
+def archive_folder(vault: Vault, agent: Agent) -> list[Path]:
+    """Empty if it may not be written."""
+    return [real.parent for real in _if_trusted(vault, vault.archive(agent).note(""))]
+
+
+def _archive_folders(vault: Vault, agent: Agent) -> dict[Path, str]:
+    """By real path."""
+    own, *others = vault.archives(agent)
+    archives = [own, *(each for each in others if vault.exists(each.folder))]
+    return {real.parent: each.folder for each in archives for real in _if_trusted(vault, each.note(""))}
+
+
+def written_folders(vault: Vault, agent: Agent, history: AgentHistory) -> set[Path]:
+    return {*(real.parent for real in written_notes(vault, agent, history)), *_archive_folders(vault, agent)}
+
+
+def displaced_files(vault: Vault, agent: Agent, history: AgentHistory) -> list[tuple[str, Displaced]]:
+    """Each with the path of the note that took its place. Not those that came by a copy or a sync."""
+    return [(path, each) for path, each in _with_foreign_files(vault, agent, history) if not each.is_foreign()]
+
+
+def stray_files(locked: Locked, agent: Agent) -> list[Displaced]:
+    """Displaced files that are never put back: foreign ones and, for the first agent, those of no known note."""
+    vault, hidden = locked.vault, locked.vault.root / HIDDEN_FOLDER
+    strays = [each for _, each in _with_foreign_files(vault, agent, locked.history.of(agent)) if each.is_foreign()]
+    if agent == vault.config.agents[0] and is_usable(hidden):
+        # Asking every agent is slow in a fleet, so it waits until a file has news or has had its day.
+        files = find_in_hidden(hidden, vault.listing(hidden))
+        names = {each.path.name for each in files if each.age > DAY or each.path.stat().st_size != each.size}
+        for each in vault.config.agents if names else ():
+            names -= {found.path.name for _, found in _with_foreign_files(vault, each, locked.history.of(each))}
+        strays += find_in_hidden(hidden, names)
+    return strays
+
+
+def _with_foreign_files(vault: Vault, agent: Agent, history: AgentHistory) -> list[tuple[str, Displaced]]:
+    notes, archive, found = written_notes(vault, agent, history), _archive_folders(vault, agent), []
+    for folder in sorted({*(real.parent for real in notes), *archive}):
+        for displaced in find_displaced(vault.root, folder, vault.listing):
+            in_archive = f"{archive[folder]}/{displaced.note.name}" if folder in archive else None
+            if path := notes.get(displaced.note, in_archive):
+                found.append((path, displaced))
+    return found
+
+
+def archived_lines(vault: Vault, agent: Agent, since: float) -> set[str]:
+    """Of the archive notes that have changed since then."""
+    lines: set[str] = set()
+    for name in vault.archive_listing(agent):
+        path = f"{vault.archive(agent).folder}/{name}"
+        holds_moved_text = MONTH_NOTE.search(name) or path == vault.archive(agent).retired_note
+        if holds_moved_text and vault.exists(path) and vault.changed_at(path) >= since:
+            lines.update(text_lines(vault.read(path)))
+    return lines
+
+
+def setting_aside(locked: Locked, agent: Agent, source: str, text: str, why: str) -> Operation:
+    """Writes a recovery note, which is reported until the owner deletes it."""
+    path = locked.vault.archive(agent).note(f"{RECOVERED} {day(locked.now)} {digest(source + text, 8)}")
+    head = own_frontmatter("recovered", {"agent": agent.name, "source": source_link(source)})
+    advice = f"This text of {escaped(source)} {why}. Copy what you need, then delete this note."
+    plan = adding(path, None, f"{head}{advice}\n\n{ended(text)}", (source, agent.notes))
+    return Operation("recovery", Plan() if locked.vault.exists(path) else plan)
+
+
+def _if_trusted(vault: Vault, path: str) -> list[Path]:
+    try:
+        return [vault.locate(path)]
+    except UntrustedError:
+        return []  # the pass reports every untrusted setting
+
+
+_ONE_APPEND = 0.1  # a writer that reopens the note each time has let go by then
+
+
+def find_leftovers(vault: Vault, agent: Agent, history: AgentHistory) -> Leftovers:
+    states = [(_state(displaced), path) for path, displaced in displaced_files(vault, agent, history)]
+    held, linked, late = ([path for state, path in states if state == each] for each in ("held", "linked", "late"))
+    folder = vault.archive(agent).folder
+    listing = vault.archive_listing(agent) if archive_folder(vault, agent) else None
+    archived = listing or []
+    prefix = posixpath.basename(vault.archive(agent).note(RECOVERED)).removesuffix(".md")
+    recovered = sorted(f"{folder}/{name}" for name in archived if name.startswith(prefix))
+    copies = _copies_beside_notes(vault, agent, history)
+    odd = [name for name in archived if not MONTH_NOTE.search(name) and not name.startswith(".")]
+    for month in filter(MONTH_NOTE.search, archived) if odd else ():
+        copies += [f"{folder}/{name}" for name in conflict_copies(month, odd)]
+    return Leftovers(held, linked, late, recovered, copies, listing)
+
+
+def _state(displaced: Displaced) -> str:
+    try:
+        if displaced.was_never_displaced():
+            return ""
+        held = displaced.is_held()
+        if held:
+            time.sleep(_ONE_APPEND)
+            held = displaced.is_held()
+        status = displaced.path.stat()
+        is_late = status.st_size > displaced.size and not displaced.is_only_converted(displaced.path.read_bytes())
+    except OSError:
+        return ""  # a sync client has removed it, or it can't be read, which the recovery reports
+    if held is None and status.st_nlink == 1:
+        # Where the system can't tell, a recent write long after the commit does.
+        held = status.st_mtime > time.time() - DAY and displaced.was_written_late()
+    return "held" if held else "linked" if status.st_nlink > 1 else "late" if is_late else ""
+
+
+def _copies_beside_notes(vault: Vault, agent: Agent, history: AgentHistory) -> list[str]:
+    copies = []
+    for path in written_notes(vault, agent, history).values():
+        folder, name = posixpath.split(path)
+        siblings = vault.listing(Path(os.path.realpath(vault.root / folder)))
+        copies += [posixpath.join(folder, copy) for copy in conflict_copies(name, siblings)]
+    return [copy for copy in copies if all(copy not in (each.notes, each.charter) for each in vault.config.agents)]

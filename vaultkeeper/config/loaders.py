@@ -1,0 +1,140 @@
+"""The programs that load memory files themselves: which files they read, their limits, and what they leave out."""
+
+import posixpath
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from vaultkeeper.note.budget import Budget, Unit, uncounted_spans
+
+
+class FileRule(NamedTuple):
+    """What a loader does with one file."""
+
+    size: int | None = None  # None: the agent's budget, or for a named file the size of any other
+    max_lines: int | None = None
+    beyond: Literal["cuts", "refuses writes", "loads all"] = "cuts"
+    head_share: float = 1  # of the limit, how much of a file that it cuts comes from the top
+    tail_share: float = 0
+    aim: int | None = None  # what rotation keeps the file within, because of `near_limit`
+    aim_lines: int | None = None
+    near_limit: str = ""
+
+
+class Loader(NamedTuple):
+    name: str
+    unit: Unit | None = None  # None: the agent's
+    rule: FileRule = FileRule()
+    named_rules: Mapping[str, FileRule] = {}  # by file name in lower case
+    total: int | None = None  # for all its files, spent in the order of reading
+    reads: tuple[str, ...] = ()  # from the folder of the notes, in order; notes of another name stand for the last
+    reads_above: tuple[str, ...] = ()  # from each folder between the git root and the notes, the first that exists
+    is_fixed: bool = False  # its user can't raise the limits, so a larger `budget` does not mean that they did
+    skips_comments: bool = False
+    search: Mapping[str, str] = {}  # by the name of the notes in lower case: what is searched beside them
+    writes_later: str = ""  # a file that a new agent does not have yet
+
+    def rule_for(self, path: str) -> FileRule:
+        rule = self.named_rules.get(posixpath.basename(path).casefold(), self.rule)
+        if rule.beyond == "cuts" and self.rule.size:
+            return rule._replace(size=min(rule.size or self.rule.size, self.rule.size))
+        return rule
+
+    def with_limits(self, size: int | None, total: int | None) -> "Loader":
+        return self._replace(rule=self.rule._replace(size=size or self.rule.size), total=total or self.total)
+
+    def settings_for(self, path: str) -> dict[str, object]:
+        rule = self.rule_for(path)
+        rotate = False if rule.beyond == "refuses writes" else None  # it also refuses a file that others have edited
+        settings = {"budget": rule.size, "unit": self.unit, "max_lines": rule.max_lines, "rotate": rotate}
+        return {key: value for key, value in settings.items() if value is not None}
+
+
+_CLAUDE_INSTRUCTIONS = FileRule(40_000, beyond="loads all")
+_CLAUDE_COMPACTS = "tells the model to delete memory once the file has 160 lines or 20,000 characters"
+_OPENCLAW_COMPACTS = "deletes its oldest promoted memories above 10,000 characters, and puts off new ones"
+
+LOADERS = {
+    "claude-code": Loader(
+        "Claude Code",
+        "utf16",
+        FileRule(25_000, 200, aim=17_500, aim_lines=139, near_limit=_CLAUDE_COMPACTS),
+        {"claude.md": _CLAUDE_INSTRUCTIONS, "claude.local.md": _CLAUDE_INSTRUCTIONS},
+        is_fixed=True,
+        skips_comments=True,
+        search={"memory.md": "**/*.md"},
+    ),
+    "openclaw": Loader(
+        "OpenClaw",
+        "utf16",
+        # The aim leaves room for one night's promotions.
+        FileRule(20_000, head_share=0.75, tail_share=0.25, aim=9000, near_limit=_OPENCLAW_COMPACTS),
+        {
+            # Of the middle it sends a digest, which can't be relied on.
+            "agents.md": FileRule(head_share=0.45, tail_share=0.15),
+            "user.md": FileRule(4000, head_share=0.75, tail_share=0.25),
+            **dict.fromkeys(("soul.md", "identity.md", "bootstrap.md"), FileRule(head_share=0.75, tail_share=0.25)),
+        },
+        total=60_000,
+        reads=("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md", "MEMORY.md"),
+        search={"memory.md": "memory/**/*.md"},
+        writes_later="MEMORY.md",
+    ),
+    "codex": Loader("Codex", "bytes", FileRule(32_768), total=32_768, reads_above=("AGENTS.override.md", "AGENTS.md")),
+    "hermes": Loader(
+        "Hermes", "chars", FileRule(2200, beyond="refuses writes"), {"user.md": FileRule(1375, beyond="refuses writes")}
+    ),
+    "cline": Loader("Cline", rule=FileRule(beyond="loads all"), search={"activecontext.md": "**/*.md"}),
+    "head": Loader("A loader that keeps the head"),
+    "tail": Loader("A loader that keeps the tail", rule=FileRule(head_share=0, tail_share=1)),
+}
+
+
+class MemoryFile(NamedTuple):
+    path: str
+    text: str
+    size: int  # as the loader counts; known even where the text could not be read
+
+
+class LoadedFile(NamedTuple):
+    path: str
+    text: str
+    size: int
+    rule: FileRule
+    limit: Budget | None  # where it is cut: its own limit, or what the files before it have left of the total
+
+    @property
+    def dropped(self) -> tuple[int, int]:
+        """The range of the text that does not arrive."""
+        limit, text = self.limit, self.text
+        if limit is None or limit.fits(text.rstrip()):
+            return 0, 0
+        head = _longest_start(limit.counted(text), limit, self.rule.head_share)
+        for start, end in uncounted_spans(text) if limit.skips_comments else ():
+            head += end - start if start <= head else 0
+        return head, len(text) - _longest_start(text[::-1], limit, self.rule.tail_share)
+
+    @property
+    def sent(self) -> str:
+        start, end = self.dropped
+        text = self.text[:start] + self.text[end:]
+        return self.limit.counted(text) if self.limit else text
+
+
+def load(loader: Loader, files: Iterable[MemoryFile]) -> list[LoadedFile]:
+    """`files` are in the order of reading."""
+    loaded, left = [], loader.total
+    for file in files:
+        rule, limit = loader.rule_for(file.path), None
+        if rule.beyond == "cuts" and rule.size:
+            room = rule.size if left is None else min(rule.size, left)
+            limit = Budget(room, loader.unit or "chars", rule.max_lines, loader.skips_comments)
+            left = None if left is None else left - min(file.size, room)
+        loaded.append(LoadedFile(*file, rule, limit))
+    return loaded
+
+
+def _longest_start(text: str, budget: Budget, share: float) -> int:
+    part = Budget(int(budget.size * share), budget.unit, budget.max_lines and int(budget.max_lines * share))
+    lengths = range(min(len(text), part.size) + 1)
+    return bisect_right(lengths, False, key=lambda length: not part.fits(text[:length])) - 1

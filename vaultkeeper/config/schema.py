@@ -1,0 +1,286 @@
+"""Turns the config's plain data into settings, and finds all its mistakes at once."""
+
+import glob
+import os
+import posixpath
+import re
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vaultkeeper.config import values
+from vaultkeeper.config.settings import (
+    EFFORT_LEVELS,
+    Agent,
+    Alerts,
+    Config,
+    Honcho,
+    Layer,
+    RuntimeLimits,
+    Usage,
+    loaders,
+)
+from vaultkeeper.markdown.escape import BREAKS_LINKS, file_name
+from vaultkeeper.note.budget import UNIT_NAMES
+from vaultkeeper.wording import quoted
+
+Place = tuple[str, ...]
+Keys = Mapping[str, Callable[[object], object] | None]  # None: a table of its own
+
+TOP_KEYS: Keys = {
+    "version": values.count,
+    "status_note": values.note_path,
+    "archive": values.path,
+    "quiet": values.duration,
+    "judge": values.command,
+    "alerts": None,
+    "defaults": None,
+    "agents": None,
+}
+ALERT_KEYS: Keys = {"desktop": values.switch, "urls": values.alert_urls, "ping": values.web_url}
+AGENT_KEYS: Keys = {
+    "notes": values.note_path,
+    "budget": values.count,
+    "unit": values.one_of(UNIT_NAMES),
+    "max_lines": values.count,
+    "keep_entries": values.count,
+    "rotate": values.switch,
+    "order": values.one_of(("oldest-first", "newest-first")),
+    "loader": lambda value: values.one_of(loaders())(value),
+    "context_budget": values.count,
+    "charter": values.path,
+    "charter_budget": values.count,
+    "model": values.text,
+    "effort": values.one_of(EFFORT_LEVELS),
+    "heartbeat": values.path,
+    "down_after": values.period,
+    "idle_after": values.period,
+    "tidy": values.one_of(("ask", "auto")),
+    "paused": values.switch,
+    "judge": values.command,
+    "usage": None,
+    "layers": None,
+    "more_notes": None,
+    "search": values.paths,
+}
+MORE_NOTES_KEYS: Keys = {
+    key: AGENT_KEYS[key] for key in ("notes", "budget", "max_lines", "keep_entries", "rotate", "order")
+}
+_INHERITED = {*MORE_NOTES_KEYS, "unit", "loader", "paused", "tidy", "judge", "effort"}
+USAGE_KEYS: Keys = {"jsonl": values.path, "claude_code": values.path, "time": values.text, "where": values.fields}
+LAYER_KEYS: Keys = {
+    "path": values.path,
+    "command": values.command,
+    "url": values.web_url,
+    "honcho": None,
+    "every": values.period,
+    "budget": values.count,
+    "timeout": values.period,
+}
+HONCHO_KEYS: Keys = {"url": values.web_url, **dict.fromkeys(("workspace", "peer", "target", "key_env"), values.text)}
+_LAYER_SOURCES = ("path", "command", "url", "honcho")
+
+
+class Mistake(NamedTuple):
+    place: Place
+    text: str
+
+
+def build_config(data: object, root: Path, *, is_last_good: bool = False) -> Config | list[Mistake]:
+    """The last good config stays good when two of its names have since become one file."""
+    reader = _Reader(root, is_last_good)
+    config = reader.config(data)
+    return list(dict.fromkeys(reader.mistakes)) or config
+
+
+class _Reader:
+    def __init__(self, root: Path, is_last_good: bool) -> None:
+        self.root, self._is_last_good = root, is_last_good
+        self.mistakes: list[Mistake] = []
+
+    def config(self, data: object) -> Config:
+        top = _given(self._table(data, (), TOP_KEYS))
+        if top.pop("version", 1) != 1:
+            self._wrong(("version",), "is newer than this vaultkeeper, which reads version 1. Upgrade vaultkeeper")
+        alerts = Alerts(**_given(self._table(top.pop("alerts", None), ("alerts",), ALERT_KEYS)))
+        defaults = {"judge": top.pop("judge", None), **self._level(top.pop("defaults", None), ("defaults",))}
+        named = self._names(top.pop("agents", None), ("agents",))
+        if not named and not self.mistakes:
+            advice = "Remove the # before one that `init` listed, or add one, as in `agents: {luna: {notes: notes.md}}`"
+            self._wrong(("agents",), f"is missing, so no note is kept. {advice}")
+        agents = (self._agent(name, own, defaults) for name, own in named.items())
+        config = Config(tuple(each for agent in agents if agent for each in agent.kept), alerts=alerts, **top)
+        self._check_names(config)
+        return config._replace(agents=self._one_name_each(config))
+
+    def _agent(self, name: str, data: object, defaults: dict[str, Any]) -> Agent | None:
+        place = ("agents", name)
+        own = self._level(data, place)
+        notes = own.get("notes") or defaults.get("notes")
+        if not notes:
+            if data is None or (isinstance(data, dict) and data.get("notes") is None):
+                self._wrong(place, "needs `notes`, the path of its memory note")
+            return None
+        layers = _given({**defaults.get("layers", {}), **own.get("layers", {})})
+        inherited, more = [_only(level, _INHERITED) for level in (defaults, own)], []
+        for label, file in {**defaults["more_notes"], **own["more_notes"]}.items():
+            if label.casefold() in ("notes", "charter", *map(str.casefold, layers)):
+                self._wrong((*place, "more_notes", label), "is the name of a layer. Pick another name")
+            if file.get("notes"):
+                more.append(Agent(f"{name}/{label}", **self._merged([*inherited, file], file["notes"]), owner=name))
+        parts: dict[str, Any] = {"layers": tuple(layers.values()), "more_notes": tuple(more)}
+        agent = Agent(name, **self._merged([defaults, own], notes) | parts)
+        implied = self._implied_search(agent)
+        search = dict.fromkeys([*map(self._relative, agent.search), *filter(None, [implied])])
+        return agent._replace(search=tuple(search), implied_search=implied)
+
+    def _implied_search(self, agent: Agent) -> str | None:
+        folder, name = posixpath.split(agent.notes)
+        pattern = agent.loader and loaders()[agent.loader].search.get(name.casefold())
+        # At the top of a person's vault or of a project, the other notes are not the agent's.
+        if not pattern or (pattern[0] == "*" and not folder and not self.root.name.casefold().startswith("memory")):
+            return None
+        return posixpath.join(glob.escape(folder), pattern)
+
+    def _merged(self, levels: list[dict[str, Any]], notes: str) -> dict[str, Any]:
+        """A level outranks the preset that it names, which outranks the levels before it."""
+        settings: dict[str, Any] = {}
+        for level in levels:
+            if level.get("loader"):
+                loader, limits = loaders()[level["loader"]], self._runtime_limits(level["loader"], notes)
+                settings |= {**loader.with_limits(limits.size, None).settings_for(notes), "runtime_limits": limits}
+            settings |= level
+        return _given({**settings, "notes": notes})
+
+    def _runtime_limits(self, loader: str, notes: str) -> RuntimeLimits:
+        if loader != "openclaw":
+            return RuntimeLimits()
+        from vaultkeeper.config.file import openclaw_limits
+
+        return openclaw_limits((self.root / notes).parent)
+
+    def _level(self, data: object, place: Place) -> dict[str, Any]:
+        """The settings of one agent, or of `defaults`."""
+        found = self._table(data, place, AGENT_KEYS)
+        if found.get("usage") is not None:
+            self._exactly_one(found["usage"], (*place, "usage"), ("jsonl", "claude_code"))
+            found["usage"] = Usage(**_given(self._table(found["usage"], (*place, "usage"), USAGE_KEYS)))
+        layers = self._names(found.get("layers"), (*place, "layers"))
+        found["layers"] = {name: self._layer(layer, (*place, "layers", name)) for name, layer in layers.items()}
+        files = self._names(found.get("more_notes"), (*place, "more_notes"))
+        found["more_notes"] = {name: self._file(file, (*place, "more_notes", name)) for name, file in files.items()}
+        return found
+
+    def _file(self, data: object, place: Place) -> dict[str, Any]:
+        data = {"notes": data} if isinstance(data, str) else data or {}
+        if isinstance(data, dict) and data.get("notes") is None:
+            self._wrong(place, "needs `notes`, the path of the file")
+        return self._table(data, place, MORE_NOTES_KEYS)
+
+    def _layer(self, data: object, place: Place) -> Layer:
+        if place[-1].casefold() in ("notes", "charter"):
+            self._wrong(place, "is the name of a built-in layer. Pick another name")
+        data = {"path": data} if isinstance(data, str) else data or {}
+        self._exactly_one(data, place, _LAYER_SOURCES)
+        found = _given(self._table(data, place, LAYER_KEYS))
+        if "honcho" in found:
+            written = found.pop("honcho")
+            honcho = _given(self._table(written, (*place, "honcho"), HONCHO_KEYS))
+            if isinstance(written, dict) and not all(map(written.get, Honcho._fields[:3])):
+                self._wrong((*place, "honcho"), "needs url, workspace and peer")
+            if honcho.keys() >= set(Honcho._fields[:3]):
+                found["honcho"] = Honcho(**honcho)
+        return Layer(place[-1], **found)
+
+    def _exactly_one(self, data: object, place: Place, keys: tuple[str, ...]) -> None:
+        if isinstance(data, dict) and sum(data.get(key) is not None for key in keys) != 1:
+            self._wrong(place, f"needs exactly one of {', '.join(keys)}")
+
+    def _names(self, data: object, place: Place) -> dict[str, object]:
+        if data and not isinstance(data, dict):
+            self._wrong(place, "must be a table of `name: value` lines, indented and without dashes")
+        return data if isinstance(data, dict) else {}
+
+    def _table(self, data: object, place: Place, keys: Keys) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, value in self._names(data, place).items():
+            if key not in keys:
+                self._wrong((*place, key), f"is not a setting here. {_advice(key, keys)}")
+            elif value is None or (read := keys[key]) is None:
+                found[key] = value
+            else:
+                try:
+                    found[key] = self._relative(read(value)) if read in (values.path, values.note_path) else read(value)
+                except values.BadValueError as error:
+                    self._wrong((*place, key), str(error))
+        return found
+
+    def _relative(self, path: Any) -> str:
+        whole = Path(os.path.normpath(self.root / path))
+        return whole.relative_to(self.root).as_posix() if whole.is_relative_to(self.root) else str(path)
+
+    def _check_names(self, config: Config) -> None:
+        if BREAKS_LINKS.search(config.archive) or config.archive == ".":
+            self._wrong(("archive",), "must be a folder whose name has none of # | ^ [ ] %%, which break links")
+        if re.search(r"(?<![^/])\.[^./]", config.archive) and not config.archive.startswith(("/", "..")):
+            self._wrong(("archive",), "is a hidden folder, which Obsidian neither shows nor syncs. Drop the dot")
+        owners = {name.casefold(): "vaultkeeper's own note" for name in config.own_notes}
+        folders: set[str] = set()
+        for agent in config.agents:
+            place = place_of(agent)
+            if owner := owners.get(agent.notes.casefold()):
+                self._wrong((*place, "notes"), f"is also {owner}. Give each agent a note of its own")
+            if agent.notes.casefold().startswith(config.archive.casefold() + "/"):
+                self._wrong((*place, "notes"), f"is inside the archive folder {quoted(config.archive)}. Move one")
+            if not agent.name.strip() or not agent.name.isprintable() or file_name(agent.name).casefold() in folders:
+                self._wrong(place, "is not a name of its own that a folder can have. Rename the agent")
+            owners[agent.notes.casefold()] = f"the notes of {agent.name}"
+            folders.add(file_name(agent.name).casefold())
+
+    def _one_name_each(self, config: Config) -> tuple[Agent, ...]:
+        first = {_identity(self.root / config.status_note): config.status_note}
+        agents = []
+        for agent in config.agents:
+            other = first.setdefault(_identity(self.root / agent.notes), agent.notes)
+            is_second_name = other.casefold() != agent.notes.casefold()  # `_check_names` has the same name twice
+            if is_second_name and not self._is_last_good:
+                self._wrong((*place_of(agent), "notes"), f"is the same file as {other}. Keep it under one name")
+            agents.append(agent._replace(rotate=False) if is_second_name else agent)
+        return tuple(agents)
+
+    def _wrong(self, place: Place, clause: str) -> None:
+        self.mistakes.append(
+            Mistake(place, f"{'.'.join(place) or 'The config'} {clause}{'' if clause.endswith('?') else '.'}")
+        )
+
+
+def place_of(agent: Agent) -> Place:
+    """Where its settings stand in the config."""
+    return ("agents", agent.owner, "more_notes", agent.label) if agent.owner else ("agents", agent.name)
+
+
+def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """`null` stands for the default."""
+    return {key: value for key, value in settings.items() if value is not None}
+
+
+def _only(settings: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key in keys}
+
+
+def _identity(path: Path) -> object:
+    """The same for two names of one file: a link, or another spelling on a disk that ignores it."""
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.realpath(path)  # a pass says what is wrong with it
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
+
+
+def _advice(key: str, keys: Keys) -> str:
+    from difflib import get_close_matches
+
+    if keys is TOP_KEYS and key in AGENT_KEYS:
+        return "Indent it under an agent, or under `defaults`"
+    nearest = get_close_matches(key.lower(), keys, n=1)
+    return f"Did you mean `{nearest[0]}`?" if nearest else f"The settings are {', '.join(keys)}"

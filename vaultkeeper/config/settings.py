@@ -1,0 +1,200 @@
+"""A valid config. Paths have forward slashes, and are relative to the vault unless they lead out of it."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from vaultkeeper.errors import VaultkeeperError
+from vaultkeeper.note.budget import Budget, Unit
+from vaultkeeper.note.model import Order
+from vaultkeeper.wording import DAY, HOUR
+
+if TYPE_CHECKING:
+    from vaultkeeper.config.loaders import Loader
+
+EFFORT_LEVELS = ("low", "medium", "high", "xhigh", "max")
+NOTE_SUFFIXES = (".md", ".markdown", ".mdc", ".txt")
+REVIEW_NOTE = "Purge review.md"
+AUDIT_NOTE = "Memory audit.md"
+
+
+def loaders() -> Mapping[str, "Loader"]:
+    """Loaded on first use: an agent that `context` serves seldom has one."""
+    from vaultkeeper.config.loaders import LOADERS
+
+    return LOADERS
+
+
+class Honcho(NamedTuple):
+    url: str
+    workspace: str
+    peer: str
+    key_env: str | None = None
+    target: str | None = None
+
+
+class Layer(NamedTuple):
+    """Exactly one of path, command, url and honcho is set."""
+
+    name: str
+    path: str | None = None
+    command: tuple[str, ...] | None = None
+    url: str | None = None
+    honcho: Honcho | None = None
+    every: float | None = None
+    budget: int | None = None
+    timeout: float = 5
+
+
+class Usage(NamedTuple):
+    jsonl: str | None = None
+    claude_code: str | None = None
+    time: str = "ts"
+    where: Mapping[str, str] = {}
+
+
+class Alerts(NamedTuple):
+    desktop: bool = True
+    urls: tuple[str, ...] = ()
+    ping: str | None = None
+
+
+class RuntimeLimits(NamedTuple):
+    """From the runtime's own config."""
+
+    size: int | None = None
+    total: int | None = None
+    trouble: str = ""  # why that could not be read
+
+
+class Agent(NamedTuple):
+    """Each further kept file of an agent is a record of this kind too, so that it is kept as any notes are."""
+
+    name: str
+    notes: str
+    budget: int = 8000
+    unit: Unit = "chars"
+    max_lines: int | None = None
+    keep_entries: int = 5
+    rotate: bool = True
+    order: Order | None = None
+    loader: str | None = None
+    context_budget: int | None = None
+    charter: str | None = None
+    charter_budget: int | None = None
+    model: str | None = None
+    effort: str | None = None
+    heartbeat: str | None = None
+    down_after: float = HOUR
+    usage: Usage | None = None
+    idle_after: float = 14 * DAY
+    paused: bool = False
+    judge: tuple[str, ...] | None = None
+    layers: tuple[Layer, ...] = ()
+    tidy: str = "ask"
+    search: tuple[str, ...] = ()  # folders and globs that are only searched, with `implied_search`
+    implied_search: str | None = None  # by its loader
+    more_notes: tuple["Agent", ...] = ()
+    owner: str | None = None  # for a further kept file, the name of its agent
+    runtime_limits: RuntimeLimits = RuntimeLimits()
+    room: int | None = None  # what the files that its loader reads first leave of the total; a pass measures it
+
+    @property
+    def kept(self) -> tuple["Agent", ...]:
+        return self, *self.more_notes
+
+    @property
+    def label(self) -> str:
+        """For a further kept file, its name under `more_notes`."""
+        return self.name.removeprefix(f"{self.owner}/")
+
+    @property
+    def runtime(self) -> "Loader | None":
+        """Its loader, with the limits that hold for this agent."""
+        if not self.loader:
+            return None
+        loader, (size, total, _) = loaders()[self.loader], self.runtime_limits
+        if loader.rule.size is None:
+            return loader._replace(
+                unit=self.unit, rule=loader.rule._replace(size=self.budget, max_lines=self.max_lines)
+            )
+        if size or total or loader.is_fixed:
+            return loader.with_limits(size, total)
+        return loader.with_limits(max(loader.rule.size, self.budget), loader.total and max(loader.total, self.budget))
+
+    @property
+    def notes_budget(self) -> Budget:
+        """No larger than what the loader sends."""
+        size, lines, loader = self.budget, self.max_lines, self.runtime
+        if loader and (rule := loader.rule_for(self.notes)).beyond == "cuts":
+            size, lines = _least(size, rule.size, self.room) or size, _least(lines, rule.max_lines)
+        return Budget(size, self.unit, lines, bool(loader and loader.skips_comments))
+
+    @property
+    def rotation_budget(self) -> Budget:
+        """What rotation keeps the notes within: the loader's aim, unless the owner chose a limit of their own."""
+        budget = self.notes_budget
+        if not (loader := self.runtime):
+            return budget
+        rule = loader.rule_for(self.notes)
+        size = _least(budget.size, rule.aim if self.budget >= (rule.size or 0) else None) or budget.size
+        lines = _least(budget.max_lines, rule.aim_lines if budget.max_lines == rule.max_lines else None)
+        return budget._replace(size=size, max_lines=lines)
+
+    @property
+    def notes_layer(self) -> Layer:
+        return Layer("notes", self.notes, budget=self.budget)
+
+    @property
+    def other_layers(self) -> tuple[Layer, ...]:
+        """The charter first."""
+        charter = (Layer("charter", self.charter, budget=self.charter_budget),) if self.charter else ()
+        return charter + self.layers
+
+    @property
+    def prompt_layers(self) -> tuple[Layer, ...]:
+        """In the order in which they are sent."""
+        return *self.other_layers[: bool(self.charter)], self.notes_layer, *self.layers
+
+    @property
+    def context_layers(self) -> tuple[Layer, ...]:
+        """With the further kept files after the notes."""
+        more = (each.notes_layer._replace(name=each.label) for each in self.more_notes)
+        return *self.prompt_layers[: bool(self.charter) + 1], *more, *self.layers
+
+
+def _least(*limits: int | None) -> int | None:
+    return min(filter(None, limits), default=None)
+
+
+class Config(NamedTuple):
+    agents: tuple[Agent, ...]  # each followed by its further kept files
+    status_note: str = "Memory status.md"
+    archive: str = "Memory archive"
+    quiet: float = 10
+    alerts: Alerts = Alerts()
+
+    @property
+    def owners(self) -> tuple[Agent, ...]:
+        return tuple(agent for agent in self.agents if not agent.owner)
+
+    @property
+    def own_notes(self) -> tuple[str, ...]:
+        """Those that vaultkeeper generates."""
+        return self.status_note, REVIEW_NOTE, AUDIT_NOTE
+
+    def select(self, name: str | None) -> tuple[Agent, ...]:
+        """The named agent, or all of them, with their further kept files."""
+        if name is None:
+            return self.agents
+        if named := tuple(agent for agent in self.agents if (agent.owner or agent.name).casefold() == name.casefold()):
+            return named
+        raise VaultkeeperError(f'There is no agent "{name}". Pick one of: {self._names()}.')
+
+    def one(self, name: str | None) -> Agent:
+        agents = [agent for agent in self.select(name) if not agent.owner]
+        if len(agents) != 1:
+            raise VaultkeeperError(f"This vault has several agents. Pick one with --agent: {self._names()}.")
+        return agents[0]
+
+    def _names(self) -> str:
+        return ", ".join(agent.name for agent in self.owners)

@@ -1,0 +1,112 @@
+"""Which settings need the owner's consent on this machine: commands, URLs, and paths that lead out of the vault."""
+
+import glob
+import json
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from vaultkeeper.config.settings import Agent, Config, Layer
+from vaultkeeper.errors import NoteError
+from vaultkeeper.markdown.text import digest
+from vaultkeeper.note.archive import Archive
+from vaultkeeper.vault.places import is_inside
+
+Action = Literal["run", "contact", "read", "write"]
+IMPLIED_SEARCH = "search beside the notes"  # the owner did not ask for it, so only a search says that it lacks trust
+
+
+class UntrustedError(NoteError):
+    def __init__(self, path: str) -> None:
+        super().__init__(f"{path} leads outside the vault and is not trusted. Review it with `vaultkeeper trust`.")
+
+
+class Grant(NamedTuple):
+    action: Action
+    target: str  # the arguments as JSON, a URL, or a real path
+    detail: str = ""  # whatever else decides what it does
+
+    @property
+    def key(self) -> str:
+        """What the state holds: a digest, since a URL may be a secret."""
+        return digest(json.dumps(self), 32)
+
+
+def command_grant(argv: Sequence[str]) -> Grant:
+    return Grant("run", json.dumps(argv, ensure_ascii=False))
+
+
+def remote_grant(layer: Layer) -> Grant:
+    if layer.honcho:
+        url, workspace, peer, key_env, target = layer.honcho
+        about, sending = f" about {target}" if target else "", f", sending ${key_env}" if key_env else ""
+        return Grant("contact", url, f"Honcho peer {peer}{about} in {workspace}{sending}")
+    return Grant("contact", layer.url) if layer.url else command_grant(layer.command or ())
+
+
+def path_grant(root: Path, setting: str, action: Action) -> Grant:
+    """For a glob, the target is the folder in which it starts."""
+    wildcard = None if action == "write" or os.path.lexists(root / setting) else re.search(r"[^/]*[*?\[]", setting)
+    start = wildcard.start() if wildcard else len(setting)
+    return Grant(action, os.path.realpath(root / setting[:start]), setting[start:])
+
+
+def wanted_grants(
+    root: Path, config: Config, archive_of: Callable[[Agent], Archive]
+) -> dict[Grant, tuple[str | None, str]]:
+    """Each with the agent and the setting that asks for it."""
+    wanted: dict[Grant, tuple[str | None, str]] = {path_grant(root, config.status_note, "write"): (None, "status_note")}
+    wanted |= {Grant("contact", url): (None, "alerts.urls") for url in config.alerts.urls}
+    if config.alerts.ping:
+        wanted[Grant("contact", config.alerts.ping)] = None, "alerts.ping"
+
+    @cache
+    def stays_inside(path: str) -> bool:
+        """For certain, as no link lies on its way. In a fleet, resolving every path would be slow."""
+        folder, _, name = path.rpartition("/")
+        return name != ".." and (not folder or stays_inside(folder)) and not _is_link(f"{root}/{path}")
+
+    for agent in config.agents:
+        archive = archive_of(agent)
+        for grant, setting in _agent_grants(root, archive, agent, lambda path: is_inside(path) and stays_inside(path)):
+            wanted.setdefault(grant, (agent.owner or agent.name, setting))
+    return {
+        grant: asker
+        for grant, asker in wanted.items()
+        if grant.action in ("run", "contact") or not Path(grant.target).is_relative_to(root)
+    }
+
+
+def _agent_grants(
+    root: Path, archive: Archive, agent: Agent, is_plain: Callable[[str], bool]
+) -> Iterator[tuple[Grant, str]]:
+    usage = agent.usage and (agent.usage.jsonl or agent.usage.claude_code)
+    paths: list[tuple[str | None, Action, str]] = [
+        (agent.notes, "write", "notes"),
+        (archive.folder, "write", "archive"),
+        (agent.charter, "write", "charter"),
+        (agent.heartbeat, "read", "heartbeat"),
+        (usage, "read", "usage"),
+    ]
+    paths += [(path, "read", IMPLIED_SEARCH if path == agent.implied_search else "search") for path in agent.search]
+    yield from (
+        (path_grant(root, path, action), setting) for path, action, setting in paths if path and not is_plain(path)
+    )
+    if agent.judge:
+        yield command_grant(agent.judge), "judge"
+    for layer in agent.layers:
+        yield (path_grant(root, layer.path, "read") if layer.path else remote_grant(layer)), f"layer {layer.name}"
+        for link in glob.glob(layer.path, root_dir=root) if layer.path and "**" not in layer.path else ():
+            if os.path.islink(root / link):
+                yield path_grant(root, link, "read"), f"layer {layer.name}"
+
+
+def _is_link(path: str) -> bool:
+    """Unlike `os.path.islink`, also for a junction on Windows."""
+    try:
+        return bool(os.readlink(path))
+    except (OSError, ValueError):
+        return False

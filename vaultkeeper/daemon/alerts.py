@@ -1,0 +1,162 @@
+"""What one channel is told after a pass, given what it has heard before. Pure."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from vaultkeeper.report import NotSent, Problem, Report
+from vaultkeeper.wording import DAY, WEEK, capitalised, counted, listed, printable
+
+LONGEST_BODY = 1900  # bytes: ntfy refuses more than 4,096, and Discord more than 2,000 characters
+REMINDERS = (DAY, 3 * DAY, WEEK)  # after the alert
+_MOST_IN_FULL = 3
+_UNSTEADY = re.compile(r'^[^"]*"(?=.*")|"|\d[\d,]*')  # the words before a section's name, and numbers
+
+
+class Findings(NamedTuple):
+    place: str
+    problems: Sequence[Problem]
+    not_sent: Mapping[str | None, Sequence[NotSent]] = {}  # by agent
+    suggestions: int = 0
+
+
+class Heard(NamedTuple):
+    """A problem that was alerted at once. Version 1 stored the first three fields."""
+
+    headline: str
+    severity: str
+    at: float
+    reminders: int = 0  # how many of them have passed
+    code: str = ""
+    agent: str | None = None
+    cuts: Sequence[str] = ()
+    dismissed: bool = False
+
+
+class Told(NamedTuple):
+    """All that one channel has heard."""
+
+    problems: Mapping[str, Heard] = {}  # by id
+    week_start: float | None = None  # the next summary is due a week later
+    address: str = ""  # as the config gave it, to reach the channel once it has left the config
+
+
+class Message(NamedTuple):
+    title: str
+    body: str
+
+
+def findings_of(place: str, report: Report) -> Findings:
+    not_sent: dict[str | None, Sequence[NotSent]] = {agent.name: agent.not_sent for agent in report.agents}
+    return Findings(place, report.problems, not_sent, sum(proposal.suggested for proposal in report.proposals))
+
+
+def alert(findings: Findings, told: Told, now: float) -> tuple[Message | None, Told]:
+    """What can't wait for the summary, if anything, and what the channel has heard once that arrives."""
+    begun, dismissed, reminded, after = list[Problem](), list[Problem](), list[Problem](), dict[str, Heard]()
+    # A problem that the pass only carried over can't begin.
+    known = [each for each in findings.problems if each.id in told.problems or not each.is_unconfirmed]
+    for problem in sorted(known, key=lambda each: (not _is_loss(each), each.severity != "error")):
+        last, cuts = told.problems.get(problem.id), _cuts(problem, findings)
+        heard = Heard(problem.headline, problem.severity, now, 0, problem.code, problem.agent, cuts)
+        due = max(last.reminders, sum(now - last.at >= wait for wait in REMINDERS)) if last else 0
+        if problem.dismissed:
+            if _is_loss(problem):  # an agent can tick a box too
+                dismissed += [] if last and last.dismissed else [problem]
+                after[problem.id] = heard._replace(dismissed=True)
+        elif not problem.is_unconfirmed and _is_urgent(problem, cuts) and _is_news(heard, last):
+            begun.append(problem)
+            if last and cuts and last.severity == heard.severity:  # a wider cut does not start the reminders anew
+                heard = heard._replace(at=last.at, reminders=due, cuts=sorted({*last.cuts, *cuts}))
+            after[problem.id] = heard
+        elif last:
+            reminded += [problem] if due > last.reminders and problem.severity == "error" else []
+            after[problem.id] = last._replace(reminders=due)
+    lines = [
+        *(f"Dismissed: {each.headline}. If that tick was not yours, check the note." for each in dismissed),
+        *(each.message for each in begun[:_MOST_IN_FULL]),
+        *_by_cause(begun[_MOST_IN_FULL:]),
+        *(f"Still: {line}" for line in _by_cause(reminded)),
+        *_cleared(findings, told),
+    ]
+    standing = sum(not each.dismissed for each in known)
+    verdict = counted(standing, "problem") if standing else "a loss was dismissed" if dismissed else "all clear"
+    title = f"{findings.place}: {verdict}"
+    return (Message(title, _fitted(lines)) if lines else None), told._replace(problems=after)
+
+
+def summary(findings: Findings, told: Told, now: float) -> tuple[Message | None, Told]:
+    """Once a week, all that stands and is not being repeated. A week with nothing to say sends nothing."""
+    if told.week_start is None or told.week_start > now:  # the clock may have been set back
+        return None, told._replace(week_start=now)
+    if now - told.week_start < WEEK:
+        return None, told
+    recent = {key for key, heard in told.problems.items() if now - heard.at < REMINDERS[-1] + DAY}
+    standing = [each for each in findings.problems if not each.dismissed and each.id not in recent]
+    lines = [*_by_cause(sorted(standing, key=lambda each: each.severity != "error"))]
+    if lines and findings.suggestions:
+        lines.append(f"The status note has {counted(findings.suggestions, 'suggestion')} to tick.")
+    message = Message(f"{findings.place}: weekly summary", _fitted(lines)) if lines else None
+    return message, told._replace(week_start=now)
+
+
+def switched_off(place: str) -> Message:
+    body = "This channel was taken out of the config, and hears nothing more. If you did not do that, put it back."
+    return Message(f"{place}: alerts switched off", body)
+
+
+def cut_to_bytes(text: str, most: int) -> str:
+    data = text.encode()
+    return text if len(data) <= most else data[: most - 3].decode(errors="ignore") + "…"
+
+
+def _is_loss(problem: Problem | Heard) -> bool:
+    return problem.code == "durable_lost"
+
+
+def _cuts(problem: Problem, findings: Findings) -> list[str]:
+    """What the agent is not sent. A name stays the same as the cut deepens and as lines shift."""
+    not_sent = findings.not_sent.get(problem.agent, ()) if problem.code == "over_budget" else ()
+    return sorted({f"{each.layer}: {_UNSTEADY.sub('', each.what)}" for each in not_sent})
+
+
+def _is_urgent(problem: Problem, cuts: Sequence[str]) -> bool:
+    """A stale layer is only a warning, but its job has stopped, and what that would write is in no prompt."""
+    return problem.severity == "error" or bool(cuts) or problem.code in ("durable_lost", "layer", "watcher")
+
+
+def _is_news(heard: Heard, last: Heard | None) -> bool:
+    if last is None or last.dismissed or (heard.severity == "error" and last.severity != "error"):
+        return True
+    knows_its_cuts = bool(last.code)  # version 1 stored neither
+    return knows_its_cuts and not set(heard.cuts) <= set(last.cuts)
+
+
+def _cleared(findings: Findings, told: Told) -> Iterator[str]:
+    present = {each.id for each in findings.problems}
+    # A loss gets another id when more is lost.
+    still_losing = {each.agent for each in findings.problems if _is_loss(each) and not each.dismissed}
+    for heard in (each for key, each in told.problems.items() if key not in present and not each.dismissed):
+        if not _is_loss(heard):
+            yield f"Cleared: {heard.headline}."
+        elif heard.agent not in still_losing:
+            yield f"Cleared: {heard.headline}. The text was put back, archived or given up."
+
+
+def _by_cause(problems: Sequence[Problem]) -> Iterator[str]:
+    """One line for the agents that have the same problem."""
+    agents: dict[str, dict[str, None]] = {}
+    for problem in problems:
+        agents.setdefault(problem.title, {}).update({capitalised(problem.agent): None} if problem.agent else {})
+    for title, names in agents.items():
+        yield printable(f"{listed([*names])}: {title}." if names else f"{capitalised(title)}.")
+
+
+def _fitted(lines: Sequence[str]) -> str:
+    """As many as fit, and the number of the others. No one line may take the room of all."""
+    kept, room = list[str](), LONGEST_BODY - 50
+    for line in (cut_to_bytes(each, LONGEST_BODY // min(len(lines) + 1, _MOST_IN_FULL + 1)) for each in lines):
+        if (room := room - len(line.encode()) - 1) < 0:
+            return "\n".join([*kept, f"And {len(lines) - len(kept):,} more: see the status note."])
+        kept.append(line)
+    return "\n".join(kept)

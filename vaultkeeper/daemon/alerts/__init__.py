@@ -1,1 +1,0 @@
-"""What each channel is told, and how it gets there."""

@@ -1,1 +1,0 @@
-"""The watcher under launchd or systemd."""

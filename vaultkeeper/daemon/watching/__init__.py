@@ -1,1 +1,0 @@
-"""When the next pass is due, and the loop that makes it."""

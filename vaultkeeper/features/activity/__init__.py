@@ -1,0 +1,1 @@
+"""Whether an agent is alive, and whether it is used."""

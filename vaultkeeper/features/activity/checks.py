@@ -1,0 +1,94 @@
+"""Alive is not used.
+
+Offers to pause an agent that is idle, down or gone, or to expect only rare use of an idle one.
+"""
+
+import math
+from collections.abc import Iterator
+
+from vaultkeeper.change.operation import Operation
+from vaultkeeper.config.settings import Agent
+from vaultkeeper.features.activity.signs import Signs
+from vaultkeeper.report import Activity, ActivityState, Finding, Proposal, problem_id
+from vaultkeeper.snapshot import AgentSnapshot, Snapshot
+from vaultkeeper.vault.history import AgentHistory, History
+from vaultkeeper.vault.locked import Locked
+from vaultkeeper.wording import DAY, HOUR, capitalised, day, period, span
+
+
+def check_activity(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
+    agent, signs = snapshot.agent, snapshot.signs
+    if signs is None or agent.paused:
+        return
+    state = activity_of(agent, signs, now).state
+    if state == "down":
+        silence = now - (signs.last_beat or 0)
+        age = span(silence) if silence >= HOUR else f"over {period(agent.down_after)}"
+        beat = f"was last touched {age} ago" if signs.last_beat else "does not exist"
+        advice = f"Its heartbeat {agent.heartbeat} {beat}. Start its daemon, or set `paused: true`."
+        yield snapshot.problem("down", "", "the agent is down", advice)
+    elif state == "idle":
+        yield snapshot.problem("idle", "", *_idleness(signs, now), severity="warning")
+    if signs.troubles:
+        advice = f"{capitalised('; '.join(signs.troubles))}. Check `usage` and `heartbeat` in the config."
+        yield snapshot.problem("usage", "", "its use can't be followed", advice, severity="warning")
+
+
+def activity_of(agent: Agent, signs: Signs, now: float) -> Activity:
+    state: ActivityState = "used" if signs.last_used else "unknown"
+    silent_since = signs.last_used or signs.unused_since
+    if signs.last_beat is not None and now - signs.last_beat > agent.down_after:
+        state = "down"
+    elif silent_since and now - silent_since > agent.idle_after:
+        state = "idle"
+    return Activity(state, signs.last_used)
+
+
+def _idleness(signs: Signs, now: float) -> tuple[str, str]:
+    since = signs.last_used or signs.unused_since or now
+    alive = "alive, but " if signs.last_beat else ""
+    length = ("" if signs.last_used else "at least ") + span(now - since)
+    title = f"{alive}nobody has spoken to it for {length}"
+    evidence = "The last use was on" if signs.last_used else "Its `usage` has shown no use since it was first read on"
+    return title, f"{evidence} {day(since)}. If that is as it should be, pause it or raise its `idle_after`."
+
+
+_MONTH = 30 * DAY
+_FEWEST_MONTHS = 3
+
+
+def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Proposal]:
+    for each in (each for each in snapshot.agents if not each.agent.paused and not each.agent.owner):
+        state = activity_of(each.agent, each.signs, now).state if each.signs else "unknown"
+        if state == "idle":
+            yield _rarely_used(each, now)
+        if each.missing_notes and each.failures:
+            yield _pause(each.agent, each.failures[0].id)
+        elif state in ("idle", "down"):
+            yield _pause(each.agent, problem_id("idle" if state == "idle" else "down", each.agent.name, ""))
+
+
+def _pause(agent: Agent, problem: str) -> Proposal:
+    name = capitalised(agent.name)
+    label = f"Pause {name}, which stops the checks of its use, layers and budget."
+    return _setting("pause", agent, label, f"Paused {name}", "paused", True)._replace(remedies=problem)
+
+
+def _rarely_used(snapshot: AgentSnapshot, now: float) -> Proposal:
+    assert snapshot.signs
+    agent, name = snapshot.agent, capitalised(snapshot.agent.name)
+    silence = now - (snapshot.signs.last_used or snapshot.signs.unused_since or now)
+    days = 30 * max(_FEWEST_MONTHS, math.ceil(2 * silence / _MONTH))
+    label, done = f"{name} is rarely used: warn only after {days} days.", f"Set {name} to be idle after {days} days"
+    proposal = _setting("rarely_used", agent, label, done, "idle_after", f"{days}d")
+    return proposal._replace(remedies=problem_id("idle", agent.name, ""))
+
+
+def _setting(kind: str, agent: Agent, label: str, done: str, key: str, value: object) -> Proposal:
+    def plan(locked: Locked) -> Operation:
+        from vaultkeeper.change.operation import plan_config_edit
+
+        return plan_config_edit(locked, kind, done, {("agents", agent.name, key): value})
+
+    # The text has no value in it, so that the id stays while the silence grows.
+    return Proposal(kind, agent.name, agent.notes, label, f"agents.{agent.name}.{key}", plan=plan)

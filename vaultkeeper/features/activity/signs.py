@@ -1,0 +1,63 @@
+"""Gathers the signs that an agent is alive, and that a person has spoken to it."""
+
+import time
+from typing import NamedTuple
+
+from vaultkeeper.config.settings import Agent, Usage
+from vaultkeeper.config.trust import UntrustedError
+from vaultkeeper.markdown.text import digest
+from vaultkeeper.vault.folder import Vault
+from vaultkeeper.wording import cause
+
+
+class Signs(NamedTuple):
+    last_used: float | None = None
+    last_beat: float | None = None  # 0 for a heartbeat file that is not there
+    troubles: tuple[str, ...] = ()
+    unused_since: float | None = None  # when a sound source that has never shown a use was first read
+
+
+def record_use(vault: Vault, agent: Agent, now: float) -> None:
+    """Takes no lock, so that an agent's turn never waits for a pass."""
+    vault.state.write(f"used/{digest(agent.name)}", {"at": now})
+
+
+def gather_signs(vault: Vault, agent: Agent) -> Signs:
+    times = [vault.state.read(f"used/{digest(agent.name)}").get("at")]
+    last_beat, unused_since, troubles = None, None, []
+    try:
+        if agent.usage:
+            last_used, trouble = _scan(vault, agent.name, agent.usage)
+            times.append(last_used)
+            troubles += [trouble] if trouble else []
+            unused_since = None if last_used or trouble else _first_read(vault, agent.name, agent.usage)
+    except UntrustedError:
+        troubles.append("its source is outside the vault and not trusted")
+    try:
+        if agent.heartbeat:
+            last_beat = vault.locate_source(agent.heartbeat).stat().st_mtime
+    except (FileNotFoundError, NotADirectoryError):
+        last_beat = 0
+    except UntrustedError:
+        troubles.append("its heartbeat is outside the vault and not trusted")
+    except OSError as error:
+        troubles.append(f"the heartbeat {agent.heartbeat} can't be read ({cause(error)})")
+    return Signs(max(filter(None, times), default=None), last_beat, tuple(troubles), unused_since)
+
+
+def _first_read(vault: Vault, agent: str, usage: Usage) -> float:
+    name, source = f"unused/{digest(agent)}", digest(repr(usage))
+    since = float(vault.state.read(name).get(source) or time.time())
+    vault.state.try_write(name, {source: since})
+    return since
+
+
+def _scan(vault: Vault, agent: str, usage: Usage) -> tuple[float | None, str | None]:
+    from vaultkeeper.features.activity.scan import scan, usage_log
+    from vaultkeeper.features.activity.transcripts import transcripts
+
+    name, path = f"usage/{digest(agent)}", vault.locate_source(usage.jsonl or usage.claude_code or "")
+    source = usage_log(path, usage.time, usage.where) if usage.jsonl else transcripts(path)
+    last_used, cursor, trouble = scan(source, vault.state.read(name))
+    vault.state.try_write(name, cursor)
+    return last_used, trouble

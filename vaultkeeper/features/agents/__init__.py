@@ -1,0 +1,1 @@
+"""Finding agents, and following their files."""

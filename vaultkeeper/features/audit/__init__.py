@@ -1,0 +1,1 @@
+"""What each prompt costs, and what could go."""

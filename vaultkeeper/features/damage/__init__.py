@@ -1,0 +1,1 @@
+"""Text that other writers took or changed."""

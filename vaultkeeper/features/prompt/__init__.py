@@ -1,0 +1,1 @@
+"""An agent's context: what is sent, and what is not."""

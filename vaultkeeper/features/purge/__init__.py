@@ -1,0 +1,1 @@
+"""Retiring the rules that only propped up an old model."""

@@ -1,0 +1,94 @@
+"""Splits a note into the pieces that a search can return. No text of the owner's is left out."""
+
+import datetime
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from vaultkeeper.features.damage.loss import OLD_WORDING
+from vaultkeeper.markdown.frontmatter import body_start, own_properties
+from vaultkeeper.note.archive import read_batches
+from vaultkeeper.note.outline import split_entries
+from vaultkeeper.note.retired import read_retired
+
+_OUR_COMMENT = re.compile(r"\s*%% ?vaultkeeper .*%%\s*")
+_OUR_LINE = re.compile(r"^(?:# Retired \d{4}-.*|%% ?vaultkeeper lesson .*)$", re.MULTILINE)
+_HEADING = re.compile(r"#{1,6} .*\n")
+_BLANK_LINES = re.compile(r"\n\s*\n")
+_ONLY_RULES = re.compile(r"[-*_\s]*")
+
+
+class SearchedPassage(NamedTuple):
+    text: str
+    date: datetime.date | None
+    lead_in: str = ""  # the heading and the table header that it needs to be understood
+
+
+def read_passages(text: str) -> tuple[str | None, list[SearchedPassage]]:
+    """The agent that the note names, and its passages. Our notes of other kinds only repeat text, and have none."""
+    text = text.replace("\r\n", "\n")
+    start = body_start(text)
+    properties = own_properties(text) or {}
+    match properties.get("vaultkeeper"):
+        case "archive":
+            passages = _archived(text[start:])
+        case "retired":
+            passages = _retired(text[start:])
+        case "topic" | None:
+            passages = _under_their_headings(_entries(text[start:], open_headings=True))
+        case _:
+            return None, []
+    kept = [each._replace(text=each.text.strip("\n")) for each in passages if not _ONLY_RULES.fullmatch(each.text)]
+    return properties.get("agent") or None, kept
+
+
+def _under_their_headings(passages: Iterable[SearchedPassage]) -> Iterator[SearchedPassage]:
+    heading = ""
+    for each in passages:
+        is_heading = _HEADING.fullmatch(each.text)
+        heading = each.text if is_heading else heading
+        if not _OUR_COMMENT.fullmatch(each.text):
+            yield each if is_heading else each._replace(lead_in=heading + each.lead_in)
+
+
+def _archived(text: str) -> Iterator[SearchedPassage]:
+    batches = read_batches(text)
+    yield from _entries(text[: batches[0].start] if batches else text, open_headings=True)
+    for batch in batches:
+        for each in _entries(text[batch.body : batch.end], open_headings=False):
+            yield each._replace(lead_in=OLD_WORDING) if (batch.log or "").startswith(OLD_WORDING) else each
+
+
+def _retired(text: str) -> Iterator[SearchedPassage]:
+    position = 0
+    for lesson in read_retired(text):
+        yield from _entries(_OUR_LINE.sub("", text[position : lesson.start]), open_headings=True)
+        yield SearchedPassage(lesson.text, read_day(lesson.day or ""))
+        position = lesson.end
+    yield from _entries(_OUR_LINE.sub("", text[position:]), open_headings=True)
+
+
+def read_day(written: str) -> datetime.date | None:
+    try:
+        return datetime.date.fromisoformat(written)
+    except ValueError:
+        return None
+
+
+def _entries(text: str, *, open_headings: bool) -> Iterator[SearchedPassage]:
+    """With `open_headings`, an undated heading is a title over entries, and not itself one entry."""
+    position = 0
+    for entry in split_entries(text) if text.strip() else ():
+        yield from _paragraphs(text[position : entry.start].removesuffix(entry.table_header))
+        position = entry.end
+        heading = _HEADING.match(text, entry.start, entry.end)
+        if heading and open_headings and not entry.date:
+            yield SearchedPassage(heading[0], None)
+            yield from _entries(text[heading.end() : entry.end], open_headings=True)
+        else:
+            yield SearchedPassage(text[entry.start : entry.end], entry.date, entry.table_header)
+    yield from _paragraphs(text[position:])
+
+
+def _paragraphs(text: str) -> list[SearchedPassage]:
+    return [SearchedPassage(paragraph, None) for paragraph in _BLANK_LINES.split(text) if paragraph]

@@ -1,0 +1,1 @@
+"""Markers, and moving a log's oldest entries to the archive."""

@@ -1,0 +1,81 @@
+"""What is wrong with the markers and the structure of an agent's notes.
+
+After an undone rotation the watcher waits for `vaultkeeper run`. This lets an owner without a terminal end that.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from vaultkeeper.change.operation import Operation
+from vaultkeeper.config.settings import Agent
+from vaultkeeper.features.damage.tracking import unexplained_orphans
+from vaultkeeper.markdown.frontmatter import marker_key
+from vaultkeeper.report import Finding, Proposal, problem_id
+from vaultkeeper.snapshot import AgentSnapshot, Snapshot
+from vaultkeeper.vault.history import AgentHistory, History, log_memo
+from vaultkeeper.vault.locked import Locked
+from vaultkeeper.vault.notes import remember_markers
+from vaultkeeper.wording import DAY, counted, listed, quoted
+
+
+def check_markers(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
+    assert snapshot.notes
+    notes, path = snapshot.notes, snapshot.agent.notes
+    remember_markers(history, notes, notes, now)
+    rolling = {marker_key(section.marker) for section in notes.outline.sections if section.kind == "rolling"}
+    history.flipped = {
+        name: at
+        for name, at in history.flipped.items()
+        if marker_key(name) in rolling and (now - at < 30 * DAY or not history.was_dismissed("marker", name))
+    }
+    for name in history.flipped:
+        title = f"{quoted(name)} was durable and is now marked rolling"
+        advice = (
+            "Its old entries now go to the archive. If you did not do that, move the name back to `durable_sections` "
+            f"in {path} and run `vaultkeeper undo`. If you did, dismiss this."
+        )
+        yield snapshot.problem("marker", name, title, advice, severity="warning", link=path)
+    memo = log_memo(history)
+    if (memo.unwritten_durable or memo.unwritten_rolling) and notes.on_disk != notes.tagging.markers:
+        yield snapshot.notice(
+            f"Markers would put {path} over its limit, so they are kept in the local state until there is room. "
+            "`vaultkeeper outline` shows them.",
+            path,
+        )
+    on_purpose = "If the section was renamed or deleted on purpose, remove the name"
+    for names, subject, what, step in (
+        (notes.tagging.in_both, "(both lists)", "listed as both durable and rolling", "Durable wins. Remove one"),
+        (unexplained_orphans(snapshot, history, now), "(orphans)", "a marker that matches no heading", on_purpose),
+    ):
+        if names:
+            title = f"{listed([*map(quoted, names)])} {'is' if len(names) == 1 else 'are each'} {what}"
+            advice = f"{step} in the properties of {path}."
+            problem = snapshot.problem("marker", subject, title, advice, severity="warning", link=path)
+            yield problem._replace(weight=len(names), sections=list(names))
+
+
+def check_structure(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
+    assert snapshot.notes
+    outline, path = snapshot.notes.outline, snapshot.agent.notes
+    if flaws := outline.flaws:
+        title = f"the {flaws[0].what} at line {flaws[0].line} of {path} is never closed"
+        advice = "Obsidian shows the rest of the note as part of it, and its entry is not rotated. Close it."
+        yield snapshot.problem("structure", "unclosed", title, advice, severity="warning", weight=len(flaws), link=path)
+    for section in (section for section in outline.sections if section.stray_entries):
+        entries = f"{counted(section.stray_entries, 'log-like entry')} under the durable section {quoted(section.name)}"
+        yield snapshot.notice(f"{entries} will never rotate. Move them to a log if they belong there.", path)
+
+
+def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Proposal]:
+    for agent in (each.agent for each in snapshot.agents if each.agent.rotate and history.of(each.agent).undone):
+        label, problem = f"Let {agent.notes} rotate again.", problem_id("over_budget", agent.name, "notes")
+        yield Proposal(
+            "resume_rotation", agent.name, agent.notes, label, "", remedies=problem, plan=partial(_plan, agent)
+        )
+
+
+def _plan(agent: Agent, locked: Locked) -> Operation:
+    def resume() -> None:
+        locked.history.of(agent).undone = False
+
+    return Operation("resume_rotation", label=f"Let {agent.notes} rotate again", afterwards=resume)

@@ -1,0 +1,1 @@
+"""Proposals that bring durable text back under its budget."""

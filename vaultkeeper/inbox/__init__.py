@@ -1,0 +1,1 @@
+"""The status note, its boxes, and what the owner answers."""

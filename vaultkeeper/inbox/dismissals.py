@@ -1,0 +1,82 @@
+"""How long each problem has stood, and whether the owner has quieted it."""
+
+from collections.abc import Collection, Iterable
+
+from vaultkeeper.errors import VaultkeeperError
+from vaultkeeper.inbox.boxes import NOT_CHECKED_ID, keep_offered, offered
+from vaultkeeper.report import Problem, Proposal
+from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.history import Dismissal, History
+from vaultkeeper.wording import quoted
+
+_CLEARLY_WORSE = 1.1
+
+
+def carry_over(history: History, found: Iterable[Problem], ticked: Collection[str], now: float) -> list[Problem]:
+    """A dismissal ends with its problem, with its time, or when the problem gets worse."""
+    earlier = {problem.id: problem for problem in history.problems}
+    problems, dismissals = [], {}
+    for problem in found:
+        seen = earlier.get(problem.id, problem._replace(since=now))
+        dismissal = history.dismissals.get(problem.id)
+        if dismissal is None and problem.id in ticked:
+            dismissal = Dismissal(seen.severity, seen.weight, None)
+        if dismissal and _still_covers(dismissal, problem, now):
+            dismissals[problem.id] = dismissal
+        problems.append(problem._replace(since=seen.since, dismissed=problem.id in dismissals))
+    history.problems, history.dismissals = problems, dismissals
+    return problems
+
+
+def dismiss(vault: Vault, given_id: str, until: float | None, *, revoke: bool = False) -> str:
+    """Quiets a problem or "Not checked", or declines a proposal for as long as its text stays. Says what was done."""
+    with vault.state.lock():
+        history = History.load(vault.state)
+        wanted = given_id.strip("[]` ").lower()
+        quieted = _dismiss(history, wanted, until, revoke)
+        if not (done := quieted or _answer_for_good(history, wanted, revoke)):
+            raise VaultkeeperError(
+                f"No problem has the id {quoted(given_id)}, nor has a proposal. `vaultkeeper check` lists the ids."
+            )
+        if until is not None and not quieted:
+            raise VaultkeeperError("--for is only for a problem. Leave it out, and end this later with --revoke.")
+        history.store(vault.state)
+    return done
+
+
+def _dismiss(history: History, wanted: str, until: float | None, revoke: bool) -> str:
+    box = offered(history).boxes.get(wanted)
+    ids = box.targets if box and box.action == "dismiss" else [wanted]
+    problems = [each for each in history.problems if each.id in ids]
+    dismissals = {e.id: Dismissal(e.severity, e.weight, 0 if revoke else until) for e in problems}
+    history.dismissals = {**history.dismissals, **dismissals}
+    history.problems = [e._replace(dismissed=not revoke) if e.id in ids else e for e in history.problems]
+    return "\n".join(f"{'No longer dismissed' if revoke else 'Dismissed'}: {each.headline}." for each in problems)
+
+
+def _answer_for_good(history: History, wanted: str, revoke: bool) -> str:
+    known = offered(history)
+    if wanted == NOT_CHECKED_ID:
+        gaps = [*known.hidden_gaps, *(known.boxes[wanted].targets if wanted in known.boxes else ())]
+        keep_offered(history, hidden_gaps=() if revoke else gaps)
+        return f'{"No longer dismissed" if revoke else "Dismissed"}: "Not checked".'
+    for past in (past for past in (history, *history.agents.values()) if wanted in past.declined_proposals):
+        past.declined_proposals = [each for each in past.declined_proposals if each != wanted or not revoke]
+        return f"The proposal {wanted} is {'no longer declined' if revoke else 'declined already'}."
+    if proposal := history.offers.get(wanted):
+        if revoke:
+            return f"The proposal {wanted} was not declined."
+        decline(history, proposal)
+        return f"Declined: {proposal.label.rstrip('.')}. `vaultkeeper dismiss --revoke {wanted}` offers it again."
+    return ""
+
+
+def decline(history: History, proposal: Proposal) -> None:
+    past = history.agents.get(proposal.agent or "", history)
+    past.declined_proposals = [*past.declined_proposals, proposal.id]
+
+
+def _still_covers(dismissal: Dismissal, problem: Problem, now: float) -> bool:
+    is_graver = problem.severity == "error" and dismissal.severity != "error"
+    has_ended = dismissal.until is not None and now >= dismissal.until
+    return not (is_graver or has_ended or problem.weight > dismissal.weight * _CLEARLY_WORSE)

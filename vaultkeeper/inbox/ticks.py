@@ -1,0 +1,198 @@
+"""The owner's answers: the one reader of ticks, and carrying out what was accepted.
+
+Carries out what was ticked in the status note. A tick stays in the note until a pass has acted on it.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
+
+from vaultkeeper.change.apply import apply
+from vaultkeeper.change.journal import new_change
+from vaultkeeper.change.operation import Operation
+from vaultkeeper.errors import NoteError, VaultkeeperError
+from vaultkeeper.inbox.boxes import Action, Answer, Box, keep_offered, offered
+from vaultkeeper.inbox.dismissals import decline
+from vaultkeeper.report import Done, Problem, Proposal, Report
+from vaultkeeper.vault.history import History
+from vaultkeeper.vault.locked import Locked
+from vaultkeeper.vault.reading import ChangedError
+from vaultkeeper.wording import WEEK, counted, listed, quoted, unexpected
+
+_TICKED = re.compile(r"^[ \t>]*+[-*+] \[[xX]\] ([^\r\n]*)", re.MULTILINE)
+_BOX_ID = re.compile(r"`([0-9a-f]{6})`[^`]*+$")  # the Tasks plugin adds a date after what it ticks
+
+
+def ticked_lines(text: str) -> list[str]:
+    """What follows each ticked box."""
+    return _TICKED.findall(text) if "[x]" in text or "[X]" in text else []
+
+
+def read_ticks(text: str) -> frozenset[str]:
+    return frozenset(found[1] for found in map(_BOX_ID.search, ticked_lines(text)) if found)
+
+
+def chosen(report: Report, what: str) -> list[Proposal]:
+    """`what` is ids with commas between them, or the word "suggested"."""
+    proposals = [proposal for proposal in report.proposals if proposal.plan]
+    if what.strip().lower() == "suggested":
+        return [proposal for proposal in proposals if proposal.suggested]
+    ids = {each.strip("[]` ").lower() for each in what.split(",")} - {""}
+    if unknown := sorted(ids - {proposal.id for proposal in proposals}) or ([] if ids else [what]):
+        raise VaultkeeperError(
+            f"No proposal has the id {listed([*map(quoted, unknown)])}; its text may have changed. Nothing was done. "
+            "`vaultkeeper check` lists the ids."
+        )
+    return [proposal for proposal in proposals if proposal.id in ids]
+
+
+def accept(locked: Locked, proposals: Sequence[Proposal], change: str = "") -> list[Operation]:
+    """As one change for `undo`. Each is planned from the vault as the one before has left it."""
+    change, done = change or new_change(), list[Operation]()
+    for proposal in proposals:
+        assert proposal.plan
+        names: Collection[str | None] = (proposal.agent, *proposal.other_agents)
+        agents = [agent for agent in locked.vault.config.agents if agent.name in names]
+        try:
+            done.append(apply(locked, agents or locked.vault.config.agents[:1], partial(proposal.plan, locked), change))
+        except NoteError as error:
+            if made := sum(bool(each.plan.changes) for each in done):
+                rest = f"The {counted(made, 'proposal')} before it went through; `vaultkeeper undo` takes that back."
+                raise NoteError(f"{proposal.id} could not be done. {error} {rest}") from error
+            raise
+    return done
+
+
+_MOST_EARLIER_BOXES = 500
+_MOST_AUTOMATIC = 200
+
+
+class Ticks:
+    """The ticks that one pass finds. With `only`, it leaves those of other agents and of the vault waiting."""
+
+    def __init__(self, locked: Locked, ticked: Collection[str], only: str | None) -> None:
+        self._locked, self._only = locked, only
+        self._offered = offered(locked.history).boxes
+        self._never_offered = {*ticked} - self._offered.keys()
+        # A box for many comes first, so that they are one change for `undo`.
+        self._boxes = sorted((e for id_, e in self._offered.items() if id_ in ticked), key=lambda e: -len(e.targets))
+        own = {problem.id for problem in locked.history.problems if self._is_in_reach([problem.agent])}
+        dismissed = self._targets("dismiss") & own
+        self.ids = frozenset(dismissed | self._targets("accept") | self._targets("decline"))  # problems and proposals
+        self._settled: set[Answer] = {("dismiss", each) for each in dismissed}
+        if (gaps := self._targets("hide")) and only is None:
+            keep_offered(locked.history, hidden_gaps=sorted({*offered(locked.history).hidden_gaps, *gaps}))
+
+    def carry_out(
+        self, proposals: Callable[[], list[Proposal]], busy: Collection[str], automatic: Collection[str]
+    ) -> bool:
+        """Also what `tidy: auto` allows for the `automatic` agents. Whether anything was done."""
+        settled = len(self._settled)
+        if automatic or self._targets("accept") or self._targets("decline"):
+            ready = {e.id: e for e in proposals() if e.plan and self._may_change([e.agent, *e.other_agents], busy)}
+            for box in (box for box in self._boxes if box.action == "accept"):
+                self._accept([ready.pop(each) for each in box.targets if each in ready])
+            for each in sorted(self._targets("decline") & ready.keys()):
+                self._decline(ready.pop(each))
+            for agent in automatic:
+                self._tidy([e for e in ready.values() if e.agent == agent and e.kind == "archive" and e.suggested])
+        changes = _changes(self._locked.history)
+        for change in sorted(self._targets("undo") & changes.keys(), key=lambda each: -changes[each][0].at):
+            if self._may_change(changes[change][1], busy):
+                self._undo(*changes[change])
+        return len(self._settled) > settled
+
+    def waiting(self, ticked: Collection[str]) -> set[Answer]:
+        """Of the ticks that the note has by now."""
+        boxes = {**self._offered, **offered(self._locked.history).boxes}
+        return {
+            answer for each in boxes.keys() & {*ticked} - self._never_offered for answer in boxes[each].answers
+        } - self._settled
+
+    def remember(self, drawn: Mapping[str, Box], report: Report) -> None:
+        """An earlier box counts while what it is for stands, since a phone may show an older copy of the note."""
+        history = self._locked.history
+        standing = {*history.offers, *(problem.id for problem in report.open_problems), *_changes(history)}
+        known = offered(history).boxes
+        narrowed = {id_: e._replace(targets=[t for t in e.targets if t in standing]) for id_, e in known.items()}
+        earlier = [(id_, box) for id_, box in narrowed.items() if box.targets and id_ not in drawn]
+        failures = {each.subject: each for each in failed_answers(history, report.at)}
+        boxes = {**dict(earlier[-_MOST_EARLIER_BOXES:]), **drawn}
+        keep_offered(history, boxes=boxes, is_known=True, failures=failures)
+
+    def _accept(self, proposals: Sequence[Proposal]) -> str:
+        change = new_change()
+        for each in proposals:
+            self._attempt(("accept", each.id), each.agent, each.label, partial(accept, self._locked, [each], change))
+        return change
+
+    def _tidy(self, proposals: Sequence[Proposal]) -> None:
+        """What the owner has undone is not done again unasked."""
+        made, changes = offered(self._locked.history).automatic, _changes(self._locked.history)
+        if due := [each for each in proposals if each.id not in made or made[each.id] in changes]:
+            change = self._accept(due)
+            if change in _changes(self._locked.history):
+                failed = offered(self._locked.history).failures
+                done = {e.id: change for e in due if ("accept", e.id) in self._settled and e.id not in failed}
+                keep_offered(self._locked.history, automatic=dict([*{**made, **done}.items()][-_MOST_AUTOMATIC:]))
+
+    def _decline(self, proposal: Proposal) -> None:
+        decline(self._locked.history, proposal)
+        self._settled.add(("decline", proposal.id))
+        advice = f"`vaultkeeper dismiss --revoke {proposal.id}` offers it again."
+        self._notify(proposal.agent, f"Declined by a tick: {quoted(proposal.label, 200)} {advice}")
+
+    def _undo(self, done: Done, agents: Sequence[str]) -> None:
+        from vaultkeeper.change.undo import undo
+
+        def act() -> None:
+            outcome = undo(self._locked, change=done.change)
+            self._notify(agents[0], f"Undo was ticked for {quoted(done.label, 200)}. {outcome}")
+
+        self._attempt(("undo", done.change), agents[0], f"Undo: {done.label}", act)
+
+    def _attempt(self, answer: Answer, agent: str | None, label: str, act: Callable[[], object]) -> None:
+        target = answer[1]
+        failures = {each: problem for each, problem in offered(self._locked.history).failures.items() if each != target}
+        try:
+            act()
+        except ChangedError:
+            return  # someone keeps writing, so the tick waits
+        except Exception as error:  # noqa: BLE001 (the rest of the pass must go on, and it is reported)
+            why = f"It failed with {unexpected(error)}. Please report this."
+            if isinstance(error, VaultkeeperError):
+                why = str(error)
+            title = f"the ticked step {quoted(label, 80)} could not be done"
+            advice = f"{why} Tick its box to try again."
+            failures[target] = Problem("answer", "error", agent, target, title, advice, since=self._locked.now)
+        self._settled.add(answer)
+        keep_offered(self._locked.history, failures=failures)
+
+    def _notify(self, agent: str | None, message: str) -> None:
+        agents = self._locked.vault.config.agents
+        told = next((each for each in agents if each.name == agent), agents[0])
+        self._locked.history.of(told).remember(message, self._locked.now)
+
+    def _targets(self, action: Action) -> set[str]:
+        return {target for box in self._boxes if box.action == action for target in box.targets}
+
+    def _is_in_reach(self, agents: Iterable[str | None]) -> bool:
+        return self._only is None or {*agents} <= {each.name for each in self._locked.vault.config.select(self._only)}
+
+    def _may_change(self, agents: Sequence[str | None], busy: Collection[str]) -> bool:
+        return self._is_in_reach(agents) and not any(agent in busy for agent in agents)
+
+
+def failed_answers(history: History, now: float) -> list[Problem]:
+    """Each stands for a week, unless its box goes or a second attempt works."""
+    failures, changes = offered(history).failures, _changes(history)
+    return [e for id_, e in failures.items() if now - e.since < WEEK and (id_ in history.offers or id_ in changes)]
+
+
+def _changes(history: History) -> dict[str, tuple[Done, list[str]]]:
+    """Those that can be undone, each with its agents."""
+    changes: dict[str, tuple[Done, list[str]]] = {}
+    for agent, past in history.agents.items():
+        for done in (done for done in reversed(past.done) if done.change):
+            changes.setdefault(done.change, (done, []))[1].append(agent)
+    return changes

@@ -1,0 +1,59 @@
+"""What `observe` looks for. A check is pure: it yields findings, and updates the copy of the history that it gets.
+
+One module for each kind of proposal, with the problems that it mends. A pass finds them by their place here.
+
+A module has `check(snapshot, history, now)`, which is pure and yields proposals, problems and notices. If that needs
+more than the snapshot holds, the module also has `read(locked, agents)`, and `snapshot.part(read)` gives the result.
+Every pass loads them all, so each imports its heavy parts only once it has something to propose.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+from typing import cast
+
+from vaultkeeper.report import Finding
+from vaultkeeper.snapshot import AgentSnapshot
+from vaultkeeper.vault.history import AgentHistory
+
+Check = Callable[[AgentSnapshot, AgentHistory, float], Iterable[Finding]]
+
+# The part of the snapshot that each one needs, and its name. The hook reads few parts, so it loads few modules.
+CHECKS = (
+    ("failures", "keeper.snapshot_reading.check_failures"),
+    ("notes", "features.prompt.checks.check_budget"),
+    ("notes", "features.rotation.checks.check_markers"),
+    ("notes", "features.rotation.checks.check_structure"),
+    ("notes", "features.prompt.layers.check_notes_layer"),
+    ("present_or_missing_notes", "features.damage.checks.check_durable"),
+    ("leftovers", "keeper.snapshot_reading.check_leftovers"),
+    ("readings", "features.prompt.layers.check_other_layers"),
+    ("readings", "features.prompt.checks.check_caps"),
+    ("readings", "features.prompt.checks.check_loaded_files"),
+    ("readings", "features.purge.checks.check_model"),
+    ("readings", "features.audit.checks.check_effort"),
+    ("signs", "features.activity.checks.check_activity"),
+)
+PROPOSING = [
+    "agents.add_agent",
+    "audit.checks",
+    "agents.follow_move",
+    "rotation.keep_ruling",
+    "purge.checks",
+    "damage.proposals",
+    "tidy.index",
+    "rotation.checks",
+    "tidy.checks",
+    "activity.checks",
+]
+
+
+def load_check(name: str) -> Check:
+    module, _, function = name.rpartition(".")
+    return cast(Check, getattr(import_module(f"vaultkeeper.{module}"), function))
+
+
+@cache
+def proposal_modules() -> list[ModuleType]:
+    return [import_module(f"vaultkeeper.features.{name}") for name in PROPOSING]

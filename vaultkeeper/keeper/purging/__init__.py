@@ -1,1 +1,0 @@
-"""Listing lessons, proposing a purge and applying it."""

@@ -1,1 +1,0 @@
-"""Decisions about memory: what is durable, what moves, what fits. No I/O."""

@@ -1,1 +1,0 @@
-"""What other writers did to a file: text that went or was reversed, and putting it back."""

@@ -1,1 +1,0 @@
-"""Tells patches from facts, and holds the formats of a purge."""

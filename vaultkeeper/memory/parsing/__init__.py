@@ -1,1 +1,0 @@
-"""Reads a note into sections, logs and entries."""

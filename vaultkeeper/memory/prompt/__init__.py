@@ -1,1 +1,0 @@
-"""Fits notes and layers into a prompt."""

@@ -1,1 +1,0 @@
-"""Plans and verifies a rotation."""

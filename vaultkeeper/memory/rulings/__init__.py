@@ -1,1 +1,0 @@
-"""Recognises rulings: strictly in the entries of a log, and generously in durable text."""

@@ -1,1 +1,0 @@
-"""The report of a pass, and its renderings. No I/O."""

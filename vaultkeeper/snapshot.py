@@ -1,0 +1,103 @@
+"""All that `observe` needs to know of a vault. A part that is None was not read, so its last problems stand."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+
+from vaultkeeper.config.settings import Agent, Config, Layer
+from vaultkeeper.features.damage.loss import TrackedFile
+from vaultkeeper.note.budget import Budget
+from vaultkeeper.note.model import NotePast
+from vaultkeeper.report import AgentReport, Code, Notice, Problem, Proposal, Severity
+from vaultkeeper.sources.layers import Reading
+
+if TYPE_CHECKING:
+    from vaultkeeper.config.loaders import LoadedFile
+    from vaultkeeper.features.activity.signs import Signs
+    from vaultkeeper.features.rotation.planning import Rotation
+    from vaultkeeper.vault.notes import Notes
+
+T = TypeVar("T")
+
+
+class Leftovers(NamedTuple):
+    """Paths of what lies beside an agent's files and needs attention."""
+
+    held_open: Sequence[str]  # notes whose displaced file a program still writes to
+    hard_linked: Sequence[str]
+    with_late_text: Sequence[str]
+    recovery_notes: Sequence[str]
+    conflict_copies: Sequence[str]
+    archived: Sequence[str] | None  # all the names in its archive folder; None if that is not trusted
+
+
+class Reuse:
+    """What a watcher's later passes need to use a snapshot again."""
+
+    def __init__(self, folders: Mapping[Path, int], files: Mapping[Path, object]) -> None:
+        self.folders = folders  # those that we write for it, each with a digest of its names
+        self.files = files  # the archive notes that are guarded against stale saves, each with its version
+        self.observed: tuple[object, Sequence[Problem | Notice | Proposal], AgentReport] | None = (
+            None  # `observe` keeps it
+        )
+
+
+class AgentSnapshot(NamedTuple):
+    agent: Agent
+    readings: Mapping[Layer, Reading]  # of every layer
+    caps: Sequence[Budget] = ()  # on the whole context
+    signs: "Signs | None" = None
+    notes: "Notes | None" = None
+    unsettled_notes: "Notes | None" = None  # someone is writing them, so they are measured but not judged
+    missing_notes: "Notes | None" = None  # empty ones, standing in for a file that is gone
+    due: "Rotation | None" = None  # what a pass would rotate now
+    leftovers: Leftovers | None = None
+    failures: Sequence[Problem] | None = None  # of changing and of reading the notes
+    rotated: int = 0
+    loaded: "Sequence[LoadedFile]" = ()  # what its own runtime reads, in order
+    pasts: Mapping[str, NotePast] = {}  # of its kept files, by path
+    reuse: Reuse | None = None
+    all_agents: Sequence[Agent] = ()  # which may share its files
+    moved_lines: Callable[[TrackedFile], Collection[str]] = lambda _: ()  # asked only once text has gone, as it is slow
+
+    @property
+    def charter(self) -> Reading:
+        return self.readings[self.agent.other_layers[0]] if self.agent.charter else Reading("")
+
+    @property
+    def present_or_missing_notes(self) -> "Notes | None":
+        return self.notes or self.missing_notes
+
+    @property
+    def after_rotation(self) -> str:
+        """The notes as a pass would leave them."""
+        assert self.notes
+        return self.due.plan.changes[-1].after if self.due and self.due.plan.changes else self.notes.text
+
+    def problem(
+        self,
+        code: Code,
+        subject: str,
+        title: str,
+        advice: str,
+        *,
+        severity: Severity = "error",
+        weight: float = 0,
+        link: str | None = None,
+    ) -> Problem:
+        return Problem(code, severity, self.agent.name, subject, title, advice, weight, link)
+
+    def notice(self, message: str, link: str | None = None) -> Notice:
+        return Notice(self.agent.name, message, link)
+
+
+class Snapshot(NamedTuple):
+    config: Config
+    agents: Sequence[AgentSnapshot]
+    problems: Mapping[str, Sequence[Problem]]  # those that reading the vault met, by their basis
+    ticked: frozenset[str] = frozenset()
+    checks: Sequence[Callable[..., Iterable[Any]]] = ()  # those of `proposals`, which see the whole vault
+    parts: Mapping[str, object] = {}  # what they have read, by module
+
+    def part(self, read: Callable[..., T]) -> T:
+        return cast(T, self.parts[read.__module__])

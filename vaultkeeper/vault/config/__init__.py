@@ -1,1 +1,0 @@
-"""`vaultkeeper.yaml`: its settings, how they are typed, and how the file is found and read."""

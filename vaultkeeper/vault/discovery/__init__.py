@@ -1,1 +1,0 @@
-"""`init`: finds the memory files in a vault, and drafts a config for them."""

@@ -1,0 +1,187 @@
+"""The past that a pass needs. It is read and stored whole, under the lock.
+
+What the history holds on an agent's logs and markers. It loads no parser, so `context` can use it.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, NamedTuple, Self, TypeVar, cast
+
+from vaultkeeper.caching import cache_latest
+from vaultkeeper.config.settings import Agent
+from vaultkeeper.features.damage.loss import Tracked
+from vaultkeeper.markdown.frontmatter import Markers
+from vaultkeeper.note.model import Growth, NotePast, Order
+from vaultkeeper.report import Done, Problem, Proposal, proposal_id
+from vaultkeeper.vault.state import State, Stored, by_name, restored
+from vaultkeeper.wording import WEEK, counted
+
+T = TypeVar("T")
+
+_MOST_EVENTS = 30
+
+
+class Event(NamedTuple):
+    """A notice about something that happened once, shown for a while."""
+
+    until: float
+    message: str
+    link: str | None = None
+    change: str = ""  # it ends when that is undone
+
+
+class Dismissal(NamedTuple):
+    severity: str
+    weight: float
+    until: float | None
+
+
+class _Past:
+    """Of an agent or of the vault. A check can keep a record of its own as a memo; all its fields have defaults."""
+
+    memos: dict[str, Any]
+    declined_proposals: Sequence[str]
+
+    def memo(self, name: str, kind: type[T]) -> T:
+        if not isinstance(memo := self.memos.get(name, {}), Stored):
+            memo = self.memos[name] = Stored(memo, restored(kind, memo))
+        return cast(T, memo.record)
+
+    def keep_memo(self, name: str, record: object) -> None:
+        if record != getattr(self.memos.get(name), "record", None):
+            self.memos = {**self.memos, name: Stored(by_name(record), record)}
+
+
+@dataclass
+class AgentHistory(_Past):
+    """A field is replaced, never changed in place, so a shallow copy is a history of its own."""
+
+    notes: str
+    durable_markers: Sequence[str] | None = None
+    rolling_markers: Sequence[str] | None = None
+    orphans: Sequence[str] = field(default_factory=list)
+    flipped: Mapping[str, float] = field(default_factory=dict)
+    orders: Mapping[str, Order] = field(default_factory=dict)
+    durable: Sequence[Tracked] = field(default_factory=list)
+    problems: Sequence[Problem] = field(default_factory=list)  # as the last pass found them
+    events: Sequence[Event] = field(default_factory=list)
+    done: Sequence[Done] = field(default_factory=list)  # newest first
+    written: Sequence[str] = field(default_factory=list)  # the files that we have replaced, outside the archive
+    sizes: Mapping[str, int] = field(default_factory=dict)  # by day
+    layers_seen: Mapping[str, str] = field(default_factory=dict)  # the path setting that once matched
+    undone: bool = False
+    models: Sequence[str] = field(default_factory=list)  # that need no review, the latest last
+    lesson_sources: str = ""  # a digest of the texts from which `first_seen` was taken
+    first_seen: Mapping[str, str] = field(default_factory=dict)  # the model, by lesson key
+    declined: Sequence[str] = field(default_factory=list)  # lesson ids
+    declined_proposals: Sequence[str] = field(default_factory=list)  # by id
+    memos: dict[str, Any] = field(default_factory=dict)
+
+    def copy(self) -> Self:
+        twin = object.__new__(type(self))  # `replace` is ten times as slow, and a pass copies every agent's
+        twin.__dict__ = {**self.__dict__}
+        return twin
+
+    def remember(self, message: str, now: float, link: str | None = None) -> None:
+        self.add_event(Event(now + WEEK, message, link))
+
+    def add_event(self, event: Event) -> None:
+        self.events = [*(each for each in self.events if each.message != event.message), event][-_MOST_EVENTS:]
+
+    def was_dismissed(self, code: str, subject: str | None = None) -> bool:
+        return any(p.dismissed and p.code == code and subject in (None, p.subject) for p in self.problems)
+
+
+@dataclass
+class History(_Past):
+    agents: dict[str, AgentHistory] = field(default_factory=dict)
+    vault_problems: Sequence[Problem] = field(default_factory=list)  # those of no agent
+    dismissals: Mapping[str, Dismissal] = field(default_factory=dict)
+    offers: Mapping[str, Proposal] = field(default_factory=dict)  # of the last pass, by id, without text or plan
+    declined_proposals: Sequence[str] = field(default_factory=list)  # those of no agent
+    memos: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, state: State) -> Self:
+        stored = state.read("history")
+        if isinstance(stored, Stored):
+            return cast(Self, stored.record).copy()
+        history = restored(cls, stored)
+        if "problems" in stored:  # version 1
+            history.problems = [restored(Problem, each) for each in stored["problems"]]
+            for name, past in history.agents.items():
+                rotations = stored["agents"][name].get("rotations", ())
+                past.done = [Done(at, f"Rotated {counted(n, 'entry')}", to, "rotation") for at, n, to in rotations]
+        return history
+
+    def store(self, state: State) -> None:
+        state.write_record("history", self.copy(), _by_name)
+
+    def copy(self) -> Self:
+        return replace(self, agents={name: past.copy() for name, past in self.agents.items()})
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [*self.vault_problems, *(problem for past in self.agents.values() for problem in past.problems)]
+
+    @problems.setter
+    def problems(self, problems: list[Problem]) -> None:
+        by_agent: dict[str | None, list[Problem]] = {}
+        for problem in problems:
+            by_agent.setdefault(problem.agent, []).append(problem)
+        self.vault_problems = by_agent.get(None, [])
+        for name, past in self.agents.items():
+            past.problems = by_agent.get(name, [])
+
+    def of(self, agent: Agent) -> AgentHistory:
+        known = self.agents.get(agent.name)
+        if known is None or known.notes != agent.notes:
+            # Another note has another past, but the agent's models stay its own.
+            self.agents[agent.name] = AgentHistory(agent.notes, models=known.models if known else [])
+        return self.agents[agent.name]
+
+
+def _by_name(history: History) -> dict[str, Any]:
+    agents = {name: _agent_by_name(name, past) for name, past in history.agents.items()}
+    return {**by_name(replace(history, agents={})), "agents": agents}
+
+
+@cache_latest(lambda name, _: name)
+def _agent_by_name(name: str, past: AgentHistory) -> object:
+    return by_name(past)
+
+
+KEEP_RULING = "keep_ruling"
+
+
+class LogMemo(NamedTuple):
+    growths: Mapping[str, Growth] = {}  # by marker key
+    unwritten_durable: Sequence[str] = ()
+    unwritten_rolling: Sequence[str] = ()
+    held: Sequence[str] = ()  # the proposal ids of the rulings that a rotation has passed over
+
+
+def log_memo(history: AgentHistory) -> LogMemo:
+    return history.memo("logs", LogMemo)
+
+
+def keep_log_memo(history: AgentHistory, memo: LogMemo) -> None:
+    history.keep_memo("logs", memo)
+
+
+def ruling_id(agent: Agent, wording: str) -> str:
+    return proposal_id(KEEP_RULING, agent.name, agent.notes, wording)
+
+
+def note_past(agent: Agent, history: AgentHistory) -> NotePast:
+    memo = log_memo(history)
+    growths = ((key, each._replace(tops=(*each.tops,), bottoms=(*each.bottoms,))) for key, each in memo.growths.items())
+    unwritten = Markers(tuple(memo.unwritten_durable) or None, tuple(memo.unwritten_rolling) or None)
+    declined = _declined(agent.name, agent.notes, frozenset(history.declined_proposals))
+    return NotePast(tuple(history.orders.items()), tuple(growths), unwritten, declined)
+
+
+@lru_cache(maxsize=8)  # the same function each time, so that equal pasts are equal
+def _declined(agent: str, path: str, ids: frozenset[str]) -> Callable[[str], bool]:
+    return lambda wording: proposal_id(KEEP_RULING, agent, path, wording) in ids
