@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from vaultkeeper import get_context, recall
-from vaultkeeper.features.recall.passages import read_passages
+from vaultkeeper.features.recall.passages import searched_passages
 from vaultkeeper.language.search_words import plain_words
 from vaultkeeper.markdown.text import body
 
@@ -34,7 +34,7 @@ def measure(file: Path, vault: Path, tally: Counter[str]) -> None:
     (vault / "Memory archive/assistant/assistant topic All.md").write_text(text, encoding="utf-8")
     (vault / "notes.md").write_text("- Be kind.\n")
     recall("", vault)
-    passages = [each.text for each in read_passages(text)[1] if len(plain_words(each.text)) >= 5]
+    passages = [each.text for each in searched_passages(text)[1] if len(plain_words(each.text)) >= 5]
     counts = Counter(word for passage in passages for word in set(plain_words(passage)))
     for passage in chance.sample(passages, min(len(passages), PER_FILE)):
         rare = sorted(dict.fromkeys(plain_words(passage)), key=lambda word: counts[word])[:3]

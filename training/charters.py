@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkeeper.note.passages import Part
+from vaultkeeper.note.passages import Passage
 
 
 class Charter(NamedTuple):
@@ -18,7 +18,7 @@ class Charter(NamedTuple):
     fact_lines: set[int]
     doubtful_lines: set[int]  # where they are listed
 
-    def count(self, part: Part) -> tuple[int, int]:
+    def count(self, part: Passage) -> tuple[int, int]:
         """The patch lines and the fact lines that it covers. Doubtful lines are neither."""
         lines = set(range(part.line, part.line + part.text.strip().count("\n") + 1))
         return len(lines & self.patch_lines), len(lines & self.fact_lines)

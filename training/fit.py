@@ -18,7 +18,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from vaultkeeper.features.purge.patches import Surroundings, Weights, introduction, is_patch_there, surroundings, terms
-from vaultkeeper.note.passages import read_parts
+from vaultkeeper.note.passages import read_passages
 
 HERE = Path(__file__).parent
 TARGET = HERE.parent / "vaultkeeper/features/purge/patch_weights.json"
@@ -54,7 +54,7 @@ def fold(source: str) -> int:
 
 def real_examples(charter: Charter) -> Iterator[Example]:
     """A heading or lead-in without a label takes that of most of the rules under it."""
-    for part in read_parts(charter.text):
+    for part in read_passages(charter.text):
         patches, facts = charter.count(part)
         below = [p >= f for p, f in map(charter.count, part.children) if p or f]
         if part.is_lesson and (patches or facts):
@@ -66,7 +66,7 @@ def real_examples(charter: Charter) -> Iterator[Example]:
 
 def picked_examples(charter: Charter) -> Iterator[Example]:
     """Only some of its rules have a label, mostly those that are hard to tell."""
-    for part in read_parts(charter.text):
+    for part in read_passages(charter.text):
         if part.line in charter.doubtful_lines:
             yield Example(charter.source, terms(part.wording), True, DOUBTFUL_WEIGHT)
         elif any(counts := charter.count(part)):
@@ -101,7 +101,7 @@ def fit_words(examples: Sequence[Example]) -> Weights:
 
 
 def unseen_surroundings(charter: Charter, odds: Callable[[str], float]) -> Iterator[tuple[Surroundings, int, int]]:
-    rules = [part for part in read_parts(charter.text) if part.is_lesson]
+    rules = [part for part in read_passages(charter.text) if part.is_lesson]
     for part, around in surroundings(rules, odds).items():
         if any(counts := charter.count(part)):
             yield around, *counts

@@ -9,7 +9,7 @@ from pathlib import Path
 from charters import read_charters
 
 from vaultkeeper.features.purge.lessons import classify
-from vaultkeeper.note.passages import read_parts
+from vaultkeeper.note.passages import read_passages
 
 
 def main() -> None:
@@ -17,7 +17,7 @@ def main() -> None:
     guessed = [
         charter.count(lesson.part)
         for charter in charters
-        for lesson in classify("charter.md", read_parts(charter.text))
+        for lesson in classify("charter.md", read_passages(charter.text))
         if lesson.kind == "patch"
     ]
     right, wrong = map(sum, zip(*guessed, strict=True))

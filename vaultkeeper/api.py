@@ -116,15 +116,15 @@ def budget_notes(text: str, max_chars: int) -> str:
         raise ValueError(f"max_chars must be 0 or more, not {max_chars}")
     if len(text) <= max_chars:
         return text
+    from vaultkeeper.features.prompt.cuts import worded
     from vaultkeeper.features.prompt.fit import Fitter
     from vaultkeeper.markdown.frontmatter import body_start
     from vaultkeeper.note.budget import Budget
-    from vaultkeeper.wording import listed
 
-    kept, durable_cuts, log_cuts = Fitter(text).fit([Budget(max_chars)], names_frontmatter=body_start(text) > 1)
-    cuts = listed([*durable_cuts, *log_cuts], 20) or "white space"
+    kept, cuts = Fitter(text).fit([Budget(max_chars)], names_frontmatter=body_start(text) > 1)
+    left_out = worded(cuts, 20) or "white space"
     _logger.warning(
-        "Notes of %s characters were cut to fit %s. Left out: %s.", f"{len(text):,}", f"{max_chars:,}", cuts
+        "Notes of %s characters were cut to fit %s. Left out: %s.", f"{len(text):,}", f"{max_chars:,}", left_out
     )
     return kept
 
@@ -147,7 +147,7 @@ def get_context(
     opened = Vault.open(vault, fall_back=True)
     chosen = opened.config.one(agent)
     gathered = context_for_turn(opened, chosen, time.time(), session, query, reset=reset)
-    warnings = (*gathered.problems, *gathered.log_cuts)
+    warnings = tuple(gathered.warnings)
     _warn_of(warnings)
     return Context(text=gathered.text, agent=chosen.name, model=chosen.model, effort=chosen.effort, warnings=warnings)
 

@@ -92,6 +92,7 @@ class NotSent(NamedTuple):
 
     layer: str
     what: str
+    place: str = ""  # the section, where `what` says more than that
 
 
 class Notice(NamedTuple):

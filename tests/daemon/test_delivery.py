@@ -80,12 +80,14 @@ def test_a_stale_layer_and_a_dismissed_error_have_no_reminder_until_the_dismissa
 
 def test_a_cut_is_told_at_once_and_again_only_when_it_reaches_other_text(delivery):
     def cutting(now, *texts):
-        return heard(delivery, now, LONG, not_sent={"pilot": [NotSent("charter", text) for text in texts]})
+        return heard(
+            delivery, now, LONG, not_sent={"pilot": [NotSent("charter", *text.split(" | ")) for text in texts]}
+        )
 
     assert cutting(0) == ""
     assert cutting(1, "3 lines of Tools") == LONG.message
     assert cutting(2, "14 lines of Tools") == ""
-    assert cutting(3, 'part of "Rules"', "14 lines of Tools") == LONG.message
+    assert cutting(3, 'part of "Rules" | Rules', "14 lines of Tools") == LONG.message
     assert cutting(4, "14 lines of Tools") == cutting(5, "Rules") == ""
 
 

@@ -110,7 +110,9 @@ def test_one_of_several_is_restored_by_words_that_only_it_has(vault):
     restore(vault, "JSON")
     assert (GUESSED in vault.read("charter.md"), GUESSED in vault.archived()) == (True, False)
     take_back(vault)
-    assert sorted(vault.read("charter.md").splitlines()) == sorted(CHARTER.splitlines())
+    assert (GUESSED in vault.read("charter.md"), GUESSED in vault.archived()) == (False, True)
+    take_back(vault)
+    assert vault.read("charter.md") == CHARTER
 
 
 def test_a_patch_for_the_new_model_is_left_out(vault):

@@ -11,10 +11,10 @@ from scratch import SMALL, problems
 from vaultkeeper.features.purge.applying import apply_review
 from vaultkeeper.features.purge.retiring import restore_lesson
 from vaultkeeper.features.purge.review import write_review
-from vaultkeeper.note.passages import lesson_id, lesson_key, read_parts
+from vaultkeeper.note.passages import lesson_id, lesson_key, read_passages
 from vaultkeeper.note.plan import apply_edits
 from vaultkeeper.note.retired import read_retired
-from vaultkeeper.note.take_out import cut
+from vaultkeeper.note.take_out import take_out_rules
 from vaultkeeper.vault.folder import Vault
 
 REVIEW = "Purge review.md"
@@ -237,12 +237,12 @@ LINES = [
 @given(st.lists(st.tuples(st.sampled_from(LINES), st.booleans()), max_size=14))
 def test_whatever_is_cut_the_rest_stays_under_what_it_stood_under(rows):
     text = "".join(line.format(number) + "\n" for number, (line, _) in enumerate(rows))
-    parts = read_parts(text)
-    done = cut(text, parts, [[part] for part in parts if part.is_lesson and rows[part.line - 1][1]])
+    parts = read_passages(text)
+    done, _ = take_out_rules(text, parts, [[part] for part in parts if part.is_lesson and rows[part.line - 1][1]])
 
     def owners(found):
         words = ((part, word) for part in found for word in re.findall(r"[a-zA-Z] ?\d+", part.text))
         return {word: part.parent and part.parent.wording for part, word in words}
 
-    after = read_parts(apply_edits(text, done.edits))
+    after = read_passages(apply_edits(text, done.edits))
     assert owners(after) == owners(part for part in parts if part not in done.gone)

@@ -419,5 +419,5 @@ def test_read_only_and_a_verdict_are_no_orders(vault):
 
 
 def test_an_underlined_heading_does_not_merge_with_its_new_neighbour(vault):
-    live = tidied(vault, f"\n## Harbour\n\nNever berth at night.\n```\n{ROUTES}```\nRules\n-----\n\n{RULE}")
-    assert "Never berth at night.\n\nRules\n-----\n" in live
+    live = tidied(vault, f"\n## Harbour\n\nNever berth at night. #fact\n```\n{ROUTES}```\nRules\n-----\n\n{RULE}")
+    assert "Never berth at night. #fact\n\nRules\n-----\n" in live

@@ -1,6 +1,6 @@
 import pytest
 
-from vaultkeeper.language.progress import is_closed
+from vaultkeeper.language.marks import is_closed
 
 
 @pytest.mark.parametrize(

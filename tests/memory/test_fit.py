@@ -164,3 +164,29 @@ def test_standing_text_in_a_log_that_is_too_long_gives_its_start():
     kept = budget_notes(f"## Session log\n\n{standing}{''.join(entries())}", 1000)
     assert kept.count("Each entry names") > 10
     assert "[Cut to fit" in kept
+
+
+RULES = "- Never lower the ramp in a swell.\n- Always lock the gas valve at night.\n"
+
+
+@pytest.mark.parametrize("heading", ["## Rules", "## Safety", "## Red lines", "## Kitchen", "### Galley", ""])
+def test_facts_go_before_rules_under_any_heading(heading):
+    text = f"# Luna\n\n{TRIVIA}\n{heading}\n{RULES}"
+    kept = budget_notes(text, len(text) - 30)
+    assert f"{heading}\n{RULES}".lstrip() in kept
+    assert "[Cut to fit" in kept
+
+
+@pytest.mark.parametrize("limit", range(20, 700, 17))
+def test_a_lead_in_and_its_list_stay_together(limit):
+    suppliers = "Never order from these suppliers\n" + "".join(f"- Wholesaler {n} on the quay\n" for n in range(9))
+    kept = budget_notes(f"{TRIVIA}\n## Kitchen\n\n{suppliers}", limit)
+    assert ("Never order" in kept) == ("- Who" in kept)
+    assert suppliers in kept or "harbour cat" not in kept or limit < 100
+
+
+def test_an_order_outlasts_trivia_but_not_the_profile():
+    orders = "## Galley\n\n" + "- Lock the gas valve at night, and put the key on its hook by the door.\n" * 6
+    text = f"{TRIVIA}\n{orders}\n{PROFILE}"
+    assert budget_notes(text, len(text) - 30).startswith(f"{orders}\n{PROFILE}")
+    assert PROFILE in budget_notes(text, len(orders))

@@ -3,8 +3,9 @@
 import pytest
 
 from vaultkeeper.features.tidy.grading import Grade, grade
-from vaultkeeper.features.tidy.layout import Layout
 from vaultkeeper.note.outline import read_outline
+from vaultkeeper.note.passages import read_passages
+from vaultkeeper.note.take_out import section_at
 
 FACTS = "".join(f"- Pier {n} is made of granite.\n" for n in range(12))
 SUPPLIERS = "".join(f"- Chandler {n}, rope and paint, on the quay\n" for n in range(50))
@@ -13,9 +14,10 @@ CODE = "```js\n" + "// never blocks\nlog(`tide ${n}`)\n" * 20 + "```\n"
 
 def grade_of(words, section):
     text = f"# Notes\n\n## Boats\n\nThe Tern and the Skua.\n\n{section}"
-    layout = Layout("notes.md", text, read_outline(text).sections)
-    grades = grade(layout, [*filter(layout.is_passage, range(len(layout.blocks)))])
-    [found] = [each for index, each in grades.items() if words in layout.source(index)]
+    outline = read_outline(text)
+    sections = {passage: section_at(outline, passage.start) for passage in read_passages(text)}
+    grades = grade(sections, [each for each in sections if not each.children and not each.level])
+    [found] = [each for passage, each in grades.items() if words in passage.text]
     return found
 
 
@@ -76,6 +78,9 @@ def test_a_heading_that_insists_holds_its_text():
     assert grade_of("noon", "## Zeiten - IMMER NACHTRAGEN\n\n- The morning ends at noon.\n") == Grade.RULE
 
 
-@pytest.mark.parametrize(("prose", "expected"), [("Tides are in metres.\n\n", Grade.GUIDANCE), ("", Grade.RULE)])
+@pytest.mark.parametrize(
+    ("prose", "expected"),
+    [("- Tides are in metres.\n\n", Grade.GUIDANCE), ("Do it so\n\n", Grade.RULE), ("", Grade.RULE)],
+)
 def test_an_example_leaves_only_if_its_heading_stays(prose, expected):
     assert grade_of("log(", f"## Always log the tide\n\n{prose}{CODE}") == expected

@@ -1,6 +1,6 @@
 import pytest
 
-from vaultkeeper.language.rule_signs import gives_order, may_give_order
+from vaultkeeper.language.rules import Strength, rule_strength
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from vaultkeeper.language.rule_signs import gives_order, may_give_order
     ],
 )
 def test_an_order_is_known_by_its_form(text):
-    assert gives_order(text)
+    assert rule_strength(text) >= Strength.CONDITION
 
 
 @pytest.mark.parametrize(
@@ -30,8 +30,7 @@ def test_an_order_is_known_by_its_form(text):
     ],
 )
 def test_a_tone_is_only_a_hint(text):
-    assert may_give_order(text)
-    assert not gives_order(text)
+    assert rule_strength(text) == Strength.TONE
 
 
 @pytest.mark.parametrize(
@@ -47,5 +46,19 @@ def test_a_tone_is_only_a_hint(text):
     ],
 )
 def test_a_fact_has_neither(text):
-    assert not gives_order(text)
-    assert not may_give_order(text)
+    assert rule_strength(text) == Strength.NONE
+
+
+@pytest.mark.parametrize(
+    ("text", "strength"),
+    [
+        ("- If the ramp sticks, the mate radios the pier.", Strength.CONDITION),
+        ("- The ferry only runs in summer.", Strength.OBLIGING),
+        ("- Check the ramp.", Strength.ORDER),
+        ("- The ramp is never left down.", Strength.FIRM),
+        ("- swept the deck. from now on the gate is shut at ten", Strength.STATED),
+    ],
+)
+def test_a_threshold_hides_only_weaker_signs(text, strength):
+    assert rule_strength(text) == rule_strength(text, at_least=strength) == strength
+    assert not rule_strength(text, at_least=strength + 1)

@@ -4,7 +4,7 @@ import datetime
 
 import pytest
 
-from vaultkeeper.language.progress import is_pinned
+from vaultkeeper.language.marks import is_pinned
 from vaultkeeper.markdown.frontmatter import Markers
 from vaultkeeper.note.model import DATED_HEADINGS, Flaw
 from vaultkeeper.note.outline import read_outline, split_entries

@@ -2,7 +2,7 @@
 
 import pytest
 
-from vaultkeeper.language.rule_signs import is_ruling
+from vaultkeeper.language.rules import Strength, rule_strength
 from vaultkeeper.note.rulings import rulings_in
 
 RULINGS = [
@@ -161,6 +161,6 @@ def test_code_holds_no_ruling():
 
 
 def test_durable_text_is_judged_by_its_heading_and_its_mood():
-    assert is_ruling("- Short answers.\n", ["Mara", "Preferences"])
-    assert is_ruling("- When the yard rings, take a message.\n", ["Office"])
-    assert not is_ruling("- The Tern carries 40 cars.\n", ["Fleet"])
+    assert rule_strength("- Short answers.\n", ["Mara", "Preferences"], at_least=Strength.OBLIGING)
+    assert rule_strength("- When the yard rings, take a message.\n", ["Office"], at_least=Strength.OBLIGING)
+    assert not rule_strength("- The Tern carries 40 cars.\n", ["Fleet"], at_least=Strength.OBLIGING)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from vaultkeeper.features.recall.index import Hit, best_matches, search_index
 from vaultkeeper.features.recall.listing import ArchiveListing
-from vaultkeeper.features.recall.passages import read_passages
+from vaultkeeper.features.recall.passages import searched_passages
 from vaultkeeper.language.search_words import query_terms
 from vaultkeeper.markdown.escape import own_frontmatter
 from vaultkeeper.note.archive import Archive, batch_head
@@ -24,9 +24,9 @@ PLUMBER = "- 2026-02-20: the plumber sent a boiler quote.\n  - It is valid for a
 SEARCH = """
 import sys
 from pathlib import Path
-from vaultkeeper.vault.archive_listing import ArchiveListing
-from vaultkeeper.vault.recall import search_index
-from vaultkeeper.vault.search_ranking import best_matches
+from vaultkeeper.features.recall.listing import ArchiveListing
+from vaultkeeper.features.recall.index import search_index
+from vaultkeeper.features.recall.index import best_matches
 listing = ArchiveListing(Path(sys.argv[1]), "Archive")
 found = search_index(Path(sys.argv[2]), listing, lambda index: best_matches(index, "", [("plumber",)], [], 10))
 print(len(found.matches), found.troubles, "mistune" in sys.modules)
@@ -346,5 +346,10 @@ LINES = ["- 2026-02-01: W", "- W", "  - W", "W", "", "", "# W", "## 2026-02-02 W
 )
 def test_every_word_of_a_note_is_in_exactly_one_passage(lines, kind):
     body = "\n".join(line.replace("W", f"w{number}") for number, line in enumerate(lines))
-    _, passages = read_passages((own_frontmatter(kind, {}) if kind else "\n") + body)
+    _, passages = searched_passages((own_frontmatter(kind, {}) if kind else "\n") + body)
     assert re.findall(r"w\d+", " ".join(passage.text for passage in passages)) == re.findall(r"w\d+", body)
+
+
+def test_an_item_is_found_with_its_heading_and_lead_in():
+    _, passages = searched_passages("## Kitchen\n\nNever order from these suppliers\n- Acme\n- Brill\n")
+    assert passages[-1][:3] == ("- Brill", None, "## Kitchen\nNever order from these suppliers\n")

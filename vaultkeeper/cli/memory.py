@@ -46,7 +46,7 @@ def context(
         say_json(context_json(gathered))
     else:
         say_exactly(gathered.text)
-    warn_of([*gathered.problems, *gathered.log_cuts])
+    warn_of(gathered.warnings)
     return 0 if gathered.states["notes"] in ("ok", "empty") else 3
 
 

@@ -10,7 +10,7 @@ from vaultkeeper.wording import DAY, WEEK, capitalised, counted, listed, printab
 LONGEST_BODY = 1900  # bytes: ntfy refuses more than 4,096, and Discord more than 2,000 characters
 REMINDERS = (DAY, 3 * DAY, WEEK)  # after the alert
 _MOST_IN_FULL = 3
-_UNSTEADY = re.compile(r'^[^"]*"(?=.*")|"|\d[\d,]*')  # the words before a section's name, and numbers
+_UNSTEADY = re.compile(r'"|\d[\d,]*')
 
 
 class Findings(NamedTuple):
@@ -117,7 +117,7 @@ def _is_loss(problem: Problem | Heard) -> bool:
 def _cuts(problem: Problem, findings: Findings) -> list[str]:
     """What the agent is not sent. A name stays the same as the cut deepens and as lines shift."""
     not_sent = findings.not_sent.get(problem.agent, ()) if problem.code == "over_budget" else ()
-    return sorted({f"{each.layer}: {_UNSTEADY.sub('', each.what)}" for each in not_sent})
+    return sorted({f"{each.layer}: {_UNSTEADY.sub('', each.place or each.what)}" for each in not_sent})
 
 
 def _is_urgent(problem: Problem, cuts: Sequence[str]) -> bool:

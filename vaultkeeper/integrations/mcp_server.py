@@ -45,7 +45,7 @@ def serve(root: Path, only: str | None) -> None:
         """The agent's memory: its charter, notes and other layers, each within its budget."""
         with opened(agent) as (vault, name):
             gathered = gather_context(vault, vault.config.one(name), time.time())
-            for warning in (*gathered.problems, *gathered.log_cuts):
+            for warning in gathered.warnings:
                 print(printable(f"warning: {warning}"), file=sys.stderr)  # the client keeps it in its log
             return gathered.text
 

@@ -92,10 +92,11 @@ def fold(report: Report, config: Config) -> Report:
 
 
 def _agent(owner: AgentReport, part: AgentReport, file: Agent) -> AgentReport:
-    name = posixpath.basename(file.notes)
+    where = f" in {posixpath.basename(file.notes)}"
+    not_sent = [NotSent(file.label, each.what + where, (each.place or each.what) + where) for each in part.not_sent]
     return owner._replace(
         more_notes=[*owner.more_notes, part.notes],
-        not_sent=[*owner.not_sent, *(NotSent(file.label, f"{each.what} in {name}") for each in part.not_sent)],
+        not_sent=[*owner.not_sent, *not_sent],
         done=sorted([*owner.done, *(e for e in part.done if e not in owner.done)], key=lambda done: -done.at),
     )
 

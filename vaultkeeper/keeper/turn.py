@@ -25,4 +25,4 @@ def context_for_turn(
             troubles += ("Older memory that matches the message was left out, as `context_budget` has no room for it.",)
     gathered = gather_context(vault, agent, now, session=session, reset=reset, cap=cap)
     assembly = gathered.assembly._replace(text=(gathered.assembly.text + addition).lstrip("\n"))
-    return gathered._replace(assembly=assembly, problems=[*gathered.problems, *troubles])
+    return gathered._replace(assembly=assembly, faults=[*gathered.faults, *troubles])

@@ -52,6 +52,15 @@ RULES = Terms(
     uk="висновки",
 )
 
+# Words that head rules, but that the title of a note or of a log entry may hold too.
+LIKELY_RULES = Terms(
+    en="mandatory, forbidden, prohibited, non negotiable*, must, style, tone, safety, etiquette, requirements, "
+    "red lines, behavior*, behaviour*, likes, dislikes",
+    ko="금지, 필수, 강제",
+    zh="禁止, 必须, 红线, 要求",
+    ja="禁止, 必須",
+)
+
 # Work that is still to do. Always durable.
 OPEN_WORK = Terms(
     en="next, open, todo*, to do, pending, upcoming, planned, plan, plans, backlog, roadmap, handover, handoff, "
@@ -244,6 +253,9 @@ AS_OF = Terms(
     zh="更新时间, 更新日期, 最后更新, 更新于, 截至",
     ja="最終更新, 更新日, 時点",
 )
+
+# Sections about the present, whose text is meant to be replaced.
+PRESENT = Terms(OPEN_WORK, en="status, current, focus, progress, today, this week, recent")
 
 # Lists whose items are dates by nature, so that dates there are no sign of a misplaced log.
 CALENDARS = Terms(

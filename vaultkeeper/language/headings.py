@@ -1,36 +1,85 @@
-"""What a heading's words say about its section. The words themselves are in `vocabulary`."""
+"""What a heading's words say about its section."""
 
 import re
 from functools import lru_cache
 from typing import Literal
 
 from vaultkeeper.language import heading_words as words
-from vaultkeeper.language.words import Terms, is_unspaced, plain_words
+from vaultkeeper.language.words import Terms, count_words, plain_words
 
-Name = Literal["durable", "log", "likely log", "reference", "hint", "neutral"]
+Role = Literal[
+    "decisions",  # also rulings and preferences
+    "rules",
+    "likely rules",  # "Safety on the pier" heads rules, but "Safety research notes" may well hold a log
+    "open work",
+    "people",
+    "guide",
+    "log",
+    "likely log",  # "History" has a second meaning
+    "log hint",  # "Progress" is a log if its entries are dated
+    "reference",
+    "none",
+]
 
+SURE_RULE_ROLES = ("decisions", "rules")
+RULE_ROLES = (*SURE_RULE_ROLES, "likely rules")
+DURABLE_ROLES = (*SURE_RULE_ROLES, "open work", "people", "guide")
+SURE_LOG_ROLES = ("log", "likely log")
+LOG_ROLES = (*SURE_LOG_ROLES, "log hint")
+
+# The first that a title names is its role.
+_DURABLE_WORDS: dict[Role, Terms] = {
+    "decisions": words.RULINGS,
+    "rules": words.RULES,
+    "open work": words.OPEN_WORK,
+    "people": words.PEOPLE,
+    "guide": words.GUIDES,
+}
+_PRIORITIES = {"decisions": 4, "rules": 3, "likely rules": 2, "open work": 2, "people": 2} | dict.fromkeys(LOG_ROLES, 0)
+_HINTS = Terms(words.LOG_HINTS, words.BARE_LOGS, words.LIKELY_LOGS)
 _ASIDE = re.compile(r"[(\[（【][^()\[\]（）【】]*+[)\]）】]")
 _PRODUCT = re.compile(r"\b\w++\.(?:js|ts|io|com|org|net|dev|ai|app)\b", re.IGNORECASE)
+_OWNER = re.compile(r"\W*(?:who\b|(?:the |my )?(?:user|owner|human|operator)\W*$)", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
-_RULES = Terms(words.RULINGS, words.RULES)
-_LASTING = Terms(_RULES, words.OPEN_WORK, words.PEOPLE, words.GUIDES)
-_HINTS = Terms(words.LOG_HINTS, words.BARE_LOGS, words.LIKELY_LOGS)
+_DATE_OR_COUNT = re.compile(r"\d{4}|\d/\d|\w #?\d")
 _LONGEST_TITLE = 300
 _LONGEST_NAME = 4  # words
 _LONGEST_OPENER = 40
 
 
 @lru_cache(maxsize=4096)
-def name_of(title: str) -> Name:
+def heading_role(title: str) -> Role:
     """A durable word outranks any other: a "Decision log" is no log. "Next.js" and "(never edit)" hold none."""
     title = title[:_LONGEST_TITLE]
-    if _has(title, _LASTING):
-        plainer = _PRODUCT.sub(" ", _ASIDE.sub(_without_editing_notes, title))
-        if _plain(plainer) == _plain(title) or _has(plainer, _LASTING):
-            return "durable"
-        name = _passing_name(plainer)
-        return "durable" if name in ("reference", "neutral") else name
-    return _passing_name(title)
+    plainer = _PRODUCT.sub(" ", _ASIDE.sub(_without_editing_notes, title))
+    role = _durable_role(title)
+    if role == "none":
+        role = _passing_role(title)
+    elif _durable_role(plainer) == "none" and _passing_role(plainer) in LOG_ROLES:
+        role = _passing_role(plainer)
+    if role in ("none", "reference") and _OWNER.match(title):
+        role = "people"
+    if role in SURE_RULE_ROLES or role in SURE_LOG_ROLES or not _has(title, words.LIKELY_RULES):
+        return role
+    return _role_with_rule_word(_ASIDE.sub(" ", title), role)
+
+
+def _durable_role(title: str) -> Role:
+    for role, terms in _DURABLE_WORDS.items():
+        if _has(title, terms):
+            return role
+    return "none"
+
+
+def _role_with_rule_word(title: str, otherwise: Role) -> Role:
+    """Rules stand under "Safety" and "Style guide", but not under "Style changes" or "Session 4: style"."""
+    if _DATE_OR_COUNT.search(title):
+        return "likely rules" if otherwise in ("none", "reference") else otherwise
+    if otherwise == "log hint" and _HINTS.end(_plain(title)):
+        return otherwise
+    if otherwise in DURABLE_ROLES or (count_words(title) <= 2 and words.LIKELY_RULES.end(_plain(title))):
+        return "rules"
+    return "likely rules"
 
 
 def _without_editing_notes(aside: re.Match[str]) -> str:
@@ -40,25 +89,20 @@ def _without_editing_notes(aside: re.Match[str]) -> str:
     return f"({plain})"
 
 
-def _passing_name(title: str) -> Name:
+def _passing_role(title: str) -> Role:
     """For a title with no durable word."""
     # In "Backups (changed 2026-03-04)" the aside describes the date.
     title = _ASIDE.sub(lambda aside: " " if _DIGIT.search(aside[0]) else aside[0], title)
     bare = _plain(_ASIDE.sub(" ", title))
     if _has(title, words.LOGS):
-        return "hint" if _ends_in_reference(bare) else "log"
+        return "log hint" if _ends_in_reference(bare) else "log"
     if any(map(words.BARE_LOGS.include, (_plain(title), bare))):
         return "log"
     if any(map(words.LIKELY_LOGS.include, (_plain(title), bare))):
         return "likely log"
     if _has(title, words.REFERENCE):
         return "reference"
-    return "hint" if _has(title, _HINTS) else "neutral"
-
-
-def is_ruling_heading(title: str) -> bool:
-    """Whether it announces decisions, rulings or preferences."""
-    return _has(title, words.RULINGS)
+    return "log hint" if _has(title, _HINTS) else "none"
 
 
 def names_decisions(title: str) -> bool:
@@ -66,13 +110,12 @@ def names_decisions(title: str) -> bool:
     return _has(title, words.DECISIONS) and not is_open_work(title) and not _has(title, words.GUIDES)
 
 
-def is_rule_heading(title: str) -> bool:
-    """Whether it announces rulings, rules or lessons: things that are often dated and never expire."""
-    return _has(title, _RULES)
-
-
 def is_open_work(title: str) -> bool:
     return _has(title, words.OPEN_WORK)
+
+
+def names_the_present(title: str) -> bool:
+    return _has(title, words.PRESENT)
 
 
 def is_calendar(title: str) -> bool:
@@ -82,7 +125,9 @@ def is_calendar(title: str) -> bool:
 def is_topic(title: str) -> bool:
     """Whether it is little but the name of reference material, as "Tech stack (v2)" is."""
     return (
-        name_of(title) == "reference" and count_words(_ASIDE.sub(" ", title)) <= 2 and not _has(title, words.LOG_HINTS)
+        heading_role(title) == "reference"
+        and count_words(_ASIDE.sub(" ", title)) <= 2
+        and not _has(title, words.LOG_HINTS)
     )
 
 
@@ -107,19 +152,9 @@ def addresses_reader(line: str) -> bool:
     return words.STANDING_OPENERS.start(_plain(line[:_LONGEST_OPENER]))
 
 
-def count_words(text: str) -> int:
-    """In scripts without spaces, about two characters make a word."""
-    return sum(max(len(word) // 2, 1) if is_unspaced(word) else 1 for word in _plain(text).split())
-
-
 def priority(title: str) -> int:
     """From 0 to 4. When durable text must be cut, a section with a higher number is dropped later."""
-    if name_of(title) in ("log", "likely log", "hint"):
-        return 0
-    for rank, group in ((4, words.RULINGS), (3, words.RULES), (2, words.PEOPLE), (2, words.OPEN_WORK)):
-        if _has(title, group):
-            return rank
-    return 1
+    return _PRIORITIES.get(heading_role(title), 1)
 
 
 @lru_cache(maxsize=4096)

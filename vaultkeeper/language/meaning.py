@@ -1,13 +1,14 @@
-"""The words that decide what a ruling demands, in lower case. Each pattern has a line for a group of languages.
+"""Tells a sentence that was reworded from one that says something else.
 
-Tells a sentence that was reworded from one that now says something else.
+The patterns read lower case, and each has a line for a group of languages.
 """
 
 import re
 import unicodedata
 from functools import lru_cache
 
-from vaultkeeper.features.damage.passages import without_list_mark
+from vaultkeeper.language.words import FILLERS, sentences, stem
+from vaultkeeper.markdown.text import without_list_mark
 
 
 def _words(spaced: str, unspaced: str = "") -> re.Pattern[str]:
@@ -97,12 +98,6 @@ CLAUSE_END = re.compile(
     r"((?:, )?\b(?:but|sondern|aber|mais|pero|sino|но)\b|[;:、—–()]|,(?!\d)|\.\s| - "
     r"| and (?=never|don't|do not|always))"
 )
-FILLERS = frozenset(
-    """a an the to of in on at for and or is are be been it its this that with by as from do does you your i we my our
-    he she his her they them any all ever please should shall will has have need needs sure make der die das den dem
-    ein eine einen und zu ist du le la les un une de des et à el los las una y que en o os um uma e и в на с
-    的 了 要 请 是 在""".split()  # noqa: SIM905
-)
 NUMBER_WORDS = {
     word: str(number)
     for number, words in {
@@ -128,7 +123,7 @@ NUMBER_WORDS = {
 ONE = _words(r"one|once|single|eine?[mnr]?|einmal|une?|una?|uma?|один|одн\w+", "一|한 ")
 # Things of which a ruling names one, so that another in its place changes it.
 CHOICES = tuple(
-    tuple(re.compile(rf"(?<![^\W\d_])(?:{each})(?![^\W\d_])") for each in group.split())
+    tuple(map(_words, group.split()))
     for group in (
         r"seconds?|secs? minutes?|mins?|minuten|minutos hours?|hourly|stunden?|heures?|horas? days?|daily|tagen?|días"
         r" weeks?|weekly|wochen?|semanas? months?|monthly|monate?n? years?|yearly",
@@ -139,9 +134,7 @@ CHOICES = tuple(
 )
 
 
-_SENTENCE_END = re.compile(r"(?<=[^\W\d_]{2}[.!?])\s+(?=[^a-z])|(?<=[\d)`*][.!?])\s+(?=[A-Z])|(?<=[。！？])")
 _TOKEN = re.compile(r"[\u4e00-\u9fff]|[\u30a0-\u30ff]+|[가-힣]+|[^\W\d_\u3040-\u9fff가-힣]+")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|en|[aeio]r|[aeiouyаеиоуыяь]*s?)$")
 _STAMP = re.compile(r"^\W*\d{4}-\d\d-\d\d(?:[ t]\d\d:\d\d)?|\([^()]*\d{4}-\d\d-\d\d[^()]*\)")
 _NUMBER = re.compile(r"(\d{1,30}(?:[.,:]\d{1,9}){0,9})(k\b|\s?pm\b)?")
 _THOUSANDS = re.compile(r"(?<=\d)[,. '\u202f](?=\d{3}(?!\d))")
@@ -149,12 +142,12 @@ _LABEL_NUMBER = re.compile(r"^\W*(?:\w+ )?#?\d{1,3}\W{0,2}[:.)]\s")
 _HAN_NUMBER = re.compile(r"[二两三四五六七八九十](?=[次个条天分小秒句行元块])")
 _HAN_DIGITS = dict(zip("二两三四五六七八九十", (2, 2, 3, 4, 5, 6, 7, 8, 9, 10), strict=True))
 _NAME = re.compile(r"(?<=\s)[A-ZА-Я][a-zа-я]+|`[^`]+`")
-_STEM = 5
 _LIST_ITEM_WORDS = 2  # a clause this short goes on with the list before it: "never call Ann, Bo or Cy"
 
 
-def sentences(passage: str) -> list[str]:
-    return [each for each in _SENTENCE_END.split(" ".join(without_list_mark(passage).split())) if each]
+def passage_sentences(passage: str) -> list[str]:
+    """Each on one line, and without the list mark."""
+    return sentences(" ".join(without_list_mark(passage).split()))
 
 
 @lru_cache(maxsize=4096)
@@ -163,8 +156,7 @@ def subject(text: str) -> frozenset[str]:
     text = _plain(text)
     for pattern in (NEGATION, BINDING, EXCEPTION):
         text = pattern.sub(" ", text)
-    tokens = (each for each in _TOKEN.findall(text) if each not in FILLERS and each not in NUMBER_WORDS)
-    return frozenset(each[:2] if "가" <= each[0] <= "힣" else _ENDING.sub("", each)[:_STEM] for each in tokens)
+    return frozenset(stem(word) for word in _TOKEN.findall(text) if word not in FILLERS and word not in NUMBER_WORDS)
 
 
 @lru_cache(maxsize=4096)
@@ -175,10 +167,16 @@ def numbers(text: str) -> frozenset[str]:
     found |= {str(_HAN_DIGITS[each]) for each in _HAN_NUMBER.findall(text)}
     for digits, suffix in _NUMBER.findall(text):
         number = re.sub(r"[.,:]00?$", "", digits).lstrip("0") or "0"
-        if suffix and number.isdecimal():
-            number = str(int(number) * 1000 if suffix == "k" else int(number) % 12 + 12)
+        if suffix == "k" and number.isdecimal():
+            number = str(int(number) * 1000)
+        elif suffix and number.isdecimal():
+            number = str(int(number) % 12 + 12)
         found.add(number)
     return frozenset(found)
+
+
+def prohibits(ruling: str) -> bool:
+    return bool(NEGATION.search(_plain(ruling)) or REFUSAL.search(_plain(ruling)))
 
 
 def is_revoked(old: str, new: str) -> bool:
@@ -198,10 +196,7 @@ def has_other_values(old: str, new: str) -> bool:
         was, now = ({each for each in group if each.search(text)} for text in (before, after))
         if was - now and now - was:
             return True
-    names = [set(_NAME.findall(text)) for text in (old, new)]
-    is_exchanged = all(
-        any(name.lower() not in text for name in n) for n, text in zip(names, (after, before), strict=True)
-    )
+    is_exchanged = _lacks_a_name(after, old) and _lacks_a_name(before, new)
     return is_exchanged and subject(_NAME.sub("", old)) == subject(_NAME.sub("", new))
 
 
@@ -227,13 +222,19 @@ def is_reversed(old: str, new: str) -> bool:
     is_turned = bool(denied) != bool(now_denied) or _is_clause_turned(before, after, denied ^ now_denied)
     exceptions = [bool(EXCEPTION.search(text)) for text in (before, after)]
     if is_turned:
-        negative, positive = (before, after) if len(denied) > len(now_denied) else (after, before)
+        negative, positive = after, before
+        if len(denied) > len(now_denied):
+            negative, positive = before, after
         if _is_restated_as_condition(negative, positive):
             return False
     elif exceptions[0] != exceptions[1]:
         other = after if exceptions[0] else before
         return not (denied and (UNTIL.search(other) or CONDITION.search(other)))
     return is_turned != any(_is_opposite(before, after, *pair) for pair in OPPOSITES)
+
+
+def _lacks_a_name(plain: str, named_in: str) -> bool:
+    return any(name.lower() not in plain for name in _NAME.findall(named_in))
 
 
 def _is_weakened(before: str, after: str) -> bool:

@@ -1,6 +1,4 @@
-"""The words by which a ruling is known.
-
-The tenses and moods that tell a ruling from a story. The patterns search plain words, as `terms` makes them.
+"""The words by which a rule is known, and the tenses and moods that tell it from a story.
 
 A log tells of the past. A ruling is a clause that is not in the past, and that obliges, forbids or commands.
 """
@@ -209,25 +207,11 @@ VERBS = Terms(
     zh="使用, 先, 请, 保持, 确保, 不",
 )
 
-# Headings over rules that `vocabulary.RULES` leaves out, because they don't show that a section is no log.
-RULE_HEADINGS = Terms(
-    en="mandatory, forbidden, prohibited, non negotiable*, must, style, tone, safety, etiquette, requirements, "
-    "red lines, behavior*, behaviour*, likes, dislikes",
-    ko="금지, 필수, 강제",
-    zh="禁止, 必须, 红线, 要求",
-    ja="禁止, 必須",
-)
+# Words that say nothing of a ruling's subject, beside the fillers of any sentence.
+_QUALIFIERS = Terms(all="not, now, new, can, may, when, before, after, instead, again, nicht, pas")
+NO_SUBJECT = (NOUNS, STANDING, COMMANDS, OBLIGING, REPORTING, LASTING, _QUALIFIERS)
 
-# Words that say nothing of a ruling's subject.
-FILLERS = Terms(
-    en="the, and, for, from, with, that, this, are, was, has, have, not, now, new, all, any, his, her, she, you, "
-    "they, them, its, will, can, may, when, before, after, instead, again",
-    de="der, die, das, den, dem, und, mit, nicht, ein, eine",
-    es="los, las, del, que, con, por, para, una",
-    fr="les, des, une, pas, pour, avec, dans",
-)
-
-# No pattern of `grammar` that makes a ruling can match without one of these terms.
+# No pattern below that makes a ruling can match without one of these terms.
 CUES = Terms(
     en="must, only, should, shouldn, may, shall, not to, never to, always to, allowed, have to, has to, need to, "
     "needs to, require*, approval, permission, consent, sign off, wants, likes, would like, stop, keep, reply, answer, "
@@ -305,4 +289,28 @@ ORDER = _any_of(
     r"\w*[^이니 ]라고 (?:했|하셨|함|요청|지시)\w*",
 )
 ONE_OFF = _any_of(_ENGLISH_PAST, r"done|today|tomorrow|tonight|this \w+")
-PROHIBITION = re.compile(r" (?:never|not|no|don t|stop|avoid|nie|niemals|nunca|jamais|никогда) |금지|不要|禁止")
+
+# The patterns below read text as it is written.
+INFLECTED_ORDER = re.compile(
+    # Russian and Ukrainian: an infinitive or an imperative. Nouns in -ость and -асть are neither.
+    r"(?i:(?:не )?[а-яёіїє]{2,}(?:[аяиеы]ть(?:ся)?|[ау]йте|ите|уй|вати)\b)"
+    # Spanish, Portuguese and French: an infinitive with its object.
+    r"|(?i:(?:no |não )?[^\W\d]{2,}[aei]r (?:el|los|las|una?|uma?|les?|une|siempre|sempre|toujours|con|com|avec) )"
+    # Korean and Japanese put the mood last.
+    r"|.*(?:[할쓸둘킬를을] 것|[하마]라|세요|십시오|야 (?:한다|함)|하지 않음|[るいうくす]こと|しない)\W*\Z",
+    re.DOTALL,
+)
+CONDITION = re.compile(
+    r"[\W\d]*(?:(?:if|when|whenever|while|before|after|если|когда|si|cuando|wenn)\b|如果|何时)", re.IGNORECASE
+)
+TONE = re.compile(
+    r"(?i:no|not|nothing|all|every|each|any|без|все|кажд\w+|sin|cada|tod[oa]s?|keine?|jede\w?|alle|모든) "
+    # An English verb with no subject and no ending, before its object.
+    r"|(?!(?:In|On|At|For|From|With|By|To|As|Of)\b)[A-Z][a-z]+(?<!s)(?<!ed)(?<!ing) (?:the|an?|all|every|each|any) "
+    r"|[不无勿别只仅每用]"
+    r"|(?i:max|min)(?:imum|\.)? (?:\w+ )?\d"
+    r"|.*(?:\b(?i:you|your|we|our|NO|NOTHING|requires?|exclusively|strictly)\b|, not |[한는른쓴둔]다\W*\Z)",
+    re.DOTALL,
+)
+FORBIDDING_MARK = re.compile(r"[❌🚫⛔]|\bNOT\b")
+ALARM = re.compile(r"[⚠🚨❗！]|\w!(?![\w=\[])")

@@ -14,6 +14,7 @@ _WEEKDAY = re.compile(
 )
 _TIME = re.compile(r"(?<![\d:+])(오후 ?|下午|午後)?(\d\d?):(\d\d)(?::(\d\d))?(?: ?([ap])\.?m\b)?", re.IGNORECASE)
 _TIME_WITHIN = 16
+_LONGEST_REMARK = 20  # characters after a date that stands alone
 _SESSION = "|".join(COUNTERS.written)
 _COUNTER = re.compile(
     rf"(?<![a-z])(?:(?P<session>{_SESSION})|{'|'.join(STEP_COUNTERS.written)}"
@@ -61,8 +62,9 @@ def read_stamp(line: str, *, heading: bool = False) -> Stamp:
         stamp = stamp._replace(month=month)
     if ordinal:
         return stamp._replace(ordinal=int(ordinal[1] or ordinal[2]))
-    serial = None if stamp.leads else _SERIAL.match(line)
-    return stamp._replace(serial=(serial[1], int(serial[2]))) if serial else stamp
+    if not stamp.leads and (serial := _SERIAL.match(line)):
+        return stamp._replace(serial=(serial[1], int(serial[2])))
+    return stamp
 
 
 def with_date_field(stamp: Stamp, item: str) -> Stamp:
@@ -73,32 +75,14 @@ def with_date_field(stamp: Stamp, item: str) -> Stamp:
     return stamp
 
 
-def _read_stamp(line: str, heading: bool) -> Stamp:
-    date = find_date(line)
-    if date and date.start and not heading:
-        is_full = date.year and (date.day or _is_set_off(line, date))
-        if _AFTER_PROSE.search(line, max(date.start - 30, 0), date.start) or not (is_full or _leads(line, date)):
-            date = None
-    date_leads = date is not None and _leads(line, date)
-    rest = _without_markup(line[date.end :]) if date and date_leads else line
-    after = date.end if date else 0
-    time = _TIME.search(line, after, after + 2 * _TIME_WITHIN)
-    seconds = _seconds(time) if time and time.start() - after <= (_TIME_WITHIN if date else 0) else None
-    counter = _NUMBER_FIRST.match(rest) or _COUNTER.match(rest) or _VERSION.match(rest)
-    leads = date_leads or counter is not None
-    if heading and not counter:
-        counter = _COUNTER.search(rest)
-    if not counter or (date and not date_leads and counter.start("number") == date.start):
-        return Stamp(date, seconds, (), leads) if date or seconds is not None else NO_STAMP
-    return Stamp(date, seconds, tuple(map(int, counter["number"].split("."))), leads, bool(counter["session"]))
-
-
 def read_date_line(line: str) -> Stamp:
     """The stamp of a line such as `**Date:** 2026-03-04`, or of one that holds little but a date."""
     line = _without_markup(line)
     label = _DATE_LABEL.match(line)
     stamp = read_stamp(line[label.end() :] if label else line)
-    return stamp if stamp.date and stamp.leads and (label or len(line.rstrip()) - stamp.date.end < 20) else NO_STAMP
+    if stamp.date and stamp.leads and (label or len(line.rstrip()) - stamp.date.end < _LONGEST_REMARK):
+        return stamp
+    return NO_STAMP
 
 
 def has_date_label(line: str) -> bool:
@@ -117,6 +101,24 @@ def is_template(line: str) -> bool:
     return _PLACEHOLDER.search(line, 0, 60) is not None
 
 
+def _read_stamp(line: str, heading: bool) -> Stamp:
+    date = find_date(line)
+    if date and date.start and not heading:
+        is_full = date.year and (date.day or _is_set_off(line, date))
+        if _AFTER_PROSE.search(line, max(date.start - 30, 0), date.start) or not (is_full or _leads(line, date)):
+            date = None
+    date_leads = date is not None and _leads(line, date)
+    rest = _without_markup(line[date.end :]) if date and date_leads else line
+    seconds = _seconds(line, date.end, _TIME_WITHIN) if date else _seconds(line, 0, 0)
+    counter = _NUMBER_FIRST.match(rest) or _COUNTER.match(rest) or _VERSION.match(rest)
+    leads = date_leads or counter is not None
+    if heading and not counter:
+        counter = _COUNTER.search(rest)
+    if not counter or (date and not date_leads and counter.start("number") == date.start):
+        return Stamp(date, seconds, (), leads) if date or seconds is not None else NO_STAMP
+    return Stamp(date, seconds, tuple(map(int, counter["number"].split("."))), leads, bool(counter["session"]))
+
+
 def _without_markup(line: str) -> str:
     markup = _MARKUP.match(line, 0, LONGEST_LINE)
     return line[markup.end() if markup else 0 : LONGEST_LINE]
@@ -132,9 +134,15 @@ def _leads(line: str, date: WrittenDate) -> bool:
     return date.start == 0 or _WEEKDAY.fullmatch(line, 0, date.start) is not None
 
 
-def _seconds(time: re.Match[str]) -> int:
+def _seconds(line: str, start: int, within: int) -> int | None:
+    """The time of day that begins at most `within` characters after `start`."""
+    time = _TIME.search(line, start, start + 2 * _TIME_WITHIN)
+    if not time or time.start() > start + within:
+        return None
     afternoon, hour, minute, second, half = time.groups()
     hours = int(hour)
-    if afternoon or half:
-        hours = hours % 12 + (12 if afternoon or half in "pP" else 0)
+    if afternoon or half in ("p", "P"):
+        hours = hours % 12 + 12
+    elif half:
+        hours %= 12
     return hours * 3600 + int(minute) * 60 + int(second or 0)

@@ -1,4 +1,4 @@
-"""Lists of words in several languages, and finding them in text."""
+"""Splits text into sentences, words and stems, and finds the terms of a word list in it."""
 
 import re
 import unicodedata
@@ -7,6 +7,30 @@ from functools import cache, cached_property
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W\d_]+")
 _FIRST_UNSPACED_SCRIPT = "\u2e80"
+_SENTENCE_BREAK = re.compile(
+    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)[\"'”)*_]*+\s++(?![a-z])|(?<=[。！？])"
+    # Before a small letter, a full stop may end an abbreviation.
+    r"|(?<=[.!?])(?<!\b\w\.)(?<!\.\.)(?<!\betc\.)(?<!\bvs\.)(?<!\bincl\.)(?<!\bapprox\.)[*_]*+\s++"
+)
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|en|[aeio]r|[aeiouyаеиоуыяь]*s?)$")
+_STEM = 5  # letters
+FILLERS = frozenset(
+    """a an the to of in on at for and or is are was be been it its this that with by as from do does you your i we my
+    our he she his her they them any all ever please should shall will has have need needs sure make der die das den
+    dem ein eine einen und mit zu ist du le la les un une de des et à pour avec dans el los las del una y que en con
+    por para o os um uma e и в на с 的 了 要 请 是 在""".split()  # noqa: SIM905
+)
+
+
+def sentences(text: str) -> list[str]:
+    return [each for each in _SENTENCE_BREAK.split(text) if any(map(str.isalnum, each))]
+
+
+def stem(word: str) -> str:
+    """What the forms of a lower-case word have in common. In Korean that is about two syllables."""
+    if "가" <= word[0] <= "힣":
+        return word[:2]
+    return _ENDING.sub("", word)[:_STEM]
 
 
 def plain_words(text: str) -> str:
@@ -15,6 +39,11 @@ def plain_words(text: str) -> str:
     if not letters.isascii():
         letters = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", letters)))
     return f" {' '.join(_WORD.findall(letters))} "
+
+
+def count_words(text: str) -> int:
+    """In scripts without spaces, about two characters make a word."""
+    return sum(max(len(word) // 2, 1) if is_unspaced(word) else 1 for word in plain_words(text).split())
 
 
 def is_unspaced(word: str) -> bool:

@@ -4,6 +4,8 @@ import re
 from bisect import bisect_right
 from functools import lru_cache
 
+from vaultkeeper.markdown.frontmatter import body_start
+
 # Loose on purpose: Obsidian rewrites the link when the archive moves, and formatters change the emphasis.
 LINK_LINE = re.compile(
     r"^[*_]?Older entries: [^\n]{1,600} \(rotation (\d{1,12})\)[*_]?[ \t]*(?:\r?\n|\r?\Z)", re.MULTILINE
@@ -32,7 +34,9 @@ def last_rotation(text: str) -> int:
 def unquoted_matches(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
     """Our own syntax is only text inside a fence or a longer comment."""
     matches = list(pattern.finditer(text))
-    edges = _span_edges(text) if matches else ()
+    if not matches:
+        return matches
+    edges = _span_edges(text)
     return [found for found in matches if bisect_right(edges, found.start()) % 2 == 0]
 
 
@@ -43,4 +47,6 @@ def _span_edges(text: str) -> tuple[int, ...]:
         return ()
     from vaultkeeper.markdown.spans import find_spans
 
-    return tuple(edge for span in find_spans(text.replace("\r", " ")) for edge in (span.start, span.end))
+    # A property, such as a marker or an agent's name, opens no span.
+    spans = find_spans(text.replace("\r", " "), body_start(text))
+    return tuple(edge for span in spans for edge in (span.start, span.end))

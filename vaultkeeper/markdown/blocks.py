@@ -1,23 +1,24 @@
-"""mistune's block parser, made to give the position of each top-level block.
+"""The top-level blocks of a note, with their place in its text.
 
 mistune's handlers keep no positions, so each has a stand-in here. A pattern is mistune's unless a comment says why not.
-The source has every fence, comment and math block folded onto one line, and a line end after its last line.
-
-The top-level blocks of a note, with their place in its text.
+What mistune reads has every fence, comment and math block folded onto one line, and a line end after its last line.
 """
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Literal
 
 from mistune import BlockParser, BlockState
 
 from vaultkeeper.markdown.archive_link import LINK_LINE
 from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.spans import find_spans, fold
+from vaultkeeper.markdown.text import LIST_MARK
 
-_BULLET = r"(?:[-*+]|\d{1,9}[.)])(?=[ \t\n])"
+_BULLET = rf"{LIST_MARK}(?=[ \t\n])"
 _RULES = {
     # mistune takes a form feed for a blank line, which would part an entry from its children.
     "blank_line": r"^(?:[ \t]*+\n)++",
@@ -51,6 +52,112 @@ _NO_PARAGRAPH = re.compile(rf"(?:[ \t>]|{_BULLET})*+(?:\n|```|~~~|<!--|#{{1,6}}[
 _RUN_IN_LABEL = re.compile(r"(?:\*\*[^*]++\*\*|\[[^\]]++\]):? \S")
 _SENTENCE_ENDS = (".", "!", "。", "！")
 _LONGEST_TITLE = 80
+# An input method's wide space after the #s, or the BOM of a file that was appended to the note.
+_ODD_SPACE = re.compile(r"[\ufeff\u2000-\u200b\u202f\u3000]")
+_ODDLY_SPACED_HEADING = re.compile(rf"^[ \ufeff\u200b]{{0,3}}#{{1,6}}(?: |{_ODD_SPACE.pattern})", re.MULTILINE)
+
+BlockKind = Literal[
+    "heading",
+    "item",
+    "paragraph",
+    "table",
+    "code",
+    "math",
+    "quote",
+    "comment",
+    "html",
+    "rule",
+    "definition",
+    "archive_link",
+]
+
+
+@dataclass(slots=True)
+class Block:
+    """Whole lines, without the blank ones that follow. Each top-level list item is a block, with its children."""
+
+    kind: BlockKind
+    start: int
+    end: int
+    line: int
+    note: str = field(repr=False, compare=False)  # the whole text
+    folded_note: str = field(repr=False, compare=False)  # as in `Document`
+    level: int = 0  # of a heading
+    title: str = ""  # of a heading
+    headings: tuple[str, ...] = ()  # the titles above it, outermost first; a heading's own is not among them
+    unclosed: bool = False  # it opens a fence, comment or math block that is never closed
+    doubtful: bool = False  # it may have swallowed a heading because a closer is missing
+
+    @property
+    def folded(self) -> str:
+        return self.folded_note[self.start : self.end]
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    text: str
+    folded: str  # the text at the same offsets, with spaces for CR and for line ends in fences, comments and math
+    start: int  # after the frontmatter
+    blocks: list[Block]
+    unclosed: list[tuple[int, str]]  # the line, and what is opened there
+
+
+def read_blocks(text: str, start: int | None = None) -> Document:
+    """Reads from `start`, by default from the end of the frontmatter. What is never closed covers only its own line."""
+    if start is None:
+        start = body_start(text)
+    source = text.replace("\r", " ").replace("\xa0", " ")  # pasted text has no-break spaces after # and -
+    if start:
+        source = "\n" * start + source[start:]  # so that a heading right after a BOM starts a line
+    if not source.isascii() and _ODD_SPACE.search(source):
+        source = _ODDLY_SPACED_HEADING.sub(lambda opener: _ODD_SPACE.sub(" ", opener[0]), source)
+    if not source.endswith("\n"):
+        source += "\n"
+    spans = find_spans(source, start)
+    folded = fold(source, spans)
+    blocks = _parse(text, folded, start)
+    unclosed = []
+    for span in spans:
+        if span.closed and not span.doubtful:
+            continue
+        block = blocks[bisect_right(blocks, span.start, key=lambda block: block.start) - 1]
+        block.doubtful |= span.doubtful
+        if not span.closed:
+            block.unclosed = True
+            unclosed.append(span)
+    lines = _line_numbers(text, [span.start for span in unclosed])
+    return Document(
+        text, folded, start, blocks, [(line, span.what) for line, span in zip(lines, unclosed, strict=True)]
+    )
+
+
+def _parse(text: str, folded: str, start: int) -> list[Block]:
+    state = _State()
+    state.process(folded)
+    state.cursor = start
+    _Parser().parse(state)
+    blocks = []
+    above: list[Block] = []
+    titles: tuple[str, ...] = ()
+    for token, line in zip(state.tokens, _line_numbers(text, [token["start"] for token in state.tokens]), strict=True):
+        end = min(token["end"], len(text))
+        level = token.get("level", 0)
+        title = token.get("title", "")
+        block = Block(token["type"], token["start"], end, line, text, folded, level, title, titles)
+        if level:
+            above = [heading for heading in above if heading.level < level]
+            block.headings = titles[: len(above)]
+            above.append(block)
+            titles = (*block.headings, title)
+        blocks.append(block)
+    return blocks
+
+
+def _line_numbers(text: str, starts: list[int]) -> Iterator[int]:
+    line = 1
+    for previous, start in pairwise([0, *starts]):
+        line += text.count("\n", previous, start)
+        yield line
 
 
 class _State(BlockState):
@@ -104,15 +211,6 @@ class _Parser(BlockParser):
                 return state.add("table", _table_end(state.src, m.end() + 1))
             case kind:
                 return state.add("definition" if kind == "footnote" else str(kind), state.find_line_end_at(m.end() - 1))
-
-
-def parse(source: str, start: int) -> list[dict[str, Any]]:
-    """Tokens with `type`, `start` and `end`; a heading also has `level` and `title`."""
-    state = _State()
-    state.process(source)
-    state.cursor = start
-    _Parser().parse(state)
-    return state.tokens
 
 
 def _atx_heading(found: re.Match[str], state: _State) -> int:
@@ -214,85 +312,3 @@ def _table_end(source: str, position: int) -> int:
             break
         position = end
     return position
-
-
-BlockKind = Literal[
-    "heading",
-    "item",
-    "paragraph",
-    "table",
-    "code",
-    "math",
-    "quote",
-    "comment",
-    "html",
-    "rule",
-    "definition",
-    "archive_link",
-]
-
-# An input method's wide space after the #s, or the BOM of a file that was appended to the note.
-_ODD_SPACE = re.compile(r"[\ufeff\u2000-\u200b\u202f\u3000]")
-_ODDLY_SPACED_HEADING = re.compile(rf"^[ \ufeff\u200b]{{0,3}}#{{1,6}}(?: |{_ODD_SPACE.pattern})", re.MULTILINE)
-
-
-@dataclass(slots=True)
-class Block:
-    """Whole lines, without the blank ones that follow. Each top-level list item is a block, with its children."""
-
-    kind: BlockKind
-    start: int
-    end: int
-    line: int
-    level: int = 0  # of a heading
-    title: str = ""  # of a heading
-    headings: tuple[str, ...] = ()  # the titles above it, outermost first; a heading's own is not among them
-    unclosed: bool = False  # it opens a fence, comment or math block that is never closed
-    doubtful: bool = False  # it may have swallowed a heading because a closer is missing
-
-
-@dataclass(frozen=True, slots=True)
-class Document:
-    text: str
-    folded: str  # the text at the same offsets, with spaces for CR and for line ends in fences, comments and math
-    start: int  # after the frontmatter
-    blocks: list[Block]
-    unclosed: list[tuple[int, str]]  # the line, and what is opened there
-
-
-def read_blocks(text: str, start: int | None = None) -> Document:
-    """Reads from `start`, by default from the end of the frontmatter. What is never closed covers only its own line."""
-    start = body_start(text) if start is None else start
-    source = text.replace("\r", " ").replace("\xa0", " ")  # pasted text has no-break spaces after # and -
-    if start:
-        source = "\n" * start + source[start:]  # so that a heading right after a BOM starts a line
-    if not source.isascii() and _ODD_SPACE.search(source):
-        source = _ODDLY_SPACED_HEADING.sub(lambda opener: _ODD_SPACE.sub(" ", opener[0]), source)
-    if not source.endswith("\n"):
-        source += "\n"
-    spans = find_spans(source, start)
-    folded = fold(source, spans)
-    blocks, line, counted = [], 1, 0
-    levels: list[int] = []
-    titles: tuple[str, ...] = ()
-    for token in parse(folded, start):
-        line += text.count("\n", counted, token["start"])
-        counted = token["start"]
-        end = min(token["end"], len(text))
-        level, title = token.get("level", 0), token.get("title", "")
-        while level and levels and levels[-1] >= level:
-            levels, titles = levels[:-1], titles[:-1]
-        blocks.append(Block(token["type"], counted, end, line, level, title, titles))
-        if level:
-            levels, titles = [*levels, level], (*titles, title)
-    unclosed, line, counted = [], 1, 0
-    for span in spans:
-        if span.doubtful or not span.closed:
-            block = blocks[bisect_right(blocks, span.start, key=lambda block: block.start) - 1]
-            block.doubtful |= span.doubtful
-            block.unclosed |= not span.closed
-        if not span.closed:
-            line += text.count("\n", counted, span.start)
-            counted = span.start
-            unclosed.append((line, span.what))
-    return Document(text, folded, start, blocks, unclosed)

@@ -1,7 +1,4 @@
-"""The names of the months, in lower case. To add a language, add its words to each line.
-
-Finds dates as people write them.
-"""
+"""Finds dates as people write them."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,6 +7,7 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+# The months, in lower case. To add a language, add its words to each line.
 _NAMES = (
     "january jan januar jänner enero ene janvier janv janeiro gennaio январь января янв",
     "february feb februar febrero février fevrier févr fév fevereiro fev febbraio февраль февраля фев",
@@ -28,7 +26,6 @@ _NAMES = (
 MONTHS = {name: number for number, names in enumerate(_NAMES, 1) for name in names.split()}
 # Ordinary words, which are months only beside a year.
 MONTHS_WITH_YEAR = MONTHS | {"set": 9, "out": 10}
-
 
 _YEAR = r"(?:19|20|21)\d\d"
 _WORD = r"[^\W\d_]{3,10}+"
@@ -67,9 +64,10 @@ class WrittenDate(NamedTuple):
     separator: str = ""  # set when day and month may be the other way round, as in 04/03/2026
 
     def read(self, *, day_first: bool = True) -> date | None:
-        month, day = (self.day, self.month) if self.separator and not day_first else (self.month, self.day)
         try:
-            return date(self.year, month, day)
+            if self.separator and not day_first:
+                return date(self.year, self.day, self.month)
+            return date(self.year, self.month, self.day)
         except ValueError:
             return None
 
@@ -94,21 +92,20 @@ def full_date(text: str) -> date | None:
 def read_dates(written: Sequence[WrittenDate | None]) -> list[date | None]:
     """Reads the dates of one log, all day-first or all month-first."""
     either = [each for each in written if each and each.separator]
-    day_first = not either or min(
-        (_usually_day_first(either[0]), not _usually_day_first(either[0])), key=lambda choice: _misfit(either, choice)
-    )
+    day_first = True
+    if either:
+        usual = either[0].separator != "/"
+        day_first = min(usual, not usual, key=lambda choice: _misfit(either, choice))
     return [each.read(day_first=day_first) if each else None for each in written]
-
-
-def _usually_day_first(written: WrittenDate) -> bool:
-    return written.separator != "/"
 
 
 def _misfit(written: list[WrittenDate], day_first: bool) -> tuple[int, int]:
     """How many dates this reading makes impossible, and how far it makes the others jump."""
     days = [day.toordinal() for each in written if (day := each.read(day_first=day_first))]
-    dotted = written[0].separator == "."  # nobody writes those month-first
-    return len(written) - len(days), 0 if dotted else sum(abs(after - before) for before, after in pairwise(days))
+    jumps = 0
+    if written[0].separator != ".":  # nobody writes dotted dates month-first
+        jumps = sum(abs(after - before) for before, after in pairwise(days))
+    return len(written) - len(days), jumps
 
 
 def _first(forms: Iterable[str], text: str) -> WrittenDate | None:
@@ -125,10 +122,11 @@ def _first(forms: Iterable[str], text: str) -> WrittenDate | None:
 
 def _written(found: re.Match[str]) -> WrittenDate | None:
     parts = found.groupdict()
-    year, day = int(parts.get("y") or 0), int(parts.get("d") or 0)
+    year = int(parts.get("y") or 0)
+    day = int(parts.get("d") or 0)
     if week := parts.get("week"):
         thursday = date.fromisocalendar(year, 1, 4) + timedelta(weeks=int(week) - 1)
-        return WrittenDate(found.start(), found.end(), thursday.year, thursday.month, thursday.day)
+        return WrittenDate(*found.span(), thursday.year, thursday.month, thursday.day)
     if name := parts.get("name") or parts.get("name2"):
         month = (MONTHS_WITH_YEAR if year and day else MONTHS).get(name.lower(), 0)
     else:
@@ -136,4 +134,6 @@ def _written(found: re.Match[str]) -> WrittenDate | None:
     separator = parts.get("either", "")
     if not 1 <= month <= (31 if separator and day <= 12 else 12) or day > 31:
         return None
-    return WrittenDate(found.start(), found.end(), year + 2000 if 0 < year < 100 else year, month, day, separator)
+    if 0 < year < 100:
+        year += 2000
+    return WrittenDate(*found.span(), year, month, day, separator)

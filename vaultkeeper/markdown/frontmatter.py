@@ -1,8 +1,6 @@
-"""Finds a note's frontmatter and parses it into YAML nodes that know their place. YAML is imported on first use.
+"""Reads a note's properties and markers, and changes the markers without touching any other byte.
 
-Reads a note's properties and markers, and changes the markers without touching any other byte.
-
-Recognising the notes that vaultkeeper wrote.
+YAML is imported on first use, since `context` and the hook seldom need it.
 """
 
 import io
@@ -13,6 +11,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from vaultkeeper.errors import NoteError
+
+Edit = tuple[int, int, str]
 
 MARKER_KEYS = ("durable_sections", "rolling_sections")
 
@@ -30,6 +30,13 @@ _QUOTED_OR_BRACKETED = re.compile(
     r"|(?P<bracketed>\[\[(?![\[\"'])(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+\]\]|\{\{[^{}\n]*+\}\}|<%[^<>\n]*%>)"
 )
 _MASK = {ord(sign): 0x10FF00 + ord(sign) for sign in "[]{}<>%#:,|\"'\\\t"}  # private-use code points
+_BEFORE_PROPERTY = re.compile(r"^(?=[\w\"'])", re.MULTILINE)
+_PLAIN_PROPERTY = re.compile(r'(\w+): (\w[\w-]*|"[^"\\\n]*")\r?\n')
+_HEADING_LINK = re.compile(r"\[\[[^\[\]#|]*#([^|]*)(?:\|.*)?\]\]", re.DOTALL)
+_EMPHASIS = r"[*_`~=\ufe0e\ufe0f]"
+# Obsidian turns these into spaces when it links to a heading.
+_SPACING = r"[\s\[\]#|^:\\\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffd-\uffff]+"
+_INVALID_BYTE = r"[\ud800-\udfff]"
 
 
 class FrontmatterError(NoteError):
@@ -45,6 +52,13 @@ class YamlBlock(NamedTuple):
     body: int  # after the closing line
 
 
+class Markers(NamedTuple):
+    """None stands for a key that is absent."""
+
+    durable: tuple[str, ...] | None = None
+    rolling: tuple[str, ...] | None = None
+
+
 def find_block(text: str) -> YamlBlock | None:
     """None also for two `---` rules with ordinary Markdown between them."""
     opener = _OPENER.match(text)
@@ -56,73 +70,6 @@ def find_block(text: str) -> YamlBlock | None:
     if first and not _PROPERTY.match(first[0]) and not _MARKER_KEY.search(text, start, end):
         return None
     return YamlBlock(start, end, closer.end())
-
-
-def refuse_unclosed_markers(text: str) -> None:
-    """To read on as if there were no frontmatter would replace the owner's markers with guesses."""
-    if opener := _OPENER.match(text):
-        blank = _BLANK_LINE.search(text, opener.end())
-        if _MARKER_KEY.search(text, opener.end(), blank.start() if blank else len(text)):
-            raise FrontmatterError(1, "no `---` line closes it")
-
-
-def without_unprintable(source: str) -> str:
-    return re.sub(_UNPRINTABLE, "\ufffd", source)
-
-
-def mask_brackets(source: str) -> str:
-    """The same length, with unquoted `[[links]]` and `{{templates}}`, which are not YAML, turned into plain words."""
-    return _QUOTED_OR_BRACKETED.sub(lambda found: found[0].translate(_MASK if found["bracketed"] else {}), source)
-
-
-def unmask(value: str) -> str:
-    return value.translate({masked: plain for plain, masked in _MASK.items()})
-
-
-def compose(source: str) -> list[tuple[Any, Any]]:
-    """The (key, value) nodes. No value is built, so duplicate keys, odd tags and impossible dates do no harm."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
-    try:
-        root = YAML(typ="safe", pure=True).compose(mask_brackets(without_unprintable(source)))
-    except (YAMLError, ValueError, OverflowError, RecursionError) as error:
-        raise _explain(error, source) from error
-    if root is None:
-        return []
-    if root.id != "mapping":
-        raise FrontmatterError(root.start_mark.line + 2, "expected `name: value`")
-    return list(root.value)
-
-
-def _explain(error: Exception, source: str) -> FrontmatterError:
-    mark = getattr(error, "problem_mark", None)
-    if mark and mark.index >= len(source.rstrip()):
-        mark = getattr(error, "context_mark", None) or mark  # where the unfinished thing began
-    cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
-    cause = re.sub(r"'(\w[^']+)'", r'"\1"', cause)  # a word of the note, which an alert leaves out once it is quoted
-    return FrontmatterError(mark.line + 2 if mark else 1, cause.replace("'<stream end>'", "the closing `---`"))
-
-
-__all__ = ["FrontmatterError", "Markers", "body_start", "marker_edits", "marker_key", "read_markers", "read_properties"]
-
-Edit = tuple[int, int, str]
-
-_BEFORE_PROPERTY = re.compile(r"^(?=[\w\"'])", re.MULTILINE)
-_PLAIN_PROPERTY = re.compile(r'(\w+): (\w[\w-]*|"[^"\\\n]*")\r?\n')
-_HEADING_LINK = re.compile(r"\[\[[^\[\]#|]*#([^|]*)(?:\|.*)?\]\]", re.DOTALL)
-# Wide character classes are slow to compile, and `context` seldom needs them.
-_EMPHASIS = r"[*_`~=\ufe0e\ufe0f]"
-# Obsidian turns these into spaces when it links to a heading.
-_SPACING = r"[\s\[\]#|^:\\\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffd-\uffff]+"
-_INVALID_BYTE = r"[\ud800-\udfff]"
-
-
-class Markers(NamedTuple):
-    """None stands for a key that is absent."""
-
-    durable: tuple[str, ...] | None = None
-    rolling: tuple[str, ...] | None = None
 
 
 def body_start(text: str) -> int:
@@ -141,16 +88,23 @@ def marker_key(name: str) -> str:
 
 def read_properties(text: str) -> dict[str, object]:
     """Dates, numbers and `no` stay text. A property that is not valid YAML is left out."""
-    block = find_block(text)
-    source = without_unprintable(text[block.start : block.end]) if block else ""
+    source = _without_unprintable(_source(text))
     # One by one, so that a slip in one property does not disown an archive note or hide a digest's date.
     return dict(pair for written in _BEFORE_PROPERTY.split(source) if written for pair in _load(written))
+
+
+def own_properties(text: str, kind: str | None = None) -> dict[str, str] | None:
+    """The flat properties of our note, or None for anyone else's note and for one of another kind."""
+    found = {name: value for name, value in read_properties(text).items() if isinstance(value, str)}
+    if "vaultkeeper" in found and kind in (None, found["vaultkeeper"]):
+        return found
+    return None
 
 
 def read_markers(text: str) -> Markers:
     block = find_block(text)
     if not block:
-        refuse_unclosed_markers(text)
+        _refuse_unclosed_markers(text)
         return Markers()
     source = text[block.start : block.end]
     pairs = [*_properties(source)]
@@ -162,7 +116,7 @@ def marker_edits(text: str, markers: Markers) -> list[Edit]:
     if _keys(read_markers(text)) == _keys(markers):
         return []
     newline = "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
-    wanted = dict(zip(MARKER_KEYS, (markers.durable, markers.rolling), strict=True))
+    wanted = dict(zip(MARKER_KEYS, markers, strict=True))
     if block := find_block(text):
         found = _block_edits(text[block.start : block.end], wanted, newline)
         edits = sorted((block.start + start, block.start + end, new) for start, end, new in found)
@@ -173,9 +127,56 @@ def marker_edits(text: str, markers: Markers) -> list[Edit]:
     return edits
 
 
+def _source(text: str) -> str:
+    block = find_block(text)
+    return text[block.start : block.end] if block else ""
+
+
+def _refuse_unclosed_markers(text: str) -> None:
+    """To read on as if there were no frontmatter would replace the owner's markers with guesses."""
+    if opener := _OPENER.match(text):
+        blank = _BLANK_LINE.search(text, opener.end())
+        if _MARKER_KEY.search(text, opener.end(), blank.start() if blank else len(text)):
+            raise FrontmatterError(1, "no `---` line closes it")
+
+
+def _without_unprintable(source: str) -> str:
+    return re.sub(_UNPRINTABLE, "\ufffd", source)
+
+
+def _mask_brackets(source: str) -> str:
+    """The same length, with unquoted `[[links]]` and `{{templates}}`, which are not YAML, turned into plain words."""
+    return _QUOTED_OR_BRACKETED.sub(lambda found: found[0].translate(_MASK if found["bracketed"] else {}), source)
+
+
+def _compose(source: str) -> list[tuple[Any, Any]]:
+    """The (key, value) nodes. No value is built, so duplicate keys, odd tags and impossible dates do no harm."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        root = YAML(typ="safe", pure=True).compose(_mask_brackets(_without_unprintable(source)))
+    except (YAMLError, ValueError, OverflowError, RecursionError) as error:
+        raise _explain(error, source) from error
+    if root is None:
+        return []
+    if root.id != "mapping":
+        raise FrontmatterError(root.start_mark.line + 2, "expected `name: value`")
+    return list(root.value)
+
+
+def _explain(error: Exception, source: str) -> FrontmatterError:
+    mark = getattr(error, "problem_mark", None)
+    if mark and mark.index >= len(source.rstrip()):
+        mark = getattr(error, "context_mark", None) or mark  # where the unfinished thing began
+    cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
+    cause = re.sub(r"'(\w[^']+)'", r'"\1"', cause)  # a word of the note, which an alert leaves out once it is quoted
+    return FrontmatterError(mark.line + 2 if mark else 1, cause.replace("'<stream end>'", "the closing `---`"))
+
+
 def _properties(source: str) -> Iterator[tuple[Any, Any]]:
     """With those under `metadata`, where Claude Code moves every key that it does not know."""
-    for key, value in compose(source):
+    for key, value in _compose(source):
         if key.value != "metadata" or (value.id != "mapping" and value.value):
             yield key, value
         elif value.id == "mapping":
@@ -191,7 +192,7 @@ def _load(written: str) -> list[tuple[str, object]]:
 
     try:
         # Only the handler's loader: `frontmatter.loads` misses a BOM and trips over a key named `content`.
-        loaded = YAMLHandler().load(mask_brackets(written), Loader=yaml.BaseLoader)
+        loaded = YAMLHandler().load(_mask_brackets(written), Loader=yaml.BaseLoader)
     except (yaml.YAMLError, ValueError, OverflowError, RecursionError):
         return []
     return [(name, _unmasked(value)) for name, value in loaded.items()] if isinstance(loaded, dict) else []
@@ -199,12 +200,14 @@ def _load(written: str) -> list[tuple[str, object]]:
 
 def _unmasked(value: object) -> object:
     if isinstance(value, list):
-        return [unmask(item) if isinstance(item, str) else item for item in value]
-    return unmask(value) if isinstance(value, str) else value
+        return [item if isinstance(item, list) else _unmasked(item) for item in value]
+    if isinstance(value, str):
+        return value.translate({masked: plain for plain, masked in _MASK.items()})
+    return value
 
 
 def _keys(markers: Markers) -> list[list[str] | None]:
-    return [None if names is None else [*map(marker_key, names)] for names in (markers.durable, markers.rolling)]
+    return [None if names is None else [*map(marker_key, names)] for names in markers]
 
 
 def _end(node: Any) -> int:
@@ -258,7 +261,7 @@ def _line_span(source: str, start: int, end: int) -> tuple[int, int]:
 
 
 def _block_edits(source: str, wanted: dict[str, tuple[str, ...] | None], newline: str) -> Iterator[Edit]:
-    pairs = compose(source)
+    pairs = _compose(source)
     indent = " " * pairs[0][0].start_mark.column if pairs else ""
     added = ""
     for name, names in wanted.items():
@@ -292,11 +295,13 @@ def _extend(source: str, key: Any, value: Any, names: tuple[str, ...], newline: 
     new = names[len(present) :]
     if value.id != "sequence" or not value.value:
         if value.value == "":
+            if value.style:
+                return None
             colon = source.index(":", key.end_mark.index) + 1
-            return None if value.style else (colon, colon, f" {_flow(names)}")
-        return (
-            None if getattr(value, "style", None) in ("|", ">") else (value.start_mark.index, _end(value), _flow(names))
-        )
+            return colon, colon, f" {_flow(names)}"
+        if getattr(value, "style", None) in ("|", ">"):
+            return None
+        return value.start_mark.index, _end(value), _flow(names)
     end = _end(value.value[-1])
     if value.flow_style:
         return end, end, f", {_flow(new)[1:-1]}"
@@ -307,8 +312,7 @@ def _extend(source: str, key: Any, value: Any, names: tuple[str, ...], newline: 
 
 
 def _other_properties(text: str) -> list[str]:
-    block = find_block(text)
-    source = text[block.start : block.end] if block else ""
+    source = _source(text)
     others = ((key, value) for key, value in _properties(source) if key.value not in MARKER_KEYS)
     return [f"{_scalar(key, source)}: {_scalar(value, source)}" for key, value in others]
 
@@ -326,9 +330,3 @@ def _check(text: str, edits: list[Edit], markers: Markers) -> None:
         raise refusal from error
     if not sound or changed[body_start(changed) :] != text[body_start(text) :]:
         raise refusal
-
-
-def own_properties(text: str, kind: str | None = None) -> dict[str, str] | None:
-    """The flat properties of our note, or None for anyone else's note and for one of another kind."""
-    found = {name: value for name, value in read_properties(text).items() if isinstance(value, str)}
-    return found if "vaultkeeper" in found and kind in (None, found["vaultkeeper"]) else None

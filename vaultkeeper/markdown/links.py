@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from vaultkeeper.markdown.text import CODE_SPAN, spliced
+
 _FENCE = r"^[ \t>]*(?:[-*+] )?(?P<fence>`{3,}+(?=[^`\n]*$)|~{3,}+)(?s:.*?)(?:^[ \t>]*(?P=fence)[`~]*[ \t\r]*$|\Z)"
-_CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`)[^\n]{1,1000}?(?<!`)(?P=ticks)(?!`)"
 _LINK = re.compile(
-    rf"{_FENCE}|{_CODE_SPAN}"
+    rf"{_FENCE}|{CODE_SPAN}"
     r"|\[\[(?P<wiki>[^\[\]|\n]{1,500}?)(?:\\?\|[^\[\]\n]{0,500})?\]\]"
     r"|\]\([ \t]*(?:<(?P<angled>[^<>\n]{1,1000})>|(?P<url>(?:[^\s()]|\([^\s()]{0,200}\)){1,1000}+))"
     r"|^ {0,3}\[(?!\^)(?P<name>[^\[\]\n]{1,200})\]:[ \t]*<?(?P<defined>[^\s<>]+)"
@@ -38,21 +39,28 @@ class Link(NamedTuple):
     @property
     def path(self) -> str:
         """Empty for a link within the note."""
-        path = self.target.partition("#")[0]
-        return "" if self.style == "label" else unquote(path) if self.style == "url" else path.strip()
+        if self.style == "label":
+            return ""
+        return self._decoded(self.target.partition("#")[0])
 
     @property
     def anchor(self) -> str:
         """Comparable with the result of `anchors`; empty for a link to a whole note."""
         if self.style == "label":
             return label_key(self.target)
-        fragment = self.target.rpartition("#")[2] if "#" in self.target else ""
-        return _anchor_key(unquote(fragment) if self.style == "url" else fragment)
+        if "#" not in self.target:
+            return ""
+        return _anchor_key(self._decoded(self.target.rpartition("#")[2]))
+
+    def _decoded(self, part: str) -> str:
+        return unquote(part) if self.style == "url" else part.strip()
 
 
 def find_links(text: str) -> Iterator[Link]:
     """Links to notes and files, and whatever may name a definition. Not web links, and nothing in code."""
-    for match in _LINK.finditer(text) if "[" in text else ():
+    if "[" not in text:
+        return
+    for match in _LINK.finditer(text):
         group = match.lastgroup
         if group == "defined":
             yield Link(*match.span("name"), "label", match["name"])
@@ -66,28 +74,29 @@ def find_links(text: str) -> Iterator[Link]:
 
 
 def replace_links(text: str, retarget: Callable[[Link], str]) -> str:
-    parts, position = [], 0
-    for link in find_links(text):
-        if (target := retarget(link)) != link.target:
-            parts += [text[position : link.start], target]
-            position = link.end
-    return "".join(parts) + text[position:] if parts else text
+    return spliced(
+        text, [(link.start, link.end, new) for link in find_links(text) if (new := retarget(link)) != link.target]
+    )
 
 
 def anchors(text: str) -> set[str]:
     """The headings and block ids in text."""
     if "```" in text or "~~~" in text:
         text = re.sub(_FENCE, "", text, flags=re.MULTILINE)
-    has_heading = "#" in text or "\n-" in text or "\n=" in text
-    headings = (atx or setext for atx, setext in _HEADING.findall(text)) if has_heading else ()
-    block_ids = _BLOCK_ID.findall(text) if "^" in text else ()
-    return {_anchor_key(name) for name in (*headings, *block_ids)} - {""}
+    names = []
+    if "#" in text or "\n-" in text or "\n=" in text:
+        names += [atx or setext for atx, setext in _HEADING.findall(text)]
+    if "^" in text:
+        names += _BLOCK_ID.findall(text)
+    return set(map(_anchor_key, names)) - {""}
 
 
 def definitions(text: str) -> dict[str, str]:
     """Footnote and reference definitions by label key. The first of a label counts."""
     found: dict[str, str] = {}
-    for match in _DEFINITION.finditer(text) if "]:" in text else ():
+    if "]:" not in text:
+        return found
+    for match in _DEFINITION.finditer(text):
         found.setdefault(label_key(match[1] or match[2]), match[0].strip())
     return found
 

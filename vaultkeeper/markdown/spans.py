@@ -4,10 +4,12 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+from vaultkeeper.markdown.text import LIST_MARK, spliced
+
 FENCE, COMMENT, HTML_COMMENT, MATH = "code fence", "%% comment", "HTML comment", "math block"
 
 _OPENER = re.compile(
-    r"^(?P<lead>[ \t]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?)"
+    rf"^(?P<lead>[ \t]*+(?:{LIST_MARK}[ \t]++)?)"
     r"(?:(?P<fence>`{3,}+(?=[^`\n]*+$)|~{3,}+)(?P<info>.*)|(?P<math>\$\$(?!\$))|>.*)"  # a quote ends what it opens
     r"|(?P<code>`++)|(?<!\\)(?P<html><!--)|(?<![\\%])(?P<comment>%%)",
     re.MULTILINE,
@@ -32,12 +34,14 @@ class Span:
 def find_spans(text: str, start: int = 0) -> list[Span]:
     """The spans that cover several lines or are never closed, in order."""
     spans: list[Span] = []
-    position = start if any(sign in text for sign in _SIGNS) else len(text)
+    if not any(sign in text for sign in _SIGNS):
+        return spans
+    position = start
     while opener := _OPENER.search(text, position):
         position = opener.end()
         if opener["code"]:
             position = _after_code_span(text, opener)
-        elif span := _fence(text, opener) if opener["fence"] else _comment_or_math(text, opener):
+        elif span := _span_from(text, opener):
             position = span.end
             if not span.closed or text.find("\n", span.start, span.end) >= 0:
                 spans.append(span)
@@ -47,17 +51,14 @@ def find_spans(text: str, start: int = 0) -> list[Span]:
 
 def fold(text: str, spans: list[Span]) -> str:
     """The same length, with each span on one line."""
-    parts: list[str] = []
-    position = 0
-    for span in spans:
-        parts += text[position : span.start], text[span.start : span.end].replace("\n", " ")
-        position = span.end
-    return "".join([*parts, text[position:]])
+    return spliced(text, [(span.start, span.end, text[span.start : span.end].replace("\n", " ")) for span in spans])
 
 
 def _after_code_span(text: str, opener: re.Match[str]) -> int:
     closer = text.find(opener[0], opener.end(), opener.end() + _LONGEST_CODE_SPAN)
-    return closer + len(opener[0]) if closer >= 0 and text.find("\n", opener.end(), closer) < 0 else opener.end()
+    if closer < 0 or "\n" in text[opener.end() : closer]:
+        return opener.end()
+    return closer + len(opener[0])
 
 
 @cache
@@ -69,11 +70,15 @@ def _fence(text: str, opener: re.Match[str]) -> Span:
     indent = len(opener["lead"].expandtabs(4))
     following = _fence_line(opener["fence"][:_LONGEST_FENCE], min(indent, 32)).search(text, opener.end())
     # A fence line that names a language opens the next block, so this one was left open.
-    end = following.end() if following and not following[1].strip() else None
-    return Span(FENCE, opener.start("fence"), end or opener.end(), end is not None, not opener["info"].strip())
+    end = opener.end()
+    if following and not following[1].strip():
+        end = following.end()
+    return Span(FENCE, opener.start("fence"), end, end > opener.end(), not opener["info"].strip())
 
 
-def _comment_or_math(text: str, opener: re.Match[str]) -> Span | None:
+def _span_from(text: str, opener: re.Match[str]) -> Span | None:
+    if opener["fence"]:
+        return _fence(text, opener)
     after = opener.end()
     if opener["html"]:
         following = text.find("<!--", after)

@@ -2,11 +2,18 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 
 from vaultkeeper.markdown.frontmatter import body_start
 
+# What opens a list item, for use in patterns. A space follows it.
+LIST_MARK = r"(?:[-*+]|\d{1,9}[.)])"
+# All that stands before an item's words: indentation, quote marks, the list mark and a task's box.
+ITEM_START = re.compile(rf"[\s>]*+{LIST_MARK}\s++(?:\[.\]\s++)?")
+CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`)[^\n]{1,1000}?(?<!`)(?P=ticks)(?!`)"
+
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_COMMENT_MARK = re.compile(r"<!--|%%")
+_COMMENT_OR_OPEN_REST = re.compile(r"<!--.*?-->|%%.*?%%|((?:<!--|%%).*)", re.DOTALL)
 _SAYS_NOTHING = re.compile(r"#{1,6}(?:\s.*)?|(?:[-*+>_=|:\s\ufeff\u200b]|\d+[.)]|\[ \])*+")
 _UNDERLINE = re.compile(r"=+|-{2,}")
 
@@ -20,8 +27,9 @@ def encode(text: str) -> bytes:
 
 
 def digest(content: str | bytes, length: int = 16) -> str:
-    data = content if isinstance(content, bytes) else content.encode("utf-8", "surrogatepass")
-    return hashlib.sha256(data).hexdigest()[:length]
+    if isinstance(content, str):
+        content = content.encode("utf-8", "surrogatepass")
+    return hashlib.sha256(content).hexdigest()[:length]
 
 
 def split_lines(text: str) -> list[str]:
@@ -34,12 +42,29 @@ def text_lines(text: str) -> list[str]:
     return [line.rstrip("\r") for line in text.split("\n") if line.strip()]
 
 
+def without_list_mark(text: str) -> str:
+    start = ITEM_START.match(text)
+    return text[start.end() :] if start else text
+
+
+def spliced(text: str, splices: Iterable[tuple[int, int, str]]) -> str:
+    """Each is (start, end, replacement). They are in order, and don't overlap."""
+    parts: list[str] = []
+    position = 0
+    for start, end, replacement in splices:
+        parts += text[position:start], replacement
+        position = end
+    return "".join(parts) + text[position:]
+
+
 def line_end(text: str) -> str:
     return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
 
 
 def ended(text: str, eol: str = "\n") -> str:
-    return text if not text or text.endswith("\n") else text + eol
+    if text and not text.endswith("\n"):
+        return text + eol
+    return text
 
 
 def padding(text: str, eol: str = "\n") -> str:
@@ -55,21 +80,9 @@ def body(text: str) -> str:
 
 def says_nothing(text: str) -> bool:
     """Only white space, frontmatter, headings, comments or blank bullets."""
-    lines = re.split(r"\r\n?|\n", _without_comments(body(text)))
+    lines = re.split(r"\r\n?|\n", _COMMENT_OR_OPEN_REST.sub(r"\1", body(text)))
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         is_heading = _UNDERLINE.fullmatch(following.strip()) and not line.lstrip().startswith(("- ", "* ", "+ "))
         if not is_heading and not _SAYS_NOTHING.fullmatch(line.strip()):
             return False
     return True
-
-
-def _without_comments(text: str) -> str:
-    parts, position = [], 0
-    while opening := _COMMENT_MARK.search(text, position):
-        closer = "%%" if opening[0] == "%%" else "-->"
-        end = text.find(closer, opening.end())
-        if end < 0:
-            break
-        parts.append(text[position : opening.start()])
-        position = end + len(closer)
-    return "".join(parts) + text[position:]

@@ -1,11 +1,4 @@
-"""Entries that must stay because a link leads to them.
-
-Keeping the links of moved text whole: the one exception to byte for byte.
-
-The references in a memory file: an index's lines, and `@path` imports.
-
-The line that stays where text has left for a topic note.
-"""
+"""The links of moved text: what they hold in place, how they are kept whole, and index lines, imports and pointers."""
 
 import posixpath
 import re
@@ -31,6 +24,20 @@ from vaultkeeper.markdown.links import (
 from vaultkeeper.markdown.text import body, digest, split_lines
 from vaultkeeper.note.model import Entry, Outline
 from vaultkeeper.wording import printable
+
+# A list item that starts with a link, and has no line of its own below it.
+_INDEX_LINE = re.compile(r"^[-*+] \**\[[^\n]*\.md[^\n]*+(?:\n(?![ \t]+\S|\w)|\Z)", re.MULTILINE)
+# A person's handle and an npm scope have neither a file's ending nor a relative start.
+_IMPORT = re.compile(
+    r"^ {0,3}(```|~~~)(?s:.*?)(?:^ {0,3}\1|\Z)|`[^`\n]*`|<!--(?s:.*?)(?:-->|\Z)"
+    r"|(?<!\S)@(?P<path>(?:\.\.?/|~/)[\w./-]*\w|[\w./-]+\.(?:md|txt|json|ya?ml|toml)(?![\w/-]))",
+    re.MULTILINE,
+)
+_WORDS = re.compile(r"\[([^\[\]]*)\]\(|\|([^\[\]]*)\]\]")
+_ASIDE = re.compile(r"\]\([^)]*\)|[(（][^()（）]*[)）]|^[\W\d_]*\d[.)]?\s|\s[-–—]\s.*")
+_NOT_WORDS = re.compile(r"[^\w\s./+&'-]+|(?<!\w)[_.]+|[_.]+(?!\w)")
+_LONGEST_NAME = 28
+_LONGEST_WORDS = 70
 
 
 class LinkTargets:
@@ -171,16 +178,6 @@ class Retargeter:
         return self._exists(f"{wiki_path}.md") or ("." in posixpath.basename(wiki_path) and self._exists(wiki_path))
 
 
-# A list item that starts with a link, and has no line of its own below it.
-_INDEX_LINE = re.compile(r"^[-*+] \**\[[^\n]*\.md[^\n]*+(?:\n(?![ \t]+\S|\w)|\Z)", re.MULTILINE)
-# A person's handle and an npm scope have neither a file's ending nor a relative start.
-_IMPORT = re.compile(
-    r"^ {0,3}(```|~~~)(?s:.*?)(?:^ {0,3}\1|\Z)|`[^`\n]*`|<!--(?s:.*?)(?:-->|\Z)"
-    r"|(?<!\S)@(?P<path>(?:\.\.?/|~/)[\w./-]*\w|[\w./-]+\.(?:md|txt|json|ya?ml|toml)(?![\w/-]))",
-    re.MULTILINE,
-)
-
-
 def linked_notes(text: str) -> list[str]:
     links = (link for link in find_links(text) if link.style == "url" and not link.target.startswith("~"))
     return list(dict.fromkeys(link.path for link in links if link.path.lower().endswith(".md")))
@@ -207,13 +204,6 @@ def index_end(text: str, outline: Outline) -> int:
 
 def imports(text: str) -> list[str]:
     return list(dict.fromkeys(found["path"] for found in _IMPORT.finditer(body(text)) if found["path"]))
-
-
-_WORDS = re.compile(r"\[([^\[\]]*)\]\(|\|([^\[\]]*)\]\]")
-_ASIDE = re.compile(r"\]\([^)]*\)|[(（][^()（）]*[)）]|^[\W\d_]*\d[.)]?\s|\s[-–—]\s.*")
-_NOT_WORDS = re.compile(r"[^\w\s./+&'-]+|(?<!\w)[_.]+|[_.]+(?!\w)")
-_LONGEST_NAME = 28
-_LONGEST_WORDS = 70
 
 
 class Pointer(NamedTuple):

@@ -1,7 +1,4 @@
-"""How a note was read. Offsets index the note's text, decoded as UTF-8 with surrogateescape; lines count from 1.
-
-What earlier passes know of a note that its text does not show.
-"""
+"""How a note was read. Offsets index the note's text, decoded as UTF-8 with surrogateescape; lines count from 1."""
 
 import datetime
 from collections.abc import Callable, Sequence
@@ -45,7 +42,9 @@ class Section(NamedTuple):
     @property
     def name(self) -> str:
         """What reports call it. The sections of one log of dated headings share a name."""
-        return DATED_HEADINGS if self.marker == DATED_HEADINGS else self.title or "(top of the note)"
+        if self.marker == DATED_HEADINGS:
+            return DATED_HEADINGS
+        return self.title or "(top of the note)"
 
 
 class Growth(NamedTuple):
@@ -58,7 +57,9 @@ class Growth(NamedTuple):
 
     @property
     def order(self) -> Order | None:
-        return "oldest-first" if self.lean > 0 else "newest-first" if self.lean else None
+        if not self.lean:
+            return None
+        return "oldest-first" if self.lean > 0 else "newest-first"
 
 
 class Log(NamedTuple):
@@ -90,7 +91,7 @@ class Outline(NamedTuple):
 
 
 class NotePast(NamedTuple):
-    """Hashable, so that what is worked out from it can be cached."""
+    """What earlier passes know of a note. Hashable, so that what is worked out from it can be cached."""
 
     orders: tuple[tuple[str, Order], ...] = ()  # by marker key
     growths: tuple[tuple[str, Growth], ...] = ()

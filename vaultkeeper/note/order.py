@@ -1,7 +1,4 @@
-"""Learns from one pass to the next at which end a log grows.
-
-Works out which entries of a log are the oldest.
-"""
+"""Works out which entries of a log are the oldest, and learns from one pass to the next at which end it grows."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -17,33 +14,10 @@ from vaultkeeper.note.model import Entry, Growth, Order
 
 _SUREST = 3  # so that a log that changes its habit is followed within a few passes
 _ENDS_KEPT = 8
-
-
-def observe_growth(text: str, entries: Sequence[Entry], past: Growth) -> Growth:
-    """`entries` are in document order. Only a log that has gained entries at one end, and lost none, shows anything."""
-    if not entries:
-        return past
-
-    def first_line(index: int) -> str:
-        return digest(text[entries[index].start : entries[index].end].partition("\n")[0].strip(), 8)
-
-    top, bottom, lean, added = first_line(0), first_line(-1), past.lean, len(entries) - past.entries
-    if past.entries and added > 0:
-        ends = past.tops[-1], past.bottoms[-1]
-        # An end that was seen before has come back by an undo or a stale save.
-        lean += (top, first_line(past.entries - 1)) == ends and bottom not in past.bottoms
-        lean -= (first_line(added), bottom) == ends and top not in past.tops
-    lean = max(-_SUREST, min(lean, _SUREST))
-    return Growth(len(entries), _with_latest(past.tops, top), _with_latest(past.bottoms, bottom), lean)
-
-
-def _with_latest(ends: Sequence[str], end: str) -> tuple[str, ...]:
-    return (*(each for each in ends if each != end), end)[-_ENDS_KEPT:]
-
-
 Key = TypeVar("Key", int, tuple[int, ...])
 
 ASSUMED = "assumed, since nothing in the entries shows an order"
+_CONFIGURED = "set in the config"
 
 _MIXED_SHARE = 0.2  # of the steps from one entry to the next that run against the others
 _YEAR = 365.25
@@ -59,6 +33,29 @@ class Ordering(NamedTuple):
     reason: str
 
 
+def observe_growth(text: str, entries: Sequence[Entry], past: Growth) -> Growth:
+    """`entries` are in document order. Only a log that has gained entries at one end, and lost none, shows anything."""
+    if not entries:
+        return past
+
+    def first_line(index: int) -> str:
+        return digest(text[entries[index].start : entries[index].end].partition("\n")[0].strip(), 8)
+
+    top = first_line(0)
+    bottom = first_line(-1)
+    lean = past.lean
+    added = len(entries) - past.entries
+    if past.entries and added > 0:
+        ends = past.tops[-1], past.bottoms[-1]
+        # An end that was seen before has come back by an undo or a stale save.
+        if (top, first_line(past.entries - 1)) == ends and bottom not in past.bottoms:
+            lean += 1
+        if (first_line(added), bottom) == ends and top not in past.tops:
+            lean -= 1
+    lean = max(-_SUREST, min(lean, _SUREST))
+    return Growth(len(entries), _with_latest(past.tops, top), _with_latest(past.bottoms, bottom), lean)
+
+
 def find_order(
     stamps: Sequence[Stamp],
     dates: Sequence[date | None],
@@ -69,35 +66,42 @@ def find_order(
 ) -> Ordering:
     """`intro` is the log's heading and what stands before its first entry. `grown` is what its growth shows."""
     positions = list(range(len(stamps)))
-    if override in ("oldest-first", "newest-first"):
-        return Ordering(positions[:: 1 if override == "oldest-first" else -1], override, False, "set in the config")
+    if override == "oldest-first":
+        return Ordering(positions, override, False, _CONFIGURED)
+    if override == "newest-first":
+        return Ordering(positions[::-1], override, False, _CONFIGURED)
     days = _without_mistyped_years([_day(stamp, day) for stamp, day in zip(stamps, dates, strict=True)])
     days = _with_years_mended(days, grown or known)
     evidence, (up, down) = _evidence(stamps, days)
     if grown and evidence in ("times", "numbering"):  # these start again every day, or with every list
         up = down = 0
-    order: Order
+    order, reason = _order_without_stamps(grown, known, intro)
     if up or down:
-        backwards = down > up
-        order = (
-            "mixed" if min(up, down) > _MIXED_SHARE * (up + down) else "newest-first" if backwards else "oldest-first"
-        )
+        order = "newest-first" if down > up else "oldest-first"
         reason = f"shown by the {evidence}"
-    elif grown:
-        order, backwards, reason = grown, grown == "newest-first", "shown by where it grows"
-    elif says_newest_first(intro):
-        order, backwards, reason = "newest-first", True, "stated above the entries"
-    else:
-        order = known or "oldest-first"
-        backwards = order == "newest-first"
-        reason = "as on an earlier pass" if known else ASSUMED
-    if backwards:
+    if order == "newest-first":
         positions.reverse()
     if up or down:
         positions = _sorted(positions, stamps, days)
+    if min(up, down) > _MIXED_SHARE * (up + down):
+        order = "mixed"
     if override:
-        return Ordering(positions, override, False, "set in the config")
+        return Ordering(positions, override, False, _CONFIGURED)
     return Ordering(positions, order, not (up or down or grown), reason)
+
+
+def _order_without_stamps(grown: Order | None, known: Order | None, intro: str) -> tuple[Order, str]:
+    if grown:
+        return grown, "shown by where it grows"
+    if says_newest_first(intro):
+        return "newest-first", "stated above the entries"
+    if known:
+        return known, "as on an earlier pass"
+    return "oldest-first", ASSUMED
+
+
+def _with_latest(ends: Sequence[str], end: str) -> tuple[str, ...]:
+    return (*(each for each in ends if each != end), end)[-_ENDS_KEPT:]
 
 
 def _day(stamp: Stamp, day: date | None) -> int | None:
@@ -109,7 +113,9 @@ def _day(stamp: Stamp, day: date | None) -> int | None:
 def _without_mistyped_years(days: list[int | None]) -> list[int | None]:
     """Drops a date that would fit between its neighbours but for its year."""
     dated = [(position, day) for position, day in enumerate(days) if day is not None]
-    for index, (position, day) in enumerate(dated if len(dated) > 2 else ()):
+    if len(dated) < 3:
+        return days
+    for index, (position, day) in enumerate(dated):
         if abs(day - dated[index - 1 if index else 1][1]) < _YEAR - _NEAR_DAYS:
             continue
         first = min(max(index - 1, 0), len(dated) - 3)
@@ -130,7 +136,8 @@ def _with_years_mended(days: list[int | None], seen: Order | None) -> list[int |
     lean = sum(step > 0 for step in near) - sum(step < 0 for step in near)
     if abs(lean) < 2:
         lean = {"oldest-first": 1, "newest-first": -1}.get(seen or "", 0)
-    direction, shift = (lean > 0) - (lean < 0), 0
+    direction = max(-1, min(lean, 1))
+    shift = 0
     for (position, day), step in zip(dated[1:], steps, strict=True):
         back = -direction * step
         if back >= _YEAR - _NEAR_DAYS and (_SLACK_DAYS - back) % _YEAR <= _NEAR_DAYS + _SLACK_DAYS:
@@ -149,9 +156,7 @@ def _steps(keys: Iterable[Key | None]) -> tuple[int, int]:
 
 
 def _evidence(stamps: Sequence[Stamp], days: list[int | None]) -> tuple[str, tuple[int, int]]:
-    if any(steps := _steps(days)):
-        return "dates", steps
-    if any(steps := _steps(_days_of_year(stamps))):
+    if any(steps := _steps(days)) or any(steps := _steps(_days_of_year(stamps))):
         return "dates", steps
     if any(steps := _steps(stamp.number or None for stamp in stamps)):
         return "session or version numbers", steps
@@ -159,7 +164,9 @@ def _evidence(stamps: Sequence[Stamp], days: list[int | None]) -> tuple[str, tup
         return "times", steps
     # Any list counts up, but only one that grows at the top counts down.
     up, down = _steps(stamp.ordinal for stamp in stamps)
-    return "numbering", (0, down if down > up else _serial_steps_down(stamps))
+    if down <= up:
+        down = _serial_steps_down(stamps)
+    return "numbering", (0, down)
 
 
 def _serial_steps_down(stamps: Sequence[Stamp]) -> int:
@@ -174,8 +181,12 @@ def _serial_steps_down(stamps: Sequence[Stamp]) -> int:
 
 def _days_of_year(stamps: Sequence[Stamp]) -> list[int | None]:
     """For dates without a year. Each counts from the one before it, so that January can follow December."""
-    partial = (stamp.date or (WrittenDate(0, 0, 0, stamp.month, 0) if stamp.month else None) for stamp in stamps)
-    written = [each._replace(year=_LEAP_YEAR, day=each.day or 1) for each in partial if each]
+    written = []
+    for stamp in stamps:
+        if stamp.date:
+            written.append(stamp.date._replace(year=_LEAP_YEAR, day=stamp.date.day or 1))
+        elif stamp.month:
+            written.append(WrittenDate(0, 0, _LEAP_YEAR, stamp.month, 1))
     days = [day.toordinal() for day in read_dates(written) if day]
     steps = ((after - before + 183) % 366 - 183 for before, after in pairwise(days))
     return list(accumulate(steps, initial=0))

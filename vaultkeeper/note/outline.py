@@ -1,21 +1,39 @@
-"""Reads a note into sections, logs and entries."""
+"""Reads a note into sections, logs and entries, and settles its markers from those on disk, the past and a guess."""
 
-import datetime
+import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from vaultkeeper.language.stamps import LONGEST_LINE
 from vaultkeeper.markdown.blocks import Document, read_blocks
 from vaultkeeper.markdown.dates import read_dates
 from vaultkeeper.markdown.frontmatter import Markers, marker_key
-from vaultkeeper.note.entries import Draft, body_drafts, heading_drafts
-from vaultkeeper.note.heading_tree import Node, read_tree
-from vaultkeeper.note.model import DATED_HEADINGS, Entry, Flaw, Growth, Log, Order, Outline, Section
+from vaultkeeper.markdown.text import text_lines
+from vaultkeeper.note.entries import Draft, Node, body_drafts, heading_drafts, read_tree
+from vaultkeeper.note.model import DATED_HEADINGS, Entry, Flaw, Growth, Kind, Log, Order, Outline, Section
 from vaultkeeper.note.order import find_order, observe_growth
 from vaultkeeper.note.sections import Boundary, find_boundaries
 
 _NO_MARKERS = Markers()
+
+
+class PastTagging(NamedTuple):
+    markers: Markers = Markers()
+    orphans: Collection[str] = ()
+    durable_lines: Collection[str] = ()
+    unwritten: Markers = Markers()  # earlier guesses, for which the note had no room
+
+
+class Tagging(NamedTuple):
+    markers: Markers
+    outline: Outline
+    restored: Sequence[str]  # dropped from the note since the last pass
+    flipped: Sequence[str]  # durable on the last pass, rolling now
+    in_both: Sequence[str]
+    orphans: Sequence[str]  # they match no heading
+    spared: Sequence[str]  # look like logs, but may be durable sections under a new name
 
 
 def read_outline(
@@ -40,18 +58,22 @@ def read_outline(
     entry_at: dict[int, Entry] = {}
     for heading, group in groups.items():
         first = group[0]
+        key = marker_key(first.marker)
         drafts = [draft for boundary in group for draft in boundary.drafts if draft.movable]
         entries = _entries(text, drafts)
         entry_at.update((entry.start, entry) for entry in entries)
-        known = (known_orders or {}).get(marker_key(first.marker))
-        link_at = drafts[0].link_at if drafts else heading.body if heading else first.at.start
-        intro = text[heading.start if heading else document.start : link_at][:LONGEST_LINE]
-        # Logs that share a marker can't be told apart from one pass to the next.
-        is_alone = logs_named[marker_key(first.marker)] == 1
-        past = (growths or {}).get(marker_key(first.marker), Growth())
-        growth = observe_growth(text, entries, past) if is_alone else Growth()
-        stamps, dates = [draft.stamp for draft in drafts], [entry.date for entry in entries]
-        found = find_order(stamps, dates, order, known, intro, growth.order)
+        start, link_at = document.start, first.at.start
+        if heading:
+            start, link_at = heading.start, heading.body
+        if drafts:
+            link_at = drafts[0].link_at
+        growth = Growth()
+        if logs_named[key] == 1:  # logs that share a marker can't be told apart from one pass to the next
+            growth = observe_growth(text, entries, (growths or {}).get(key, growth))
+        stamps = [draft.stamp for draft in drafts]
+        dates = [entry.date for entry in entries]
+        intro = text[start:link_at][:LONGEST_LINE]
+        found = find_order(stamps, dates, order, (known_orders or {}).get(key), intro, growth.order)
         oldest_first = tuple(entries[position] for position in found.oldest_first)
         title = heading.title if heading and heading.title else first.marker
         link = links.get(heading)
@@ -67,10 +89,58 @@ def split_entries(text: str) -> list[Entry]:
     """The entries, in document order, of a log's body without its heading."""
     document = read_blocks(text, int(text.startswith("\ufeff")))
     root = read_tree(document)
-    drafts = body_drafts(document, document.blocks[: root.own_end])
+    drafts = body_drafts(document.blocks[: root.own_end])
     if root.children:
         drafts = [draft for draft in drafts if draft.style != "prose"] + heading_drafts(document, root.children)
     return _entries(text, drafts)
+
+
+def tag(text: str, on_disk: Markers, past: PastTagging, read: Callable[[Markers], Outline]) -> Tagging:
+    """`read` outlines the text under the given markers."""
+    durable = list(on_disk.durable or ())
+    rolling = list(on_disk.rolling or ())
+    lost_durable, lost_rolling = _unlisted(past.markers, durable + rolling)
+    if on_disk.rolling is not None:
+        # The list is there and the name is not: someone no longer wants that section rotated.
+        lost_durable += lost_rolling
+        lost_rolling = []
+    durable += lost_durable
+    rolling += lost_rolling
+    unwritten_durable, unwritten_rolling = _unlisted(past.unwritten, durable + rolling)
+    durable += unwritten_durable
+    rolling += unwritten_rolling
+    outline = read(Markers(tuple(durable), tuple(rolling)))
+
+    headings = _matched(outline)
+    orphans = _without(durable, headings)
+    fresh_orphans = _without(orphans, _keys(past.orphans))
+    tagged_before = on_disk.rolling is not None or past.markers.rolling is not None or past.unwritten != Markers()
+    spared = _unique(
+        section.marker
+        for section in outline.sections
+        if section.kind == "rolling"
+        and not section.marked
+        and (_may_be_renamed(section, fresh_orphans, tagged_before) or _was_durable(text, section, past.durable_lines))
+    )
+    if spared:
+        durable += spared
+        outline = read(Markers(tuple(durable), tuple(rolling)))
+
+    gone = _keys(_without(lost_durable + lost_rolling + unwritten_durable + unwritten_rolling, headings))
+    durable = _without(durable, gone)
+    rolling = _without(rolling, gone)
+    known = _keys(durable + rolling)
+    durable += _without(_guessed(outline, "durable"), known)
+    rolling += _without(_guessed(outline, "rolling"), known)
+    return Tagging(
+        Markers(tuple(durable), tuple(rolling)) if durable or rolling else on_disk,
+        outline,
+        restored=_without(lost_durable + lost_rolling, gone),
+        flipped=_without(_among(rolling, _keys(past.markers.durable or ())), _keys(durable)),
+        in_both=_among(rolling, _keys(durable)),
+        orphans=_without(durable + rolling, _matched(outline)),
+        spared=spared,
+    )
 
 
 def _log_of(boundary: Boundary) -> Node | None:
@@ -79,18 +149,11 @@ def _log_of(boundary: Boundary) -> Node | None:
 
 
 def _entries(text: str, drafts: Sequence[Draft]) -> list[Entry]:
-    dates: list[datetime.date | None] = read_dates([draft.stamp.date for draft in drafts])
-    return [
-        Entry(
-            each.start,
-            each.end,
-            each.line,
-            each.line + text.count("\n", each.start, each.end - 1),
-            day,
-            each.table_header,
-        )
-        for each, day in zip(drafts, dates, strict=True)
-    ]
+    entries = []
+    for draft, day in zip(drafts, read_dates([draft.stamp.date for draft in drafts]), strict=True):
+        last_line = draft.line + text.count("\n", draft.start, draft.end - 1)
+        entries.append(Entry(draft.start, draft.end, draft.line, last_line, day, draft.table_header))
+    return entries
 
 
 def _section(boundary: Boundary, end: int, entry_at: Mapping[int, Entry]) -> Section:
@@ -126,6 +189,54 @@ def _links(
         log = _log_of(boundary) if boundary.guess.kind == "rolling" else None
         if has_dated_log and (log in links or not boundary.drafts or boundary.drafts[-1].end <= block.start):
             before_dated = index + 1 < len(boundaries) and boundaries[index + 1].marker == DATED_HEADINGS
-            log = None if before_dated or log in links else log
+            if before_dated or log in links:
+                log = None
         links.setdefault(log, (block.start, block.end))
     return links
+
+
+def _unlisted(markers: Markers, listed: list[str]) -> list[list[str]]:
+    """The durable and the rolling names that are not among the listed ones."""
+    keys = _keys(listed)
+    return [_without(names or (), keys) for names in markers]
+
+
+def _matched(outline: Outline) -> set[str]:
+    return _keys((*outline.families, *(section.marker for section in outline.sections)))
+
+
+def _may_be_renamed(section: Section, orphans: Sequence[str], tagged_before: bool) -> bool:
+    """In a note that was never tagged every section is new, so there the names must also be alike."""
+    words = set(re.findall(r"\w{3,}", marker_key(section.marker)))
+    return any(tagged_before or words & set(re.findall(r"\w{3,}", marker_key(name))) for name in orphans)
+
+
+def _was_durable(text: str, section: Section, durable_lines: Collection[str]) -> bool:
+    if not durable_lines:
+        return False
+    lines = text_lines(text[section.body : section.end])
+    shared = sum(line in durable_lines for line in lines if len(line) > 12)
+    return shared > 2 or (shared > 0 and 2 * shared >= len(lines))
+
+
+def _guessed(outline: Outline, kind: Kind) -> list[str]:
+    return _unique(section.marker for section in outline.sections if section.marker and section.kind == kind)
+
+
+def _unique(names: Iterable[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        first.setdefault(marker_key(name), name)
+    return list(first.values())
+
+
+def _keys(names: Iterable[str]) -> set[str]:
+    return set(map(marker_key, set(names)))
+
+
+def _without(names: Iterable[str], keys: Collection[str]) -> list[str]:
+    return [name for name in names if marker_key(name) not in keys]
+
+
+def _among(names: Iterable[str], keys: Collection[str]) -> list[str]:
+    return [name for name in names if marker_key(name) in keys]

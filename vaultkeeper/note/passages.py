@@ -1,246 +1,250 @@
-"""Where one rule of a charter ends and the next begins.
+"""The one reading of a note: a tree of passages, each under the heading, title or lead-in that gives it its meaning.
 
-A charter as a tree: each part under the heading, title or lead-in from which it takes its meaning.
+The passages that `read_passages` lists do not overlap, and each can move by itself: a list item comes with its indented
+lines, and a table with its rows. Those finer passages are in `Passage.nested`; `with_nested` lists them too.
 """
 
 import re
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
-from textwrap import dedent
-from typing import Literal, NamedTuple
 
-from vaultkeeper.language.tags import find_tags, without_tags
-from vaultkeeper.markdown.blocks import read_blocks
+from vaultkeeper.language.marks import find_tags, has_keep_tag, without_tags
+from vaultkeeper.language.words import sentences
+from vaultkeeper.markdown.archive_link import POINTER_LINE
+from vaultkeeper.markdown.blocks import Block
 from vaultkeeper.markdown.frontmatter import body_start
-from vaultkeeper.markdown.text import digest, says_nothing, split_lines, text_lines
+from vaultkeeper.markdown.links import anchors, find_links
+from vaultkeeper.markdown.text import LIST_MARK, digest, says_nothing, split_lines, text_lines
+from vaultkeeper.note.links import imports
+from vaultkeeper.note.splitting import ITEM_MARK, PassageKind, ends_in_colon, split_nested, split_text, unquoted
 from vaultkeeper.wording import printable
 
-# A title is a line in bold or in capitals that serves as a heading. A block is what is not read: code, a table, ...
-PartKind = Literal["heading", "title", "lead-in", "item", "paragraph", "block", "divider"]
-
-LIST_MARK = re.compile(r"[ \t>]*+(?:[-*+•]|(?P<number>\d{1,9})[.)])\s++")
-
-_DEEPEST = 4
-_LONGEST_TITLE = 80
-_SENTENCE_END = re.compile(r"(?:[.!?。！？][\"'”)*_]*|#(?:fact|patch)\S*)\s*\Z", re.IGNORECASE)
-_UNFINISHED = re.compile(
-    r"(?:[,;:(—–-]|\b(?:an?|the|to|of|and|or|in|on|at|by|with|for|from|as|is|are|that|than|if|when|use|ask))\s*\Z"
-)
-_BOLD_LINE = re.compile(r"[^\w*]*+\*\*[^*]++\*\*[^\w*]*+")
-_XML_TAG_LINE = re.compile(r"\s*+</?[A-Za-z][\w -]*+>\s*+")
-_QUOTE_MARK = re.compile(r"^[ \t]*>[ >]*(?:\[![\w-]+\][+-]?)?", re.MULTILINE)
-_QUOTED_ITEM = re.compile(r"> ?(?:[-*+]|\d{1,9}[.)]) ")
-
-
-class Piece(NamedTuple):
-    kind: PartKind
-    lines: range  # counted from 0
-    block: int  # the first line of the paragraph, item or quote of which it is a piece
-    uncut: range  # with the lines that format 1 of the review took for the same lesson
-    level: int = 0  # of a heading
-    title: str = ""
-
-
-def split_text(text: str, first: int = 0, depth: int = 0) -> Iterator[Piece]:
-    """In order. `first` is the number of the text's first line."""
-    for block in read_blocks(text, 0 if depth else None).blocks:
-        own = split_lines(text[block.start : block.end])
-        top = first + block.line - 1
-        span = range(top, top + len(own))
-        if block.kind == "heading":
-            yield Piece("heading", span, top, span, block.level, block.title)
-        elif block.kind in ("rule", "archive_link"):
-            yield Piece("divider", span, top, span)
-        elif depth < _DEEPEST and block.kind == "code" and _is_indented_list(own):
-            yield from split_text(dedent("".join(own).replace("\r", "").expandtabs(4)), top, depth + 1)
-        elif depth < _DEEPEST and block.kind == "html" and any(map(_XML_TAG_LINE.fullmatch, own)):
-            yield from _between_xml_tags(own, top, depth)
-        elif block.kind in ("item", "paragraph"):
-            yield from _split_prose(own, top, is_item=block.kind == "item")
-        elif block.kind == "quote":
-            yield from _split_quote(own, top)
-        else:
-            yield Piece("block", span, top, span)
-
-
-def unquoted(rule: str) -> str:
-    return _QUOTE_MARK.sub("", rule) if rule.lstrip().startswith(">") else rule
-
-
-def ends_in_colon(text: str) -> bool:
-    return without_tags(text).rstrip().rstrip("*_").endswith((":", "："))
-
-
-def _is_indented_list(lines: Sequence[str]) -> bool:
-    """Markdown calls it code, but the model reads it as a list."""
-    opens_list = LIST_MARK.match(lines[0]) or _BOLD_LINE.fullmatch(lines[0].strip())
-    return lines[0][0] in " \t" and bool(opens_list)
-
-
-def _between_xml_tags(lines: Sequence[str], top: int, depth: int) -> Iterator[Piece]:
-    tags = [number for number, line in enumerate(lines) if _XML_TAG_LINE.fullmatch(line)]
-    for above, below in pairwise([-1, *tags, len(lines)]):
-        yield from split_text(dedent("".join(lines[above + 1 : below])), top + above + 1, depth + 1)
-        if below < len(lines):
-            span = range(top + below, top + below + 1)
-            yield Piece("divider", span, span.start, span)
-
-
-def _split_prose(lines: Sequence[str], top: int, *, is_item: bool) -> Iterator[Piece]:
-    unindented = [n for n, line in enumerate(lines) if n and not line[0].isspace() and line[0] != ">"]
-    # Wrapped prose also ends a line with a full stop now and then, so every line must end a sentence.
-    stand_alone = all(_SENTENCE_END.search(lines[n - 1][-100:]) and not lines[n][0].islower() for n in unindented)
-    is_wrapped = any(lines[n][0].islower() for n in unindented)
-    breaks = [n for n in unindented if stand_alone or _opens_piece(lines, n, is_item, is_wrapped)]
-    if is_item and breaks and not stand_alone:
-        yield from _pieces(lines, top, [0, breaks[0]], is_item=True, is_uncut=False)
-        rest = _split_prose(lines[breaks[0] :], top + breaks[0], is_item=False)
-        yield from (piece._replace(uncut=range(top, top + len(lines))) for piece in rest)
-    else:
-        yield from _pieces(lines, top, [0, *breaks, len(lines)], is_item=is_item, is_uncut=stand_alone)
-
-
-def _pieces(lines: Sequence[str], top: int, edges: list[int], *, is_item: bool, is_uncut: bool) -> Iterator[Piece]:
-    for start, end in pairwise(edges):
-        text, span = "".join(lines[start:end]), range(top + start, top + end)
-        kind: PartKind = "item" if (is_item and not start) or text.startswith("•") else _paragraph_kind(text)
-        if _XML_TAG_LINE.fullmatch(text):
-            kind = "divider"
-        yield Piece(kind, span, top, span if is_uncut else range(top, top + len(lines)))
-
-
-def _opens_piece(lines: Sequence[str], number: int, follows_item: bool, is_wrapped: bool) -> bool:
-    above, line = lines[number - 1], lines[number]
-    if line[0] in "•✅❌" or _XML_TAG_LINE.fullmatch(line) or _XML_TAG_LINE.fullmatch(above):
-        return True
-    if line[0].islower():
-        return False
-    if follows_item:
-        return not _UNFINISHED.search(above[-100:])
-    is_last_lead_in = number == len(lines) - 1 and ends_in_colon(line)
-    if _SENTENCE_END.search(above[-100:]):
-        return is_last_lead_in or not is_wrapped
-    return number == 1 and _is_title(above)
-
-
-def _paragraph_kind(text: str) -> PartKind:
-    return "lead-in" if ends_in_colon(text) else "title" if _is_title(text) else "paragraph"
-
-
-def _is_title(text: str) -> bool:
-    line = text.strip()
-    if len(line) > _LONGEST_TITLE or "\n" in line or line.rstrip("*_").endswith((".", "!", "。")):
-        return False
-    return bool(_BOLD_LINE.fullmatch(line)) or (line.isupper() and line.isascii() and line[0].isalpha())
-
-
-def _split_quote(lines: Sequence[str], top: int) -> Iterator[Piece]:
-    starts, is_in_item = [], False
-    for number, line in enumerate(lines):
-        continues = line.startswith((">   ", ">\t")) if is_in_item else number > 0
-        if _QUOTED_ITEM.match(line) or not continues:
-            starts.append(number)
-            is_in_item = bool(_QUOTED_ITEM.match(line))
-    for start, end in pairwise([*starts, len(lines)]):
-        text, span = "".join(lines[start:end]), range(top + start, top + end)
-        is_lead_in = end < len(lines) or ends_in_colon(text)
-        kind: PartKind = "item" if _QUOTED_ITEM.match(text) else "lead-in" if is_lead_in else "paragraph"
-        yield Piece(kind, span, top, span)
-
-
-_DEEPEST_PARTS = 20
-_BULLET = re.compile(r"\A\s*(?:[-*+•]|\d{1,9}[.)])\s+(?:\[[ xX]\]\s+)?")
+_DEEPEST = 20
+_BULLET = re.compile(rf"\A\s*(?:{LIST_MARK}|•)\s+(?:\[[ xX]\]\s+)?")
 _POINTS_AHEAD = re.compile(r"\b(?:the following|as follows|these \w+|below)\b", re.IGNORECASE)
 # Paragraphs that serve as the items of a list, as in "Thought: ..." and "Action: ...", or "✓ ..." and "→ ...".
 _MARKED = re.compile(r"(?:[\w*]++:[*_]*+|[^\w\x00-\x7f]{1,2}) \S")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)[\"'”)*_]*+\s++(?![a-z])|(?<=[。！？])")
+_KEY_WORD = re.compile(r"[^\W_]+|~~|[<>≤≥$€£¥%✅❌🚫⛔]")
+_KEY_MARK = re.compile(rf"\A[\s>]*(?:{LIST_MARK}\s+(?:\[.\]\s+)?)?|\n>")
+_MANAGED_EDGE = re.compile(
+    r"^[ \t]*(?:<!--|%%)[^\n]{0,100}?(?<![a-z])(?:(begin|start)|end|stop)(?![a-z])[^\n]{0,200}(?:-->|%%)[ \t\r]*$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_DEFINITION = re.compile(r"^\[[^\]\n]{1,200}\]:", re.MULTILINE)
 
 
 @dataclass(eq=False)
-class Part:
-    """Whole lines. A list item comes with its indented children."""
+class _Source:
+    """The text of a tree, and what only the whole of it can tell."""
 
-    kind: PartKind
+    text: str
+    title: "Passage | None" = None
+
+    @cached_property
+    def linked_anchors(self) -> set[str]:
+        return {link.anchor for link in find_links(self.text) if not link.path and link.style != "label"}
+
+    @cached_property
+    def managed_edges(self) -> list[int]:
+        """Starts and ends, in turn, of what another tool rewrites: from `<!-- BEGIN x -->` to `<!-- END x -->`."""
+        edges: list[int] = []
+        opened = []
+        for edge in _MANAGED_EDGE.finditer(self.text):
+            if edge[1]:
+                opened.append(edge.start())
+            elif opened:
+                start = opened.pop()
+                del edges[bisect_right(edges, start) :]
+                edges += [start, edge.end()]
+        return edges
+
+
+@dataclass(eq=False, repr=False)
+class Passage:
+    """Whole lines, without the blank ones that follow. Trees are shared, so nothing may change one."""
+
+    kind: PassageKind
     text: str
     start: int
     line: int
-    block: int  # the same for the pieces of one paragraph or quote
+    block: Block  # the Markdown block of which it is a piece; take its kind, but not its offsets
     uncut: str  # the lesson that held it in format 1 of the review, by which stored ids may know it
-    level: int = 0
-    title: str = ""
-    parent: "Part | None" = None
-    children: list["Part"] = field(default_factory=list)
+    _source: _Source
+    is_nested: bool = False
+    parent: "Passage | None" = None
+    children: list["Passage"] = field(default_factory=list)  # those after its text that stand under it
 
     @property
     def end(self) -> int:
         return self.start + len(self.text)
+
+    @property
+    def level(self) -> int:
+        """Of a heading; 0 for any other."""
+        return self.block.level
+
+    @property
+    def title(self) -> str:
+        return self.block.title
 
     @cached_property
     def wording(self) -> str:
         return one_line(self.text)
 
     @cached_property
+    def key(self) -> str:
+        """Its words, by which it is found again."""
+        return key_of(self.text)
+
+    @cached_property
+    def nested(self) -> list["Passage"]:
+        """The items, rows, labelled lines and code inside its text, at any depth, each without those under it."""
+        if self.is_nested or self.block.kind not in ("item", "paragraph", "quote", "table"):
+            return []
+        found = []
+        owners = [(-1, self)]
+        line = self.line
+        counted = 0
+        for kind, start, end, depth in split_nested(self.text, is_table=self.block.kind == "table"):
+            line += self.text.count("\n", counted, start)
+            counted = start
+            text = self.text[start:end]
+            passage = Passage(kind, text, self.start + start, line, self.block, text, self._source, is_nested=True)
+            while owners[-1][0] >= depth or len(owners) > _DEEPEST:
+                owners.pop()
+            passage.parent = owners[-1][1]
+            if passage.parent is not self:
+                passage.parent.children.append(passage)
+            owners.append((depth, passage))
+            found.append(passage)
+        return found
+
+    @property
+    def own_text(self) -> str:
+        """Without what is nested: an item's first lines, a table's header."""
+        if not self.nested:
+            return self.text
+        last_letter = len(self.text[: self.nested[0].start - self.start].rstrip())
+        return self.text[: self.text.index("\n", last_letter) + 1]
+
+    @property
+    def family_end(self) -> int:
+        """Where the last passage under it ends."""
+        last = self
+        while last.children:
+            last = last.children[-1]
+        return last.end
+
+    @property
+    def is_note_title(self) -> bool:
+        return self is self._source.title
+
+    @property
+    def is_managed(self) -> bool:
+        return bisect_right(self._source.managed_edges, self.start) % 2 == 1
+
+    @cached_property
+    def is_fixed(self) -> bool:
+        """It does its job only where it is, or its extent is not certain. Links from other notes are not known here."""
+        if self.is_managed or self.is_note_title or self.block.unclosed or self.block.doubtful:
+            return True
+        if self.block.kind in ("comment", "definition", "archive_link") or POINTER_LINE.search(self.text):
+            return True
+        if not self._source.linked_anchors.isdisjoint(anchors(self.text)):
+            return True
+        if self.block.kind == "code":
+            return False
+        is_import = "@" in self.text and imports(self.text)  # a runtime loads `@path` only from the file itself
+        return bool(is_import or has_keep_tag(self.text) or _DEFINITION.search(self.text))
+
+    @cached_property
     def is_lesson(self) -> bool:
         is_callout_title = self.kind == "lead-in" and self.text.lstrip("> ").startswith("[!")
         is_prose = self.kind in ("title", "lead-in", "item", "paragraph") and not is_callout_title
-        return is_prose and not says_nothing(unquoted(without_tags(self.text)))
+        return is_prose and not self.is_nested and not says_nothing(unquoted(without_tags(self.text)))
 
     @property
     def number(self) -> int | None:
-        mark = LIST_MARK.match(self.text) if self.kind == "item" else None
-        return int(mark["number"]) if mark and mark["number"] else None
+        mark = ITEM_MARK.match(self.text)
+        if self.kind == "item" and mark and mark["number"]:
+            return int(mark["number"])
+        return None
 
     @property
     def headings(self) -> tuple[str, ...]:
         """Outermost first."""
         return tuple(each.title for each in self.ancestors() if each.kind == "heading")
 
-    def ancestors(self) -> list["Part"]:
+    def ancestors(self) -> list["Passage"]:
         """Outermost first."""
-        found, part = [], self.parent
-        while part:
-            found.append(part)
-            part = part.parent
+        found = []
+        passage = self.parent
+        while passage:
+            found.append(passage)
+            passage = passage.parent
         return found[::-1]
 
-    def family(self) -> Iterator["Part"]:
+    def family(self) -> Iterator["Passage"]:
         """Itself and all that is under it, in order."""
         waiting = [self]
         while waiting:
-            yield (part := waiting.pop())
-            waiting += reversed(part.children)
+            passage = waiting.pop()
+            yield passage
+            waiting += reversed(passage.children)
 
 
-def read_parts(text: str) -> list[Part]:
-    """In order."""
-    offsets = [max(offset, body_start(text[:1])) for offset in accumulate(map(len, split_lines(text)), initial=0)]
-    parts = []
-    for kind, lines, block, uncut, level, title in split_text(text):
-        own, whole = (text[offsets[span.start] : offsets[span.stop]] for span in (lines, uncut))
-        parts.append(Part(kind, own, offsets[lines.start], lines.start + 1, block, whole, level, title))
-    owners: list[Part] = []
-    for part, following in zip(parts, [*parts[1:], None], strict=False):
-        if part.kind == "paragraph" and following and _introduces(part, following):
-            part.kind = "lead-in"
-        while owners and (len(owners) > _DEEPEST_PARTS or not _holds(owners[-1], part)):
+@lru_cache(maxsize=8)
+def read_passages(text: str) -> Sequence[Passage]:
+    """The passages of a note, in order, after its frontmatter."""
+    return read_excerpt(text, None)
+
+
+def read_excerpt(text: str, start: int | None = 0) -> list[Passage]:
+    """The passages of a part of a note, such as an entry. It has no frontmatter, and is not worth caching."""
+    source = _Source(text)
+    offsets = list(accumulate(map(len, split_lines(text)), initial=0))
+    offsets[0] = body_start(text[:1])  # after a byte order mark
+    passages = []
+    for (kind, lines, uncut), block in split_text(text, start):
+        own = text[offsets[lines.start] : offsets[lines.stop]]
+        whole = text[offsets[uncut.start] : offsets[uncut.stop]]
+        passages.append(Passage(kind, own, offsets[lines.start], lines.start + 1, block, whole, source))
+    for passage, following in pairwise(passages):
+        if passage.kind == "paragraph" and _introduces(passage, following):
+            passage.kind = "lead-in"
+    owners: list[Passage] = []
+    for passage in passages:
+        while owners and (len(owners) > _DEEPEST or not _holds(owners[-1], passage)):
             owners.pop()
         if owners:
-            part.parent = owners[-1]
-            owners[-1].children.append(part)
-        owners.append(part)
-    return parts
+            passage.parent = owners[-1]
+            owners[-1].children.append(passage)
+        owners.append(passage)
+    tops = [passage for passage in passages if passage.level == 1]
+    if len(tops) == 1 or (tops and tops[0] is passages[0]):
+        source.title = tops[0]
+    return passages
+
+
+def with_nested(passages: Iterable[Passage]) -> Iterator[Passage]:
+    """In order. Their `own_text`s do not overlap."""
+    for passage in passages:
+        yield passage
+        yield from passage.nested
+
+
+def key_of(text: str) -> str:
+    """Its words. Wrapping, case and list marks make no difference."""
+    return " ".join(_KEY_WORD.findall(_KEY_MARK.sub(" ", text).casefold()))
 
 
 def one_line(rule: str) -> str:
     """Without its bullet and kind tags."""
     return printable(" ".join(_BULLET.sub("", unquoted(without_tags(rule))).split()))
-
-
-def sentences(wording: str) -> list[str]:
-    return [each for each in _SENTENCE_BREAK.split(wording) if any(map(str.isalpha, each))]
 
 
 def lesson_id(path: str, rule: str) -> str:
@@ -253,25 +257,25 @@ def lesson_key(path: str, rule: str) -> str:
     return lesson_id(path, without_tags(rule))
 
 
-def first_model(path: str, part: Part, first_seen: Mapping[str, str]) -> str | None:
-    return first_seen.get(lesson_key(path, part.text)) or first_seen.get(lesson_key(path, part.uncut))
+def first_model(path: str, passage: Passage, first_seen: Mapping[str, str]) -> str | None:
+    return first_seen.get(lesson_key(path, passage.text)) or first_seen.get(lesson_key(path, passage.uncut))
 
 
-def addresses(parts: Sequence[Part]) -> dict[Part, str]:
+def addresses(passages: Sequence[Passage]) -> dict[Passage, str]:
     """Names by which each is found again, after other text has come or gone and lists were renumbered."""
     seen: Counter[str] = Counter()
     found = {}
-    for part in parts:
-        texts = (each.text for each in (part.parent, part) if each)
+    for passage in passages:
+        texts = (each.text for each in (passage.parent, passage) if each)
         name = digest("\n".join(" ".join(_BULLET.sub("", text).split()) for text in texts), 12)
-        found[part] = f"{name}-{seen[name]}"
+        found[passage] = f"{name}-{seen[name]}"
         seen[name] += 1
     return found
 
 
-def _introduces(paragraph: Part, following: Part) -> bool:
+def _introduces(paragraph: Passage, following: Passage) -> bool:
     """Without a colon."""
-    if following.kind not in ("item", "block") or find_tags(paragraph.text):
+    if following.kind not in ("item", "block") or find_tags(paragraph.text) or POINTER_LINE.search(paragraph.text):
         return False
     if following.kind == "block":
         return not following.text.lstrip().startswith(("<!--", "%%"))
@@ -279,23 +283,25 @@ def _introduces(paragraph: Part, following: Part) -> bool:
     return last.rstrip("*_")[-1:].isalpha() or bool(_POINTS_AHEAD.search(last)) or last.endswith(("...", "…"))
 
 
-def _holds(owner: Part, part: Part) -> bool:
+def _holds(owner: Passage, passage: Passage) -> bool:
     if owner.kind == "heading":
-        return part.kind != "heading" or part.level > owner.level
+        return passage.kind != "heading" or passage.level > owner.level
     if owner.kind == "title":
-        return part.kind not in ("heading", "title", "divider")
+        return passage.kind not in ("heading", "title", "divider")
     if owner.kind == "item":
         # Their writer left out the indentation.
-        is_detail = part.kind == "block" or (part.kind == "item" and owner.number is not None and part.number is None)
+        is_detail = passage.kind == "block" or (
+            passage.kind == "item" and owner.number is not None and passage.number is None
+        )
         return is_detail and ends_in_colon(owner.text)
-    if owner.kind != "lead-in" or part.kind == "divider":
+    if owner.kind != "lead-in" or passage.kind == "divider":
         return False
-    if part.kind == "heading":
+    if passage.kind == "heading":
         levels = [each.level for each in owner.ancestors() if each.level]
-        return bool(levels) and part.level > levels[-1] and all(c.kind == "heading" for c in owner.children[:1])
+        return bool(levels) and passage.level > levels[-1] and all(c.kind == "heading" for c in owner.children[:1])
     if not owner.children:
         return True
     first = owner.children[0]
     if first.kind == "paragraph":
-        return part.block == first.block or all(_MARKED.match(each.text) for each in (first, part))
-    return part.kind == first.kind or (part.kind == "block" and first.kind == "item")
+        return passage.block is first.block or all(_MARKED.match(each.text) for each in (first, passage))
+    return passage.kind == first.kind or (passage.kind == "block" and first.kind == "item")

@@ -1,116 +1,172 @@
-"""Finds the place of a retired lesson in its charter as that is now, and what must return with it."""
+"""Putting text in: at its place in a note, or at the end of a note of ours."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vaultkeeper.markdown.text import ended, line_end, padding
-from vaultkeeper.note.passages import LIST_MARK, Part, ends_in_colon, one_line, read_parts
-from vaultkeeper.note.plan import Edit
-from vaultkeeper.note.retired import Retired, place_key
+from vaultkeeper.markdown.text import digest, ended, line_end, padding, split_lines
+from vaultkeeper.note.links import Retargeter
+from vaultkeeper.note.passages import Passage, one_line, read_excerpt
+from vaultkeeper.note.plan import Change, Edit, Transfer, appending
+from vaultkeeper.note.splitting import ITEM_MARK, ends_in_colon
 from vaultkeeper.note.take_out import Renumbered, numbered_lists, renumbered, with_number
 
+_HEADING = re.compile(r"#{1,6}(?=\s)")
 
-class Placement(NamedTuple):
+
+class InFile(NamedTuple):
+    """A place that is found again after the file was edited."""
+
+    path: str
+    above: Sequence[str] = ()  # the text of its headings and lead-ins, outermost first
+    before: Sequence[str] = ()  # the `place_key` of what may follow it, nearest first. Without one, it goes last
+
+
+class Insertion(NamedTuple):
     edit: Edit
     renumbered: Sequence[Renumbered]
-    returning: Sequence[Retired]
-    copies: Sequence[str]  # headings and lead-ins that are gone from the charter, and not among the retired
+    missing: Sequence[str]  # the headings and lead-ins that the file lacked, and that the edit brings
 
 
-def place(text: str, lesson: Retired, retired: Sequence[Retired]) -> Placement:
-    parts, eol = read_parts(text), line_end(text)
-    others = [each for each in retired if each.source == lesson.source]
-    parent, missing = _nearest_present(parts, lesson)
-    known = {(*(each.above or ()), each.text): each for each in others}
-    depth = len(lesson.above or ()) - len(missing)
-    intros = [known.get((*(lesson.above or ())[: depth + number], own)) for number, own in enumerate(missing)]
-    family = _with_dependants(lesson, others)
-    texts = [*missing, *(each.text for each in family)]
-    siblings = parent.children if parent else [part for part in parts if part.parent is None]
-    index = _index(siblings, texts[0], lesson.before)
-    texts, numbers = _numbered(texts, siblings, index, len(missing))
+def put_in(text: str, passages: Sequence[Passage], new: Sequence[str], place: InFile) -> Insertion:
+    eol = line_end(text)
+    parent, missing = _nearest_present(passages, place.above)
+    siblings = parent.children if parent else [passage for passage in passages if passage.parent is None]
+    index = _index(siblings, [*missing, *new][0], place.before)
+    first, numbers = _numbered(new[0], () if missing else siblings, index)
+    texts = [*missing, first, *new[1:]]
     above = [*siblings[index - 1].family()][-1] if index else parent
-    below = next((part for part in parts if above is None or part.start > above.start), None)
-    position = above.end if above else below.start if below else len(text)
-    new = ""
-    for last, own in zip([above.text if above else "", *texts], texts, strict=False):
-        new += eol * (bool(last) and not _is_tight(last, own)) + ended(own, eol)
-    if above is None:
-        new = padding(text, eol) * (below is None) + new
-    elif not above.text.endswith("\n"):
-        new = eol + new
-    if below and below.start == position and not _is_tight(texts[-1], below.text):
+    below = next((each for each in passages if above is None or each.start > above.start), None)
+    lines = ""
+    last = above.text if above else ""
+    for own in texts:
+        if last and not _is_tight(last, own):
+            lines += eol
+        lines += ended(own, eol)
+        last = own
+    if above:
+        position = above.end
+        if not above.text.endswith("\n"):
+            lines = eol + lines
+    elif below:
+        position = below.start
+    else:
+        position = len(text)
+        lines = padding(text, eol) + lines
+    if below and not _is_tight(last, below.text):
+        if below.start == position:
+            lines += eol
+    elif below and below.start > position and not missing and not index:
+        position = below.start
+        lines = lines.lstrip("\r\n")
+    return Insertion(Edit(position, position, lines), numbers, missing)
+
+
+def place_key(passage: Passage) -> str:
+    return digest(passage.wording, 6)
+
+
+def fitted(lines: str, place: InFile) -> str:
+    """Lines from elsewhere with their words unchanged, in a form that stays under the place's heading."""
+    indent = lines.removesuffix(lines.lstrip())
+    own = [line.removeprefix(indent) for line in split_lines(lines)]
+    heading = _HEADING.match(own[0])
+    if own[0].startswith("|") and len(own) == 1:
+        return "- " + own[0]
+    if heading and len(heading[0]) <= read_excerpt(place.above[-1])[0].level:
+        return "".join(f"- {line}" if _HEADING.match(line) else line for line in own)
+    return "".join(own)
+
+
+def with_line(text: str, edits: Sequence[Edit], position: int, line: str) -> list[Edit]:
+    """Adds a line that stands apart. It replaces a cut at that position, so that undo finds the place by it."""
+    eol = line_end(text)
+    cut = next((each for each in edits if each.start <= position < each.end), Edit(position, position))
+    new = cut.text + padding(text[: cut.start][-3:] + cut.text, eol) + line + eol
+    if text[cut.end : cut.end + 1].strip("\r\n"):
         new += eol
-    if above and below and not missing and below.start > position and _is_tight(texts[-1], below.text) and not index:
-        position, new = below.start, new.lstrip("\r\n")
-    copies = [own for own, record in zip(missing, intros, strict=True) if record is None]
-    return Placement(Edit(position, position, new), numbers, [*filter(None, intros), *family], copies)
+    return [*(each for each in edits if each != cut), cut._replace(text=new)]
 
 
-def _nearest_present(parts: Sequence[Part], lesson: Retired) -> tuple[Part | None, list[str]]:
-    """The innermost of its headings and lead-ins that the charter still has, and those from there down."""
-    if lesson.above is None:
-        heading = next((part for part in parts if part.kind == "heading" and part.title == lesson.heading), None)
-        return heading, [f"## {lesson.heading}\n"] if lesson.heading and not heading else []
-    parent, depth = None, 0
-    for number, own in enumerate(lesson.above, 1):
+class Appender:
+    """Adds to an archive note, a topic note or the retired lessons."""
+
+    def __init__(self, path: str, before: str | None, head: str, eol: str) -> None:
+        self.path = path
+        self.eol = eol
+        self.transfers: list[Transfer] = []
+        self._before = before
+        self._parts = [before or head.replace("\n", eol)]
+
+    def add(self, text: str) -> None:
+        """After a blank line."""
+        self._parts.append(padding(self._parts[-1], self.eol) + ended(text, self.eol))
+
+    def add_copy(self, text: str) -> None:
+        self.add(text)
+        self.transfers.append(Transfer(text, None, self.path))
+
+    def add_definitions(self, moved: str, retargeter: Retargeter) -> None:
+        for definition in retargeter.missing_definitions(moved, self.path):
+            self.add_copy(definition)
+
+    def change(self) -> Change:
+        return appending(self.path, self._before, "".join(self._parts)[len(self._before or "") :])
+
+
+def _nearest_present(passages: Sequence[Passage], above: Sequence[str]) -> tuple[Passage | None, Sequence[str]]:
+    """The innermost of these headings and lead-ins that the file still has, and those from there down."""
+    parent = None
+    depth = 0
+    for number, own in enumerate(above, 1):
+        scope = [*parent.family()][1:] if parent else passages
+        wording = one_line(own)
+        matches = [passage for passage in scope if passage.wording == wording]
+        found = [passage for passage in matches if passage.parent is parent and depth == number - 1]
         # The owner may have renamed a heading further up, but a lead-in such as "Never:" counts only in its place.
-        may_have_moved = own.startswith("#")
-        scope = [*parent.family()][1:] if parent else parts
-        matches = [part for part in scope if part.wording == one_line(own)]
-        in_place = [part for part in matches if part.parent is parent and depth == number - 1]
-        if found := in_place or (matches if may_have_moved and len(matches) == 1 else []):
-            parent, depth = found[0], number
-    return parent, list(lesson.above[depth:])
+        if not found and own.startswith("#") and len(matches) == 1:
+            found = matches
+        if found:
+            parent = found[0]
+            depth = number
+    return parent, above[depth:]
 
 
-def _with_dependants(lesson: Retired, others: Sequence[Retired]) -> list[Retired]:
-    """A lead-in returns with its list, and a heading with its section."""
-    prefix, family = [*(lesson.above or ()), lesson.text], [lesson]
-    for each in (each for each in others if each.start > lesson.start):
-        if list(each.above or ())[: len(prefix)] == prefix:
-            family.append(each)
-    return family
-
-
-def _index(siblings: Sequence[Part], text: str, before: Sequence[str]) -> int:
+def _index(siblings: Sequence[Passage], text: str, before: Sequence[str]) -> int:
     """Above what used to follow it, or else last. Only a heading may follow a section, which would swallow it."""
-    first_section = next((n for n, part in enumerate(siblings) if part.kind == "heading"), len(siblings))
-    first_title = next((n for n, part in enumerate(siblings) if part.kind == "title"), first_section)
+    first_section = next((n for n, each in enumerate(siblings) if each.kind == "heading"), len(siblings))
+    first_title = next((n for n, each in enumerate(siblings) if each.kind == "title"), first_section)
     spans = {"heading": (first_section, len(siblings)), "title": (first_title, first_section)}
-    first, last = spans.get(next((part.kind for part in read_parts(text)), ""), (0, first_title))
-    allowed = range(first, last + 1)
-    keys = [place_key(part.wording) for part in siblings]
+    first, last = spans.get(next((each.kind for each in read_excerpt(text)), ""), (0, first_title))
+    keys = [place_key(each) for each in siblings[first : last + 1]]
     for key in before:
-        if (index := next((n for n in allowed if keys[n : n + 1] == [key]), None)) is not None:
-            return index
+        if key in keys:
+            return first + keys.index(key)
     items = [number + 1 for number in range(last) if siblings[number].kind == "item"]
-    if items and LIST_MARK.match(text):
+    if items and ITEM_MARK.match(text):
         return items[-1]
     while last > first and siblings[last - 1].kind == "divider":
         last -= 1
     return last
 
 
-def _numbered(
-    texts: list[str], siblings: Sequence[Part], index: int, intros: int
-) -> tuple[list[str], list[Renumbered]]:
-    mark = LIST_MARK.match(texts[intros])
-    if not mark or not mark["number"] or texts[intros].startswith(">"):
-        return texts, []
-    number, later = 1, list[Part]()
-    neighbours = () if intros else siblings[max(index - 1, 0) : index + 1]
+def _numbered(text: str, siblings: Sequence[Passage], index: int) -> tuple[str, list[Renumbered]]:
+    """With the number of its place, and the items that then count on from it."""
+    mark = ITEM_MARK.match(text)
+    if not mark or not mark["number"] or text.startswith(">"):
+        return text, []
+    neighbours = siblings[max(index - 1, 0) : index + 1]
     if index and neighbours and neighbours[0].number == int(mark["number"]) == 1:
-        return texts, []  # each item is "1."
+        return text, []  # each item is "1."
     for items in numbered_lists(siblings):
-        if any(part in items for part in neighbours):
+        if any(each in items for each in neighbours):
             later = [item for item in items if item in siblings[index:]]
             number = (items[0].number or 0) + len(items) - len(later)
-            break
-    return [*texts[:intros], with_number(texts[intros], number), *texts[intros + 1 :]], [*renumbered(later, number + 1)]
+            return with_number(text, number), [*renumbered(later, number + 1)]
+    return with_number(text, 1), []
 
 
 def _is_tight(above: str, below: str) -> bool:
     """Whether no blank line belongs between them."""
-    is_list_or_lead_in = LIST_MARK.match(above) or ends_in_colon(above) or above.rstrip().endswith("**")
-    return bool(is_list_or_lead_in and LIST_MARK.match(below))
+    is_list_or_lead_in = ITEM_MARK.match(above) or ends_in_colon(above) or above.rstrip().endswith("**")
+    return bool(is_list_or_lead_in and ITEM_MARK.match(below))

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from vaultkeeper.language.marks import find_tags
 from vaultkeeper.markdown.archive_link import unquoted_matches
-from vaultkeeper.markdown.escape import escaped, own_frontmatter
-from vaultkeeper.markdown.text import body, digest, ended, padding
-from vaultkeeper.note.archive import Archive
-from vaultkeeper.note.passages import Part, lesson_id
-from vaultkeeper.note.plan import Change, Edit, appending, removing
+from vaultkeeper.markdown.text import body
+from vaultkeeper.note.passages import Passage, first_model, lesson_id
+from vaultkeeper.note.plan import Change, Edit, removing
+from vaultkeeper.note.put_in import InFile, place_key
 
 _OUR_LINE = re.compile(
     r"^(?:# Retired (?P<day>\d{4}-\d\d-\d\d): .*\n?"
@@ -32,49 +32,55 @@ class Retired(NamedTuple):
     text: str
     start: int
     end: int
-    above: Sequence[str] | None = None  # its headings and lead-ins, outermost first. Earlier releases kept none
+    above: Sequence[str] | None = None  # its headings and lead-ins, outermost first. None in format 1
     before: Sequence[str] = ()  # the `place_key` of what followed it, and of what followed each of those above
     day: str | None = None
 
 
-def retire(archive: Archive, before: str | None, title: str, records: Sequence[tuple[Part, str]]) -> Change:
-    """Each part comes with its `record_line`. The title gives the date and both models."""
-    text = before or own_frontmatter("retired", {"agent": archive.agent})
-    text += f"{padding(text)}# Retired {escaped(title)}\n"
-    for part, line in records:
-        text += f"{padding(text)}{line}\n\n{ended(part.text)}"
-    return appending(archive.retired_note, before, text[len(before or "") :])
+def record_lines(
+    path: str, passages: Sequence[Passage], gone: Collection[Passage], first_seen: Mapping[str, str]
+) -> dict[Passage, str]:
+    """For each passage that goes, the line that says where it stood."""
+    followers = _followers(passages, gone)
+    lines = {}
+    for passage in gone:
+        above = passage.ancestors()
+        tagged_for = next((tag.model for tag in reversed(find_tags(passage.text)) if tag.model), None)
+        origin = {
+            "from": path,
+            "line": passage.line,
+            "under": "".join(passage.headings[-1:]),
+            "since": tagged_for or first_model(path, passage, first_seen),
+            "above": [each.text for each in above],
+            "before": [place_key(each) for own in (passage, *above) for each in followers.get(own, ())],
+        }
+        # An escaped percent sign can't end the comment.
+        facts = json.dumps(origin).replace("%", "\\u0025")
+        lines[passage] = f"%% vaultkeeper lesson {lesson_id(path, passage.text)} {facts} %%"
+    return lines
 
 
-def record_line(path: str, part: Part, first_model: str | None, followers: Mapping[Part, Sequence[Part]]) -> str:
-    above = part.ancestors()
-    origin = {
-        "from": path,
-        "line": part.line,
-        "under": "".join(part.headings[-1:]),
-        "since": first_model,
-        "above": [each.text for each in above],
-        "before": [place_key(each.wording) for own in (part, *above) for each in followers.get(own, ())],
-    }
-    # An escaped percent sign can't end the comment.
-    facts = json.dumps(origin).replace("%", "\\u0025")
-    return f"%% vaultkeeper lesson {lesson_id(path, part.text)} {facts} %%"
+def place_of(lesson: Retired, passages: Sequence[Passage]) -> InFile:
+    """`passages` are those of its source. A record of format 1 has only the words of its heading."""
+    above = lesson.above or []
+    if lesson.above is None and lesson.heading:
+        heading = next((each for each in passages if each.title == lesson.heading), None)
+        above = [each.text for each in (*heading.ancestors(), heading)] if heading else [f"## {lesson.heading}\n"]
+    return InFile(lesson.source, above, lesson.before)
 
 
-def followers_of(parts: Sequence[Part], gone: Collection[Part]) -> dict[Part, list[Part]]:
-    """For each part that goes, its next sibling and the next one that stays."""
-    following: dict[Part | None, list[Part]] = {}
-    found = {}
-    for part in (part for part in reversed(parts) if part.kind != "divider"):
-        later = following.get(part.parent, [])
-        if part in gone:
-            found[part] = later
-        following[part.parent] = [part, *(each for each in later[-1:] if part in gone and each not in gone)]
-    return found
-
-
-def place_key(wording: str) -> str:
-    return digest(wording, 6)
+def with_dependants(lesson: Retired, records: Sequence[Retired]) -> list[Retired]:
+    """A lead-in returns with its list, and a heading with its section."""
+    prefix = [*(lesson.above or ()), lesson.text]
+    family = [lesson]
+    for each in records:
+        if (
+            each.source == lesson.source
+            and each.start > lesson.start
+            and [*(each.above or ())][: len(prefix)] == prefix
+        ):
+            family.append(each)
+    return family
 
 
 def read_retired(text: str) -> list[Retired]:
@@ -94,6 +100,21 @@ def without(path: str, text: str, leaving: Collection[Retired]) -> Change:
             edits.append(Edit(heading.start, heading.end))
     change = Change(path, text, tuple(edits))
     return change if body(change.after).strip() else removing(path, text)
+
+
+def _followers(passages: Sequence[Passage], gone: Collection[Passage]) -> dict[Passage, list[Passage]]:
+    """For each passage that goes, its next sibling and the next one that stays."""
+    following: dict[Passage | None, list[Passage]] = {}
+    found = {}
+    for passage in reversed(passages):
+        if passage.kind == "divider":
+            continue
+        later = following.get(passage.parent, [])
+        following[passage.parent] = [passage]
+        if passage in gone:
+            found[passage] = later
+            following[passage.parent] += [each for each in later[-1:] if each not in gone]
+    return found
 
 
 def _sections(text: str) -> Iterator[Retired]:

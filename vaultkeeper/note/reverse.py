@@ -13,6 +13,7 @@ from vaultkeeper.markdown.text import body, ended, line_end, split_lines, text_l
 from vaultkeeper.note.alignment import Alignment, Hunk, hunks_of
 from vaultkeeper.note.links import read_pointers
 from vaultkeeper.note.plan import Change, Edit, Plan, Transfer, apply_edits, removing
+from vaultkeeper.note.take_out import without_markers
 from vaultkeeper.note.verify import emptied_own_headings, is_separator, own_lines, wording
 
 Names = tuple[str, ...] | None
@@ -232,8 +233,7 @@ class _File:
         if not self._emptied and before[: body_start(before)] == after[: body_start(after)]:
             return []
         lists = map(_names_without_change, *map(read_markers, (before, after, self._now)))
-        kept = (names and tuple(e for e in names if marker_key(e) not in self._emptied) for names in lists)
-        return [Edit(*edit) for edit in marker_edits(self._now, Markers(*kept))]
+        return [Edit(*edit) for edit in marker_edits(self._now, without_markers(Markers(*lists), self._emptied))]
 
     def _has_text(self, hunk: Hunk) -> bool:
         return any(self._lines.old[number].strip() for number in hunk.added)

@@ -3,14 +3,19 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from vaultkeeper.language.headings import is_rule_heading, name_of
+from vaultkeeper.language.headings import (
+    DURABLE_ROLES,
+    SURE_LOG_ROLES,
+    SURE_RULE_ROLES,
+    Role,
+    heading_role,
+)
 from vaultkeeper.language.stamps import read_stamp
 from vaultkeeper.markdown.blocks import Document
 from vaultkeeper.markdown.frontmatter import Markers, marker_key
 from vaultkeeper.note import classify
-from vaultkeeper.note.classify import LOG_NAMES, Guess
-from vaultkeeper.note.entries import Draft, body_drafts, heading_drafts
-from vaultkeeper.note.heading_tree import TOP_OF_NOTE, Node, read_tree
+from vaultkeeper.note.classify import Guess
+from vaultkeeper.note.entries import TOP_OF_NOTE, Draft, Node, body_drafts, heading_drafts, read_tree
 from vaultkeeper.note.model import DATED_HEADINGS, Kind
 
 _DATED = marker_key(DATED_HEADINGS)
@@ -64,16 +69,20 @@ class _Walk:
         self._own: dict[Node, list[Draft]] = {}
 
     def run(self) -> None:
-        self.boundaries, self.guessed = [], {"durable": set(), "rolling": set()}
-        root, title = self.root, self._title()
+        self.boundaries = []
+        self.guessed = {"durable": set(), "rolling": set()}
+        root = self.root
+        title = self._title()
         if root.own_end or root.start < (root.children[0].start if root.children else len(self.document.text)):
             self._top(root)
-        tops = [*title.children, *root.children[1:]] if title else root.children
+        tops = root.children
+        under_rules = under_listed = False
         if title:
             self._top(title)
-        dated = self._dated_headings(tops, title)
-        under_rules = title is not None and is_rule_heading(title.title) and name_of(title.title) == "durable"
-        under_listed = title is not None and title.key in self.sought and self.marked[title.key] == "durable"
+            tops = title.children + root.children[1:]
+            under_rules = heading_role(title.title) in SURE_RULE_ROLES
+            under_listed = title.key in self.sought and self.marked[title.key] == "durable"
+        dated = self._dated_headings(tops, self._role_above(title, is_listed=under_listed))
         for node in tops:
             if node in dated:
                 self.boundaries.append(dated[node])
@@ -82,7 +91,7 @@ class _Walk:
 
     def own(self, node: Node) -> list[Draft]:
         if node not in self._own:
-            self._own[node] = body_drafts(self.document, self.document.blocks[node.first : node.own_end])
+            self._own[node] = body_drafts(self.document.blocks[node.first : node.own_end])
         return self._own[node]
 
     def _title(self) -> Node | None:
@@ -90,12 +99,14 @@ class _Walk:
         if not tops or tops[0].level != 1:
             return None
         first = tops[0]
-        if classify.is_entry_heading(first, "neutral", in_run=_DATED in self.marked):
-            has_entries = any(classify.is_entry_heading(child, "neutral") for child in first.children)
+        if classify.is_entry_heading(first, "none", in_run=_DATED in self.marked):
+            has_entries = any(classify.is_entry_heading(child, "none") for child in first.children)
             is_last_entry = _DATED in self.marked and (not has_entries or self._has_link(0, self.root.own_end))
-            return None if len(tops) > 1 or is_last_entry else first
-        above_entries = any(classify.is_entry_heading(node, "neutral") for node in tops[1:])
-        return first if len(tops) == 1 or first.children or above_entries else None
+            is_title = len(tops) == 1 and not is_last_entry
+        else:
+            above_entries = any(classify.is_entry_heading(node, "none") for node in tops[1:])
+            is_title = len(tops) == 1 or bool(first.children) or above_entries
+        return first if is_title else None
 
     def _has_link(self, first: int, end: int) -> bool:
         return any(block.kind == "archive_link" for block in self.document.blocks[first:end])
@@ -114,54 +125,56 @@ class _Walk:
         """The title's block, or the text before it. Neither has a marker unless it needs one."""
         own = self.own(node)
         guess = classify.guess_top(node, own, alone=node.own_end == len(self.document.blocks))
-        marker = node.title or TOP_OF_NOTE
         has_list = any(draft.style != "prose" for draft in own)
         marked = False
         if guess.kind == "rolling" or node.key in self.sought or (has_list and self.marked.get(node.key) != "durable"):
             guess, marked = self._decide(node, guess)
+        boundary = Boundary(node, node, node.title or TOP_OF_NOTE, guess, marked)
+        self.boundaries.append(boundary)
         if guess.kind == "rolling":
-            self.boundaries.append(Boundary(node, node, marker, guess, marked, own))
-        else:
-            named = marked or guess is _DISPUTED
-            self.boundaries.append(
-                Boundary(node, node, marker if named else "", guess, marked, [], classify.count_strays(node, own, ()))
-            )
+            boundary.drafts = own
+            return
+        boundary.strays = classify.count_strays(node, own, ())
+        if not marked and guess is not _DISPUTED:
+            boundary.marker = ""
 
-    def _dated_headings(self, tops: list[Node], title: Node | None) -> dict[Node, Boundary]:
-        name = name_of(title.title) if title else "neutral"
-        if title and name == "durable" and not is_rule_heading(title.title):
-            name = "neutral"  # "Handover notes" or "About Luna" may well hold a log
-        if title and title.key in self.sought and self.marked[title.key] == "durable":
-            name = "durable"
-        if _DATED in self.marked and name == "durable":
-            name = "neutral"
+    def _role_above(self, title: Node | None, *, is_listed: bool) -> Role:
+        """What the note's title says of the dated headings under it."""
+        role = heading_role(title.title) if title else "none"
+        if is_listed or role in SURE_RULE_ROLES:
+            return "none" if _DATED in self.marked else "rules"
+        if role in DURABLE_ROLES:
+            return "none"  # "Handover notes" or "About Luna" may well hold a log
+        return role
+
+    def _dated_headings(self, tops: list[Node], role: Role) -> dict[Node, Boundary]:
         kind = self.marked.get(_DATED)
         listed = {node for node in self._unmarked(tops) if self._kind_of_family(node) == "rolling"}
         candidates = [node for node in tops if node.stamp.found and not self._is_no_entry(node)]
-        alike = [node for node in candidates if classify.is_entry_heading(node, name)]
+        alike = [node for node in candidates if classify.is_entry_heading(node, role)]
         if kind or len(alike) >= classify.RUN:
-            alike = [node for node in candidates if classify.is_entry_heading(node, name, in_run=True)]
+            alike = [node for node in candidates if classify.is_entry_heading(node, role, in_run=True)]
         nodes = self._unmarked(alike)
         if listed:
             nodes = sorted({*nodes, *listed}, key=lambda node: node.start)
-        elif not nodes and name != "durable":
+        elif not nodes and role not in DURABLE_ROLES:
             alike = nodes = classify.same_label(self._unmarked(candidates))
             if not kind and len(nodes) < classify.RUN:
                 return {}
-        if not (kind or listed) and len(alike) < 2 and not any(classify.is_log_alone(node, name) for node in nodes):
+        if not (kind or listed) and len(alike) < 2 and not any(classify.is_log_alone(node, role) for node in nodes):
             return {}
         self._note_as_entries(nodes)
         boundaries = {}
         for node, draft in zip(nodes, heading_drafts(self.document, nodes), strict=True):
             own = "rolling" if node in listed and kind != "durable" else kind
             guess = Guess(own, f"listed in {own}_sections") if own else _ONE_OF_THE_DATED
-            boundaries[node] = Boundary(
-                node, node, DATED_HEADINGS, guess, bool(own), [draft] if guess.kind == "rolling" else []
-            )
+            boundaries[node] = Boundary(node, node, DATED_HEADINGS, guess, bool(own))
+            if guess.kind == "rolling":
+                boundaries[node].drafts.append(draft)
         return boundaries
 
     def _kind_of_family(self, node: Node) -> Kind | None:
-        return self.marked.get(marker_key(node.family)) if node.family else None
+        return self.marked.get(marker_key(node.family))
 
     def _is_no_entry(self, node: Node) -> bool:
         if self._kind_of_family(node) == "durable":
@@ -179,7 +192,7 @@ class _Walk:
 
     def _holds_a_log(self, node: Node) -> bool:
         """As "Session log (since 2026-01-01)" does, which is no entry for all its date."""
-        if node.stamp.leads or name_of(node.title) not in LOG_NAMES:
+        if node.stamp.leads or heading_role(node.title) not in SURE_LOG_ROLES:
             return False
         return not read_stamp(node.title, heading=True).found or classify.holds_dated_run(node, self.own(node))
 
@@ -191,8 +204,9 @@ class _Walk:
     ) -> None:
         """With a `parent`, the heading is part of that durable section unless there is a reason to split it out."""
         own = self.own(node)
-        guess, marked = classify.guess_section(node, own, parent=above, under_rules=under_rules), False
-        if guess.kind == "rolling" and node.key not in self.marked and classify.gives_orders(self.document.text, own):
+        guess = classify.guess_section(node, own, parent=above, under_rules=under_rules)
+        marked = False
+        if guess.kind == "rolling" and node.key not in self.marked and classify.holds_rules(self.document.text, own):
             guess = Guess("durable", "it is named like a log, but its undated items are mostly rules")
         held_back = under_listed and guess.kind == "rolling" and node.key not in self.marked
         if held_back:
@@ -201,7 +215,9 @@ class _Walk:
         borrows_marker = parent and under_rules and self.marked.get(node.key) and node.key not in self.sought
         marker = node.title
         if node.key not in self.marked and self._kind_of_family(node) == "durable":
-            marker, guess, marked = node.family, Guess("durable", "listed in durable_sections"), True
+            marker = node.family
+            guess = Guess("durable", "listed in durable_sections")
+            marked = True
         elif guess.kind == "rolling" or not borrows_marker:
             guess, marked = self._decide(node, guess)
             if guess.kind == "durable" and not marked and self._has_durable_family(node):
@@ -218,7 +234,7 @@ class _Walk:
         else:
             self.boundaries.append(boundary)
         self.boundaries[-1].strays += classify.count_strays(node, own, node.children, held_back=held_back)
-        under_rules = under_rules or is_rule_heading(node.title)
+        under_rules = under_rules or heading_role(node.title) in SURE_RULE_ROLES
         self._durable_children(node, boundary, under_rules=under_rules, under_listed=under_listed or marked)
 
     def _has_durable_family(self, node: Node) -> bool:
@@ -230,12 +246,12 @@ class _Walk:
         """A marker is for good, and an empty "Progress" has yet to show what it holds."""
         blocks = (self.document.blocks[index] for index in range(node.first, node.end))
         is_empty = all(block.kind in ("comment", "rule") for block in blocks)
-        return is_empty and name_of(node.title) in ("hint", "likely log")
+        return is_empty and heading_role(node.title) in ("log hint", "likely log")
 
     def _durable_children(self, node: Node, boundary: Boundary, *, under_rules: bool, under_listed: bool) -> None:
-        was_a_log = name_of(node.title) in LOG_NAMES
+        was_a_log = heading_role(node.title) in SURE_LOG_ROLES
         for child in node.children:
-            is_entry = was_a_log or (child.stamp.leads and name_of(child.title) not in LOG_NAMES)
+            is_entry = was_a_log or (child.stamp.leads and heading_role(child.title) not in SURE_LOG_ROLES)
             if is_entry and child.key not in self.sought and not self._holds_sought(child):
                 self._resume(boundary, child)
             else:

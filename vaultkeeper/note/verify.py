@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection
 from vaultkeeper.markdown.archive_link import LINK_LINE, POINTER_LINE, unquoted_matches
 from vaultkeeper.markdown.frontmatter import body_start, marker_edits, read_markers
 from vaultkeeper.markdown.links import replace_links
-from vaultkeeper.markdown.text import body, encode, ended, line_end, split_lines, text_lines
+from vaultkeeper.markdown.text import LIST_MARK, body, encode, ended, line_end, split_lines, text_lines
 from vaultkeeper.note.archive import BATCH_LINE
 from vaultkeeper.note.plan import Change, Edit, Plan, UnsoundPlanError, apply_edits
 from vaultkeeper.wording import quoted
@@ -38,7 +38,7 @@ _OUR_KIND = re.compile(r"^vaultkeeper:", re.MULTILINE)
 _OUR_COMMENT = re.compile(r"^%% ?vaultkeeper (?:rotation|lesson) ", re.MULTILINE)
 _SEPARATOR = re.compile(r"\s*+(?:(?:[-*_]\s*+){3,}+)?")
 _HEADING = re.compile(r"(#{1,6}) (.*)")
-_LIST_MARK = re.compile(r"\s*+(?:(?:[-*+]|\d{1,9}[.)])\s++)?")
+_LIST_MARK = re.compile(rf"\s*+(?:{LIST_MARK}\s++)?")
 
 
 def is_our_note(text: str) -> bool:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.markdown.frontmatter import Markers, marker_key, read_markers
 from vaultkeeper.markdown.text import text_lines
-from vaultkeeper.note.markers import PastTagging, Tagging, tag
 from vaultkeeper.note.model import Entry, Growth, Order, Outline
-from vaultkeeper.note.outline import read_outline
+from vaultkeeper.note.outline import PastTagging, Tagging, read_outline, tag
 from vaultkeeper.note.rulings import Held, Holds
 from vaultkeeper.vault.history import AgentHistory, keep_log_memo, log_memo, note_past
 

@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from types import UnionType
 from typing import Any, TypeVar, cast, get_args
 
 from vaultkeeper.errors import NoteError
@@ -53,6 +54,8 @@ def restored(kind: type[T], stored: Any) -> T:
 def _restored(kind: Any, stored: Any) -> Any:
     if not isinstance(stored, _NESTED):
         return stored
+    if isinstance(kind, UnionType) and isinstance(stored, dict) and stored:  # its fields tell which record it is
+        kind = next((each for each in get_args(kind) if _fields(each).keys() == stored.keys()), kind)
     if fields := _fields(kind):
         named = stored if isinstance(stored, dict) else dict(zip(fields, stored, strict=False))
         return kind(**{name: _restored(fields[name], each) for name, each in named.items() if name in fields})

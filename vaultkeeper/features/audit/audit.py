@@ -1,10 +1,8 @@
-"""What an audit found, and its renderings as JSON and as a note.
-
-Measures what each agent is sent, and finds what could go. It changes no charter.
-"""
+"""Measures what each agent is sent, finds what could go, and proposes what needs no writing. It changes no charter."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,15 +11,28 @@ from vaultkeeper.config.loaders import LoadedFile
 from vaultkeeper.config.settings import AUDIT_NOTE, EFFORT_LEVELS, Agent
 from vaultkeeper.errors import NoteError
 from vaultkeeper.features.audit.checks import MEMO, AuditOffers, effort_disagreement
-from vaultkeeper.features.audit.remedies import Remedied, naming_its_proposal, patches_with_offers, with_offer
 from vaultkeeper.features.audit.resends import find_resends
-from vaultkeeper.features.audit.waste import Charter, Waste, estimate_tokens, find_duplicates, find_procedures
+from vaultkeeper.features.audit.waste import (
+    Charter,
+    Waste,
+    estimate_tokens,
+    find_duplicates,
+    find_procedures,
+    patch_waste,
+)
 from vaultkeeper.features.prompt.context import Gathered, gather_context, hook_cap
-from vaultkeeper.features.prompt.not_sent import are_not_sent, cuts_in
-from vaultkeeper.features.purge.offers import Offer
-from vaultkeeper.features.purge.reading import read_lessons
+from vaultkeeper.features.prompt.cuts import are_not_sent, durable
+from vaultkeeper.features.prompt.not_sent import cuts_in
+from vaultkeeper.features.purge.lessons import find_candidates
+from vaultkeeper.features.purge.offers import Offer, Target
+from vaultkeeper.features.purge.reading import Lessons, read_lessons, sharers, why_unchangeable
+from vaultkeeper.features.purge.retiring import find_retirable, purge_offers
 from vaultkeeper.markdown.escape import escaped, own_frontmatter, table, wikilink
 from vaultkeeper.markdown.text import body, decode
+from vaultkeeper.note.links import short_name
+from vaultkeeper.note.passages import Passage, addresses
+from vaultkeeper.note.repeats import first_copies
+from vaultkeeper.note.take_out import take_out_rules
 from vaultkeeper.sources.answer import SourceError
 from vaultkeeper.sources.layers import read_layers
 from vaultkeeper.sources.loading import loaded_files
@@ -31,9 +42,10 @@ from vaultkeeper.vault.history import History
 from vaultkeeper.vault.locked import locking
 from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.vault.reading import read_bytes
-from vaultkeeper.wording import WEEK, capitalised, counted, printable
+from vaultkeeper.wording import WEEK, capitalised, counted, printable, quoted
 
 ESTIMATE = "Tokens are an estimate, from the characters and their script."
+Remedied = tuple[Waste, Offer | None]
 
 
 class LayerCost(NamedTuple):
@@ -153,8 +165,8 @@ def audit(vault: Vault, agents: Sequence[Agent], now: float) -> Audit:
             found += _resends(vault, agent, charter)
         except (SourceError, NoteError) as error:
             warnings.append(f"{capitalised(agent.name)}: re-sent charters were not looked for: {error}")
-    patches = patches_with_offers(vault, history, [*read.values()])
-    others = [with_offer(vault, *read[each.agent], each) for each in (*found, *_duplicates(vault, charters))]
+    patches = _patches_with_offers(vault, history, [*read.values()])
+    others = [_with_offer(vault, *read[each.agent], each) for each in (*found, *_duplicates(vault, charters))]
     is_clean = not patches and not any(own.unread for _, own in read.values())
     remarks = ["No rule looks like a patch, so there is nothing to purge."] * is_clean
     remarks += dict.fromkeys(gap.message for _, own in read.values() for gap in own.gaps)
@@ -174,17 +186,18 @@ def _offered(vault: Vault, audited: Collection[str], found: Sequence[Remedied], 
         of_others = (each for each in stored.offers if stored.until > now and each.targets[0].agent not in audited)
         offers: dict[str, Offer] = {each.id: each for each in (*of_others, *(offer for _, offer in found if offer))}
         history.keep_memo(MEMO, AuditOffers(now + WEEK, [*offers.values()]))
-    return [waste if offer and offer.id in declined else naming_its_proposal(waste, offer) for waste, offer in found]
+    return [waste if offer and offer.id in declined else _naming_its_proposal(waste, offer) for waste, offer in found]
 
 
 def _warnings(gathered: Gathered, loaded: dict[str, LoadedFile], *, is_capped: bool) -> Iterator[str]:
     """A loader's cuts stand for those of `context`, unless a cap shows that `context` serves the agent too."""
-    moot = tuple(f"cut from the {name} to fit: " for name in loaded if not is_capped)
-    whose = f"{capitalised(gathered.agent.name)}: "
-    yield from (problem for problem in gathered.problems if not problem.removeprefix(whose).startswith(moot))
+    yield from gathered.faults
+    for sent in gathered.assembly.layers:
+        if durable(sent.cuts) and (is_capped or sent.name not in loaded):
+            yield gathered.cut_warning(sent)
     for file in loaded.values():
-        if cuts := [cut.name for cut in cuts_in(file) if cut.kind == "durable"]:
-            yield f"{whose}in {file.path}, {are_not_sent(cuts)}."
+        if cuts := durable(cuts_in(file)):
+            yield f"{capitalised(gathered.agent.name)}: in {file.path}, {are_not_sent(cuts)}."
 
 
 def _cost(gathered: Gathered, loaded: dict[str, LoadedFile]) -> AgentCost:
@@ -253,3 +266,54 @@ def _resends(vault: Vault, agent: Agent, charter: Charter) -> list[Waste]:
 
 def _shown(vault: Vault, path: Path) -> str:
     return (path.relative_to(vault.root) if path.is_relative_to(vault.root) else path).as_posix()
+
+
+def _patches_with_offers(vault: Vault, history: History, read: Sequence[tuple[Agent, Lessons]]) -> list[Remedied]:
+    """A patch that is tagged for the model in use is a finding, but it is not offered."""
+    retirable, _ = find_retirable(vault, [(agent, own, agent.model) for agent, own in read], splits_shared=True)
+    offers = {
+        offer.key: offer._replace(suggested=False) for offer in purge_offers(retirable, history, [a for a, _ in read])
+    }
+    found: list[Remedied] = [(patch_waste(e.agent.name, e.candidate), offers[e.candidate.key]) for e in retirable]
+    covered = {(vault.locate(each.target.path), part.line) for each in retirable for part in each.candidate.parts}
+    for agent, own in read:
+        for candidate in (each for path in own.texts for each in find_candidates(own.of(path), None)):
+            if (place := (vault.locate(candidate.path), candidate.parts[0].line)) not in covered:
+                covered.add(place)
+                found.append((patch_waste(agent.name, candidate), None))
+    return found
+
+
+def _with_offer(vault: Vault, agent: Agent, own: Lessons, waste: Waste) -> Remedied:
+    """For a procedure or a repeat in the agent's charter."""
+    path, (start, end) = waste.path, waste.span or (0, 0)
+    parts = own.parts.get(path, [])
+    leaving = [part for part in parts if start <= part.start < end]
+    if not leaving or why_unchangeable(vault, path):
+        return waste, None
+    address, opening = addresses(parts), quoted(leaving[0].title or leaving[0].wording, 100)
+    target = Target(agent.name, path, [address[part] for part in leaving])
+    if waste.code == "procedure":
+        kind, label = "move_topic", f"Move the procedure that starts with {opening} from {path} to a topic note."
+        target = target._replace(topic=short_name("".join(leaving[0].headings[-1:])) or target.topic)
+    else:
+        firsts = list(map(first_copies(parts, _lead_in).get, leaving))
+        if None in firsts or take_out_rules(own.texts[path], parts, [leaving])[1]:
+            return waste, None
+        kind, label = "archive", f"Retire the repeat of {opening} in {path}."
+        target = target._replace(needs=[address[part] for part in firsts if part and part not in leaving])
+    key, agents = "\n".join([path, *target.addresses]), [agent.name, *sharers(vault, agent, path)]
+    return waste, Offer(kind, key, label, own.texts[path][start:end], waste.saves, [target], agents)
+
+
+def _naming_its_proposal(waste: Waste, offer: Offer | None) -> Waste:
+    if offer is None:
+        return waste
+    return replace(waste, message=f"{waste.message} Proposal: `vaultkeeper accept {offer.id}`.", proposal=offer.id)
+
+
+def _lead_in(passage: Passage) -> str:
+    """Under another lead-in, the same words say something else."""
+    if passage.parent and passage.parent.kind != "heading":
+        return passage.parent.wording.casefold()
+    return ""

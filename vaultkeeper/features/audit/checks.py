@@ -29,11 +29,11 @@ def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> list[Offer]:
     if not stored.offers or stored.until < locked.now:
         return []
     from vaultkeeper.features.purge.reading import lesson_paths, why_unchangeable
-    from vaultkeeper.note.passages import addresses, read_parts
+    from vaultkeeper.note.passages import addresses, read_passages
 
     wanted = {(target.agent, target.path) for offer in stored.offers for target in offer.targets}
     present = {
-        (agent.name, path): set(addresses(read_parts(vault.read_if_present(path) or "")).values())
+        (agent.name, path): set(addresses(read_passages(vault.read_if_present(path) or "")).values())
         for agent in vault.config.agents
         for path in lesson_paths(vault, agent)
         if (agent.name, path) in wanted and not why_unchangeable(vault, path)

@@ -10,8 +10,12 @@ from vaultkeeper.features.damage.loss import Comparison, Gone, Role, TrackedFile
 from vaultkeeper.features.damage.matching import LogEntry, Match, dropped_entries, find_matches, read_entries
 from vaultkeeper.features.damage.passages import ENTRY_MARK, Passage, key_of, read_passages, sent_passages
 from vaultkeeper.language.credentials import masked
-from vaultkeeper.language.headings import is_open_work, is_rule_heading
-from vaultkeeper.language.rule_signs import is_ruling
+from vaultkeeper.language.headings import (
+    RULE_ROLES,
+    heading_role,
+    names_the_present,
+)
+from vaultkeeper.language.rules import Strength, rule_strength
 from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.text import text_lines
 from vaultkeeper.note.model import Outline
@@ -24,7 +28,6 @@ _COLLAPSED = 0.1  # of a file that is rewritten or compacted by design
 _MARK_LINES = (f"{ENTRY_MARK}\n", f"{ENTRY_MARK}\r\n")
 _TASK = re.compile(r"\s*[-*+] \[.\] ")
 _DREAMED = "Promoted From Short-Term Memory"  # OpenClaw adds such sections each night, and deletes the oldest
-_CHANGING = re.compile(r"(?i)\b(?:status|current|focus|progress|today|this week|next steps?|recent)\b")
 
 
 class FileKind(NamedTuple):
@@ -70,7 +73,7 @@ def compare(
         [each for each in added if not each.is_heading],
         [each for each in new.followed if each.key in old.keys and not each.is_heading],
         places,
-        is_ruling,
+        lambda text: rule_strength(text) >= Strength.OBLIGING,
     )
     earlier = [each for passage, each in waiting.items() if not _is_reworded(matches.get(passage, Match()))]
     fresh = [*_gone_passages(old, new, matches, now)]
@@ -168,11 +171,11 @@ class _Version:
             return "entry"
         nearest = passage.titles[-1] if passage.titles else ""
         if self.file_kind.is_regenerated:
-            return "ruling" if is_rule_heading(nearest) and rulings_in(passage.text) else "text"
-        is_passing = is_open_work(nearest) or _CHANGING.search(nearest) or passage.section in self.logs
-        if _TASK.match(passage.text) or (is_passing and not is_rule_heading(nearest)):
+            return "ruling" if heading_role(nearest) in RULE_ROLES and rulings_in(passage.text) else "text"
+        is_passing = names_the_present(nearest) or passage.section in self.logs
+        if _TASK.match(passage.text) or (is_passing and heading_role(nearest) not in RULE_ROLES):
             return "ruling" if rulings_in(passage.text) else "text"
-        return "ruling" if is_ruling(passage.text, passage.titles) else "text"
+        return "ruling" if rule_strength(passage.text, passage.titles, at_least=Strength.OBLIGING) else "text"
 
 
 def _gone_passages(old: _Version, new: _Version, matches: dict[Passage, Match], now: float) -> Iterator[Gone]:

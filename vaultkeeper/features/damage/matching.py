@@ -15,7 +15,7 @@ from vaultkeeper.language.meaning import (
     is_revoked,
     lacks_a_demand,
     numbers,
-    sentences,
+    passage_sentences,
     subject,
 )
 from vaultkeeper.markdown.text import text_lines
@@ -46,10 +46,12 @@ def find_matches(
     matters: Callable[[str], bool],
 ) -> dict[Passage, Match]:
     """Passages with the same place stand between the same unchanged neighbours. `matters` judges a sentence."""
-    present = {key_of(text): each for each in (*kept, *new) for text in sentences(each.text)}
-    old = [_Sentence(text, each) for each in missing for text in sentences(each.text) if key_of(text)]
+    present = {key_of(text): each for each in (*kept, *new) for text in passage_sentences(each.text)}
+    old = [_Sentence(text, each) for each in missing for text in passage_sentences(each.text) if key_of(text)]
     unchanged = {key_of(each.text) for each in old} & present.keys()
-    fresh = [_Sentence(text, each) for each in new for text in sentences(each.text) if key_of(text) not in unchanged]
+    fresh = [
+        _Sentence(text, each) for each in new for text in passage_sentences(each.text) if key_of(text) not in unchanged
+    ]
     pairs = _pairs([each for each in old if key_of(each.text) not in unchanged], fresh, places)
     holders, is_new = _Index([subject(each.text) for each in (*new, *kept)]), set(new)
     successors: dict[Passage, list[Passage]] = defaultdict(list)
@@ -120,7 +122,7 @@ def _merged_into(sentence: str, passages: Sequence[Passage], new: int, index: _I
     for number in index.sharing(words) if len(words) > 1 else ():
         passage = passages[number]
         if len(words & subject(passage.text)) >= len(words) * (_TAKEN_IN if number < new else 1):
-            nearest = max(sentences(passage.text), key=lambda each: len(words & subject(each)))
+            nearest = max(passage_sentences(passage.text), key=lambda each: len(words & subject(each)))
             is_another = number >= new and _digits(sentence) - _digits(passage.text)
             if not is_another and not _says_otherwise(sentence, _Sentence(nearest, passage)):
                 return passage
@@ -131,11 +133,13 @@ def _says_otherwise(old: str, new: _Sentence) -> bool:
     """A sentence that was split may have its number, or its negation, in the other half."""
     whole = new.passage.text
     is_split = bool((subject(old) - subject(new.text)) & subject(whole))
-    if has_other_values(old, new.text) and (not numbers(old) or has_other_values(old, " ".join(sentences(whole)))):
+    if has_other_values(old, new.text) and (
+        not numbers(old) or has_other_values(old, " ".join(passage_sentences(whole)))
+    ):
         return True
     if lacks_a_demand(old, new.text) and not is_split:
         return True
-    return is_reversed(old, new.text) and (not is_split or is_reversed(old, " ".join(sentences(whole))))
+    return is_reversed(old, new.text) and (not is_split or is_reversed(old, " ".join(passage_sentences(whole))))
 
 
 def _features(text: str) -> frozenset[str]:

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from vaultkeeper.features.prompt.cuts import Cut, durable, worded
 from vaultkeeper.markdown.text import body, ended
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.model import Order
-from vaultkeeper.wording import listed
 
 if TYPE_CHECKING:
     from vaultkeeper.features.prompt.fit import Fitter
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 _LEFT_OUT = "[Left out: no room.]\n"
 _SHORTEST_USEFUL = 100
 _CUT = "[Cut to fit.]\n"
+# What a model could take for the bracket of a wrapper, whatever follows the name and however it is spaced.
+_BRACKETS = "<＜﹤"
+_FILLER = r"[\s\x00-\x1f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]*+"
+_WRAPPER_BRACKET = rf"(?i)[{_BRACKETS}](?={_FILLER}[\\/／]*+{_FILLER}{_FILLER.join('layer')}(?![a-z]))"
 
 
 class Source(NamedTuple):
@@ -31,13 +35,8 @@ class Source(NamedTuple):
 class Sent(NamedTuple):
     name: str
     text: str  # without its wrapper
-    durable_cuts: Sequence[str] = ()
-    log_cuts: Sequence[str] = ()
+    cuts: Sequence[Cut] = ()
     capped: bool = False  # a cap took durable text that its own budget allows
-
-    @property
-    def cuts(self) -> str:
-        return listed([*self.durable_cuts, *self.log_cuts], 8)
 
 
 class Assembly(NamedTuple):
@@ -65,24 +64,33 @@ def assemble(
     return Assembly(text, [each._replace(capped=_lost_more(each, uncapped[layer])) for layer, each in sent.items()])
 
 
+def _escaped(text: str) -> str:
+    """A note, a web page or a command's output must not close its wrapper and pass for the charter."""
+    if any(bracket in text for bracket in _BRACKETS):  # the pattern is slow to compile
+        return re.sub(_WRAPPER_BRACKET, "&lt;", text)
+    return text
+
+
 class _Layer:
     def __init__(self, source: Source, order: Order | None) -> None:
-        self.source, self.is_notes, self._order = source, source.name == "notes" or source.is_kept, order
-        # A web page or a command's output must not close its wrapper and pass for the charter.
-        self._text = re.sub(r"(?i)<(?=/layer\s*>|layer\s+name\b)", "&lt;", source.text)
+        self.source = source
+        self.is_notes = source.name == "notes" or source.is_kept
+        self._order = order
+        self._text = _escaped(source.text)
         self._body = body(self._text).lstrip("\r\n")
 
     def within(self, caps: Sequence[Budget], *, with_entries: bool = True) -> Sent:
-        name, budgets = self.source.name, [*caps, *filter(None, [self.source.budget])]
+        budgets = [*caps, *filter(None, [self.source.budget])]
         if with_entries and all(budget.fits(self._body) for budget in budgets):
-            return Sent(name, self._body)
-        text, durable_cuts, log_cuts = self._fitter.fit(budgets, with_entries=with_entries)
-        if self.is_notes:
-            return Sent(name, text, durable_cuts, log_cuts)
-        return Sent(name, text, [*durable_cuts, *log_cuts])
+            return Sent(self.source.name, self._body)
+        text, cuts = self._fitter.fit(budgets, with_entries=with_entries)
+        if not self.is_notes:  # no archive has the entries that it loses
+            cuts = [cut._replace(is_durable=True) for cut in cuts]
+        return Sent(self.source.name, text, cuts)
 
     def left_out(self, text: str = _LEFT_OUT) -> Sent:
-        return Sent(self.source.name, text, ["all of it"]) if self._body else Sent(self.source.name, "")
+        name = self.source.name
+        return Sent(name, text, [Cut(name, "", "layer")]) if self._body else Sent(name, "")
 
     def wrap(self, sent: Sent) -> str:
         name = " ".join(self.source.name.replace('"', "'").split())
@@ -94,7 +102,7 @@ class _Layer:
         # The parsers take longer to load than all the rest of a context that needs no cut.
         from vaultkeeper.features.prompt.fit import Fitter
 
-        return Fitter(self._text, self._order, self.source.past)
+        return Fitter(self._text, self._order, self.source.past, self.source.name)
 
 
 def _under(caps: Sequence[Budget], layers: Sequence[_Layer], preface: str) -> dict[_Layer, Sent]:
@@ -128,19 +136,21 @@ def _announced(sent: Sent) -> str:
 
 def _with_cuts_named(sent: Mapping[_Layer, Sent], preface: str, caps: Sequence[Budget]) -> str:
     """A line that the layer's own budget kept short is written out, as far as the caps allow."""
-    text = _wrapped(sent, preface)
     for layer, each in sent.items():
         above, gap, last_line = _announced(each).rstrip().rpartition("\n")
         if each.cuts and last_line == _CUT.strip():
-            named = {**sent, layer: each._replace(text=f"{above}{gap}[Cut to fit: {each.cuts}.]\n")}
+            named = {**sent, layer: each._replace(text=f"{above}{gap}[Cut to fit: {worded(each.cuts)}.]\n")}
             if all(cap.fits(_wrapped(named, preface)) for cap in caps):
-                sent, text = named, _wrapped(named, preface)
-    return text
+                sent = named
+    return _wrapped(sent, preface)
 
 
 def _lost_more(sent: Sent, uncapped: Sent) -> bool:
-    return bool(sent.durable_cuts) and sent.text != uncapped.text
+    return bool(durable(sent.cuts)) and sent.text != uncapped.text
 
 
 def _wrapped(sent: Mapping[_Layer, Sent], preface: str) -> str:
-    return "\n".join([*([f"[{preface}]\n"] if preface else []), *(layer.wrap(each) for layer, each in sent.items())])
+    texts = [layer.wrap(each) for layer, each in sent.items()]
+    if preface:
+        texts.insert(0, f"[{preface}]\n")
+    return "\n".join(texts)

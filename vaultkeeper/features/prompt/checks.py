@@ -1,9 +1,4 @@
-"""Says by how much notes are over budget, why, and what is not being sent because of it.
-
-Whether all of an agent's layers together fit the caps on its context.
-
-What is wrong with the files beside the notes that reach the prompt, or should.
-"""
+"""Checks what reaches the prompt: the notes' budget, the caps on all layers, and the files that a loader reads."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -11,17 +6,18 @@ from itertools import takewhile
 from vaultkeeper.config.loaders import LOADERS, FileRule, MemoryFile, load
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.prompt.context import HOOK_CAP, assembled
+from vaultkeeper.features.prompt.cuts import Cut, are_not_sent, durable, worded
 from vaultkeeper.features.prompt.not_sent import (
-    are_not_sent,
     context_sources,
     cuts_in,
     notes_not_sent,
     other_loaded_files,
 )
 from vaultkeeper.keeper.observe import notes_summary
-from vaultkeeper.language.progress import is_pinned
+from vaultkeeper.language.marks import is_pinned
 from vaultkeeper.markdown.text import body
 from vaultkeeper.note.budget import UNIT_NAMES, Budget
+from vaultkeeper.note.model import DATED_HEADINGS
 from vaultkeeper.report import Finding, NotesSummary
 from vaultkeeper.snapshot import AgentSnapshot
 from vaultkeeper.sources.loading import read_instead
@@ -42,18 +38,23 @@ def check_budget(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> 
     if budget.fits(notes.text):
         yield from _near_limit(snapshot, notes, summary)
         return
-    excess = [f"{summary.size - budget.size:,} {UNIT_NAMES[budget.unit]}"] if summary.size > budget.size else []
+    excess = []
+    if summary.size > budget.size:
+        excess.append(f"{summary.size - budget.size:,} {UNIT_NAMES[budget.unit]}")
     if budget.max_lines and summary.lines > budget.max_lines:
         excess.append(counted(summary.lines - budget.max_lines, "line"))
     movable = len(due.moves) if due else 0
     rotation_suffices = movable and budget.fits(snapshot.after_rotation)
-    too_long, named = f"the notes are {listed(excess)} over budget", notes_not_sent(snapshot, history, now)
-    advice = [f"{capitalised(too_long)}."] if named else []
-    advice += [f"{agent.notes} holds {_held(summary, budget)}.", *_loader_limits(snapshot)]
-    advice += [f"`vaultkeeper run` will move {counted(movable, 'entry')} to the archive."] if movable else []
-    advice += (
-        [] if rotation_suffices else [*_causes(notes, summary, len(due.linked) if due else 0), _next_step(agent, notes)]
-    )
+    too_long = f"the notes are {listed(excess)} over budget"
+    named = notes_not_sent(snapshot, history, now)
+    advice = [f"{agent.notes} holds {_held(summary, budget)}.", *_loader_limits(snapshot)]
+    if named:
+        advice.insert(0, f"{capitalised(too_long)}.")
+    if movable:
+        advice.append(f"`vaultkeeper run` will move {counted(movable, 'entry')} to the archive.")
+    if not rotation_suffices:
+        advice += _causes(notes, summary, len(due.linked) if due else 0)
+        advice.append(_next_step(agent, notes))
     advice += _other_cuts(snapshot, notes, named, is_rotatable=bool(movable))
     yield snapshot.problem(
         "over_budget",
@@ -68,8 +69,8 @@ def check_budget(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> 
 
 def _causes(notes: Notes, summary: NotesSummary, linked: int) -> list[str]:
     causes = []
-    if durable := sorted((each for each in summary.sections if each.kind == "durable"), key=lambda each: -each.size):
-        largest = listed([f"{quoted(section.title)} ({section.size:,})" for section in durable[:3]])
+    if sections := sorted((each for each in summary.sections if each.kind == "durable"), key=lambda each: -each.size):
+        largest = listed([f"{quoted(section.title)} ({section.size:,})" for section in sections[:3]])
         causes.append(f"Durable text takes {summary.size - summary.rolling:,}, most of all {largest}.")
     if entries := notes.entries:
         causes.append(f"The log takes {summary.rolling:,} for {counted(len(entries), 'entry')}.")
@@ -114,18 +115,23 @@ def _loader_limits(snapshot: AgentSnapshot) -> Iterator[str]:
         yield f"{loader.name} sends {loader.total:,} in all, and reads {listed(first)} first."
 
 
-def _other_cuts(snapshot: AgentSnapshot, notes: Notes, named: list[str], *, is_rotatable: bool) -> Iterator[str]:
+def _other_cuts(snapshot: AgentSnapshot, notes: Notes, named: list[Cut], *, is_rotatable: bool) -> Iterator[str]:
     """An agent with no loader may slice its notes in a way of its own, so both ways are shown."""
     agent, loader = snapshot.agent, snapshot.agent.runtime
-    told = named if loader else []
-    guesses = [agent._replace(loader=name).runtime for name in ("head", "tail")] if is_rotatable else []
-    for each in filter(None, [loader] if loader else guesses):
+    loaders = [loader]
+    told = [cut.wording for cut in named]
+    if not loader and is_rotatable:
+        loaders = [agent._replace(loader=name).runtime for name in ("head", "tail")]
+        told = []
+    for each in filter(None, loaders):
         files = snapshot.loaded or load(each, [MemoryFile(agent.notes, notes.text, 0)])
         own = next(file for file in files if file.path == agent.notes)
-        if names := [cut.name for cut in cuts_in(own, notes) if cut.name not in told]:
-            if (rulings := [name for name in names if name.startswith("the ruling at")])[1:]:
-                names = [*(name for name in names if name not in rulings), f"{len(rulings):,} rulings in the log"]
-            yield f"{each.name} {'also drops' if told else 'drops'} {listed(names, 8)}."
+        cuts = [cut for cut in cuts_in(own, notes) if cut.wording not in told]
+        others = [cut for cut in cuts if cut.what != "ruling"]
+        if (rulings := len(cuts) - len(others)) > 1:
+            cuts = [*others, Cut(own.path, DATED_HEADINGS, "rulings", rulings)]
+        if cuts:
+            yield f"{each.name} {'also drops' if told else 'drops'} {worded(cuts)}."
 
 
 def _near_limit(snapshot: AgentSnapshot, notes: Notes, summary: NotesSummary) -> Iterator[Finding]:
@@ -138,10 +144,14 @@ def _near_limit(snapshot: AgentSnapshot, notes: Notes, summary: NotesSummary) ->
 
 def check_caps(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
     agent = snapshot.agent
-    for cap in () if agent.paused else snapshot.caps:
+    if agent.paused:
+        return
+    for cap in snapshot.caps:
         sources = context_sources(snapshot, history, now)
-        own, capped = (assembled(sources, caps, agent.order, "").layers for caps in ((), (cap,)))
-        if cuts := [f"the {sent.name} ({sent.cuts})" for sent in capped if sent.durable_cuts and sent not in own]:
+        own = assembled(sources, (), agent.order, "").layers
+        capped = assembled(sources, (cap,), agent.order, "").layers
+        losers = [sent for sent in capped if durable(sent.cuts) and sent not in own]
+        if cuts := [f"the {sent.name} ({worded(sent.cuts)})" for sent in losers]:
             whose, or_else = ("the hook's", "") if cap is HOOK_CAP else ("its", ", or raise `context_budget`")
             title = f"the context does not fit {whose} cap of {cap.size:,}"
             advice = f"Every prompt loses text from {listed(cuts)}. Shorten a layer{or_else}."
@@ -177,5 +187,5 @@ def check_loaded_files(snapshot: AgentSnapshot, history: AgentHistory, now: floa
                 f"It holds {file.size:,} {UNIT_NAMES[file.limit.unit]}, and {loader.name} has room for "
                 f"{file.limit.size:,}. Shorten it{or_else}."
             )
-            title = f"in {file.path}, {are_not_sent([cut.name for cut in cuts])}"
+            title = f"in {file.path}, {are_not_sent(cuts)}"
             yield snapshot.problem("over_budget", file.path, title, advice, weight=file.size, link=file.path)

@@ -1,6 +1,6 @@
 """An agent's context, read now. It takes no lock and writes nothing in the vault.
 
-What a conversation has been sent, so that a later turn gets only what is new to it.
+It remembers what a conversation has been sent, so that a later turn gets only what is new to it.
 """
 
 import re
@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from vaultkeeper.config.settings import Agent, Layer
-from vaultkeeper.features.prompt.assembly import Assembly, Source, assemble
+from vaultkeeper.features.prompt.assembly import Assembly, Sent, Source, assemble
+from vaultkeeper.features.prompt.cuts import durable, worded
 from vaultkeeper.features.prompt.layers import check_layer, layer_state
 from vaultkeeper.markdown.frontmatter import FrontmatterError, body_start, read_markers
 from vaultkeeper.markdown.text import body, digest
@@ -28,6 +29,7 @@ from vaultkeeper.wording import DAY, capitalised
 HOOK_CAP = Budget(10_000, "utf16")  # above it, Claude Code passes on only a short preview
 
 _HOOK_COUNTS_FOR = 30 * DAY
+_SESSION_LIFE = 30 * DAY
 _ONLY_MARKERS = re.compile(r'---\r?\n(?:\w+_sections: \[(?:"[^"\\\n]*"(?:, |(?=\])))*\]\r?\n)+---\r?\n')
 _CONFLICT = "The {} layer holds an unresolved merge conflict, so both versions follow."
 _REMARKS: dict[LayerState, str] = {
@@ -43,8 +45,7 @@ class Gathered(NamedTuple):
     agent: Agent
     assembly: Assembly
     states: Mapping[str, LayerState]
-    problems: Sequence[str]
-    log_cuts: Sequence[str]  # worth a warning, but no problem
+    faults: Sequence[str]  # all that is wrong besides the cuts
     are_notes_flawed: bool  # a pass refuses them, but the agent is better off with them than without
     readings: Mapping[Layer, Reading]
     history: History
@@ -53,6 +54,19 @@ class Gathered(NamedTuple):
     def text(self) -> str:
         """With any invalid byte of a note replaced, since a prompt must be valid Unicode."""
         return re.sub("[\ud800-\udfff]", "?", self.assembly.text)
+
+    @property
+    def problems(self) -> list[str]:
+        """A cut of old entries alone is none."""
+        return [*self.faults, *(self.cut_warning(sent) for sent in self.assembly.layers if durable(sent.cuts))]
+
+    @property
+    def warnings(self) -> list[str]:
+        of_logs = [sent for sent in self.assembly.layers if sent.cuts and not durable(sent.cuts)]
+        return [*self.problems, *map(self.cut_warning, of_logs)]
+
+    def cut_warning(self, sent: Sent) -> str:
+        return f"{capitalised(self.agent.name)}: cut from the {sent.name} to fit: {worded(sent.cuts)}."
 
 
 def gather_context(
@@ -85,20 +99,15 @@ def gather_context(
     problems = [f"{vault.config_error}\nThe last good config was used."] if vault.config_error else []
     checked = (layer for layer in readings if not (is_awaited and layer.name == "notes"))
     found = [each for layer in checked for each in check_layer(AgentSnapshot(agent, readings), layer, past, now)]
-    problems += [problem.message for problem in found if problem.code != "over_budget"]  # the cuts below say more
+    problems += [problem.message for problem in found if problem.code != "over_budget"]  # the cuts say more
     notes = readings[agent.notes_layer].text or ""
     if fault := _frontmatter_fault(vault, agent, notes):
         problems.append(f"{capitalised(agent.name)}: {agent.notes}: {fault}")
     if nul := nul_fault(notes, agent.notes):
         problems.append(f"{capitalised(agent.name)}: {nul}")
-    log_cuts: list[str] = []
-    for sent in assembly.layers:
-        if sent.cuts:
-            message = f"{capitalised(agent.name)}: cut from the {sent.name} to fit: {sent.cuts}."
-            (problems if sent.durable_cuts else log_cuts).append(message)
     problems += vault.state.troubles
     is_flawed = bool(fault or nul or merge_conflict(notes))
-    return Gathered(agent, assembly, states, problems, log_cuts, is_flawed, readings, history)
+    return Gathered(agent, assembly, states, problems, is_flawed, readings, history)
 
 
 def context_json(gathered: Gathered) -> dict[str, object]:
@@ -113,7 +122,7 @@ def context_json(gathered: Gathered) -> dict[str, object]:
             {"name": name, "state": state, "sent": name in sizes, "chars": sizes.get(name, 0)}
             for name, state in gathered.states.items()
         ],
-        "warnings": [*gathered.problems, *gathered.log_cuts],
+        "warnings": gathered.warnings,
     }
 
 
@@ -173,9 +182,6 @@ def _frontmatter_fault(vault: Vault, agent: Agent, notes: str) -> str:
     return fault
 
 
-_LIFE = 30 * DAY
-
-
 def next_turn(
     state: State, key: str, sources: Sequence[Source], assemble: Callable[[Sequence[Source]], Assembly], *, reset: bool
 ) -> Assembly:
@@ -183,7 +189,7 @@ def next_turn(
     name = f"sessions/{digest(key)}"
     past = state.read(name)
     if not past:
-        state.prune("sessions/*.json", _LIFE)
+        state.prune("sessions/*.json", _SESSION_LIFE)
     digests = {source.name: _digest(source) for source in sources}
     unchanged = (
         set() if reset else {layer for layer, seen in past.get("digests", {}).items() if digests.get(layer) == seen}

@@ -3,14 +3,16 @@
 from typing import NamedTuple
 
 from vaultkeeper.change.apply import apply
+from vaultkeeper.change.archiving import operation_of, planned_moves, spared_message
 from vaultkeeper.change.operation import Operation
 from vaultkeeper.config.settings import REVIEW_NOTE, Agent
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.features.purge.lessons import Candidate, Lesson, find_candidates
 from vaultkeeper.features.purge.offers import Target
 from vaultkeeper.features.purge.reading import Lessons, numbered, read_lessons, why_unchangeable
-from vaultkeeper.features.purge.retiring import Retiring, plan_retiring, retired_lessons, spared_message
+from vaultkeeper.features.purge.retiring import retired_lessons, retiring_moves
 from vaultkeeper.features.purge.review import Review, agent_key, render_applied, render_pending, review_in
+from vaultkeeper.note.moves import Planned
 from vaultkeeper.note.passages import addresses, lesson_id
 from vaultkeeper.vault.commit import write_own_note
 from vaultkeeper.vault.folder import Vault, read_own_note
@@ -40,15 +42,18 @@ class _Share(NamedTuple):
 
 
 def apply_review(locked: Locked, only: str | None) -> Purge:
-    vault, shares, plans = locked.vault, list[_Share](), list[Retiring]()
+    vault = locked.vault
+    shares: list[_Share] = []
+    plans: list[Planned] = []
     text = read_own_note(vault, REVIEW_NOTE, "review")
     review = _open_review(text)
     agents = _reviewed(vault, review, only)
 
     def plan() -> Operation:
         shares[:] = [_choose(locked, review, agent) for agent in agents]
-        plans.append(plan_retiring(locked, [target for share in shares for target in share.targets], review.model))
-        operation = plans[-1].operation
+        targets = [target for share in shares for target in share.targets]
+        plans.append(planned_moves(locked, retiring_moves(targets, agents, locked.history, review.model)))
+        operation = operation_of("purge", plans[-1], "Retired text", "passage", locked)
 
         def remember() -> None:
             for share in shares:
@@ -58,12 +63,15 @@ def apply_review(locked: Locked, only: str | None) -> Purge:
         return operation._replace(events=(), afterwards=remember)
 
     apply(locked, agents, plan)
+    planned = plans[-1]
+    givers = [change for change in planned.plan.changes if not vault.is_archived(change.path)]
     purge = Purge(
-        plans[-1].retired,
-        plans[-1].saved,
+        sum(passage.is_lesson for passage in planned.retired),
+        sum(len(change.before or "") - len(change.after) for change in givers),
         [message for share in shares for message in share.unread],
-        [*_unclaimed(vault, review), *(message for share in shares for message in share.spared), *plans[-1].spared],
+        [*_unclaimed(vault, review), *(message for share in shares for message in share.spared)],
     )
+    purge.warnings.extend(spared_message(passage.wording, why) for passage, why in planned.spared)
     done = {share.agent.name for share in shares if not share.unread}
     pending = [agent.name for agent in _reviewed(vault, review, None) if agent.name not in done]
     marked = render_pending(text, pending) if pending else render_applied(text, day(locked.now), purge.summary)

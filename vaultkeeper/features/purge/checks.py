@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.purge.offers import Offer
-from vaultkeeper.language.tags import same_model
+from vaultkeeper.language.marks import same_model
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.report import Problem, Proposal
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
@@ -30,12 +30,12 @@ def check_model(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> t
     durable = "".join(notes.text[s.start : s.end] for s in notes.outline.sections if s.kind == "durable")
     lesson_texts = {agent.notes: durable, **({charter.path: charter.text} if charter.path else {})}
     if (sources := digest(repr(lesson_texts))) != history.lesson_sources:
-        from vaultkeeper.note.passages import first_model, lesson_key, read_parts
+        from vaultkeeper.note.passages import first_model, lesson_key, read_passages
 
         history.first_seen = {
             lesson_key(path, part.text): first_model(path, part, history.first_seen) or agent.model
             for path, text in lesson_texts.items()
-            for part in read_parts(text)
+            for part in read_passages(text)
             if part.is_lesson
         }
         history.lesson_sources = sources
@@ -54,13 +54,13 @@ def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> _Patches:
     asking = [agent for model, own in changed.items() if not _is_dismissed(model, history) for agent in own]
     if not asking:
         return _Patches()
-    from vaultkeeper.features.purge.offering import held_candidates, purge_offers
     from vaultkeeper.features.purge.reading import read_lessons
+    from vaultkeeper.features.purge.retiring import find_retirable, purge_offers
 
     found = [(agent, read_lessons(vault, agent, history), agent.model) for agent in asking]
-    held, warnings = held_candidates(vault, found, splits_shared=True)
+    retirable, warnings = find_retirable(vault, found, splits_shared=True)
     unread = [agent.name for agent, own, _ in found if own.unread]
-    return _Patches(purge_offers(held, history, asking), [*warnings.items()], unread)
+    return _Patches(purge_offers(retirable, history, asking), [*warnings.items()], unread)
 
 
 def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Problem | Proposal]:

@@ -11,16 +11,18 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from vaultkeeper.features.purge.patches import guess_patch, guess_patches, shows_wrong_answers
-from vaultkeeper.language.headings import is_ruling_heading
-from vaultkeeper.language.tags import LessonKind, find_tags, same_model
-from vaultkeeper.markdown.text import digest
-from vaultkeeper.note.passages import Part, lesson_id
+from vaultkeeper.language.headings import (
+    heading_role,
+)
+from vaultkeeper.language.marks import LessonKind, find_tags, same_model
+from vaultkeeper.markdown.text import LIST_MARK, digest
+from vaultkeeper.note.passages import Passage, lesson_id
 from vaultkeeper.wording import quoted
 
 LessonSource = Literal["tag", "guess"]
 Ranges = Sequence[tuple[int, int]] | None  # of offsets; None for all the text
 
-_CHILD = re.compile(r"\n[ \t]++(?:[-*+]|\d{1,9}[.)])[ \t]")
+_CHILD = re.compile(rf"\n[ \t]++{LIST_MARK}[ \t]")
 _UNINDENTED_LINE = re.compile(r"\n([^\s>])")
 
 
@@ -29,7 +31,7 @@ class Lesson:
     """A list item with its children, a paragraph or a lead-in."""
 
     path: str
-    part: Part
+    part: Passage
     kind: LessonKind
     source: LessonSource
     reason: str
@@ -66,10 +68,10 @@ class _Verdict(NamedTuple):
     model: str | None = None
 
 
-def classify(path: str, parts: Sequence[Part]) -> list[Lesson]:
+def classify(path: str, parts: Sequence[Passage]) -> list[Lesson]:
     rules = [part for part in parts if part.is_lesson]
     guesses = guess_patches(rules)
-    verdicts: dict[Part, _Verdict] = {}
+    verdicts: dict[Passage, _Verdict] = {}
     for part in rules:
         verdicts[part] = _by_tags(part, verdicts) or _by_guess(part, guesses.get(part))
     for part in reversed(rules):
@@ -78,7 +80,7 @@ def classify(path: str, parts: Sequence[Part]) -> list[Lesson]:
     return [Lesson(path, part, *verdicts[part]) for part in rules]
 
 
-def within(parts: Sequence[Part], ranges: Ranges) -> list[Part]:
+def within(parts: Sequence[Passage], ranges: Ranges) -> list[Passage]:
     if ranges is None:
         return list(parts)
     starts = [part.start for part in parts]
@@ -86,11 +88,11 @@ def within(parts: Sequence[Part], ranges: Ranges) -> list[Part]:
     return [parts[number] for number in sorted({number for span in spans for number in span})]
 
 
-def is_under_ruling(part: Part) -> bool:
-    return any(map(is_ruling_heading, part.headings))
+def is_under_ruling(part: Passage) -> bool:
+    return "decisions" in map(heading_role, part.headings)
 
 
-def _by_tags(part: Part, above: Mapping[Part, _Verdict]) -> _Verdict | None:
+def _by_tags(part: Passage, above: Mapping[Passage, _Verdict]) -> _Verdict | None:
     tags, child = find_tags(part.text), _CHILD.search(part.text)
     if any(tag.kind == "fact" for tag in tags):
         return _Verdict("fact", "tag", "tagged #fact")
@@ -108,13 +110,13 @@ def _by_tags(part: Part, above: Mapping[Part, _Verdict]) -> _Verdict | None:
     return None
 
 
-def _by_guess(part: Part, reason: str | None) -> _Verdict:
-    if ruling := next(filter(is_ruling_heading, part.headings), None):
+def _by_guess(part: Passage, reason: str | None) -> _Verdict:
+    if ruling := next((title for title in part.headings if heading_role(title) == "decisions"), None):
         return _Verdict("fact", "guess", f"under the heading {quoted(ruling)}")
     return _Verdict("patch", "guess", reason) if reason else _Verdict("fact", "guess", "no clear sign of a patch")
 
 
-def _why_needed(part: Part, verdicts: Mapping[Part, _Verdict]) -> str | None:
+def _why_needed(part: Passage, verdicts: Mapping[Passage, _Verdict]) -> str | None:
     """A lead-in can only go with all that it introduces."""
     takes_blocks = verdicts[part].source == "tag" or any(map(shows_wrong_answers, [*part.ancestors(), part]))
     for child in part.children:
@@ -130,7 +132,7 @@ _SHORTEST_RUN = 3
 
 class Candidate(NamedTuple):
     lessons: Sequence[Lesson]
-    parts: Sequence[Part]  # with their examples. The headings and lead-ins that they leave empty go too
+    parts: Sequence[Passage]  # with their examples. The headings and lead-ins that they leave empty go too
 
     @property
     def path(self) -> str:
@@ -178,7 +180,9 @@ def find_candidates(
     return found
 
 
-def _runs(siblings: Sequence[Part], due: Mapping[Part, Lesson], guessed: Collection[Part]) -> Iterator[list[Part]]:
+def _runs(
+    siblings: Sequence[Passage], due: Mapping[Passage, Lesson], guessed: Collection[Passage]
+) -> Iterator[list[Passage]]:
     for is_guessed, group in groupby(siblings, key=guessed.__contains__):
         run = list(group)
         if is_guessed:
@@ -190,9 +194,9 @@ def _runs(siblings: Sequence[Part], due: Mapping[Part, Lesson], guessed: Collect
             yield from [[part]] if is_whole else _runs(part.children, due, guessed)
 
 
-def _all_guessed(roots: Iterable[Part], due: Mapping[Part, Lesson]) -> set[Part]:
+def _all_guessed(roots: Iterable[Passage], due: Mapping[Passage, Lesson]) -> set[Passage]:
     """The parts that hold nothing but guessed patches, their introductions and their examples."""
-    found: set[Part] = set()
+    found: set[Passage] = set()
     for part in reversed([each for root in roots for each in root.family()]):
         content = [child for child in part.children if child.kind not in ("block", "divider")]
         if part in due:

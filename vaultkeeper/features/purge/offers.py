@@ -18,6 +18,7 @@ class Target(NamedTuple):
     path: str
     addresses: Sequence[str]
     needs: Sequence[str] = ()  # the addresses of parts that must stay, such as the first copy of a repeat
+    topic: str = "procedure"  # the name of its topic note, if it goes to one
 
 
 class Offer(NamedTuple):
@@ -42,10 +43,13 @@ class Offer(NamedTuple):
 
 
 def _plan(offer: Offer, locked: "Locked") -> "Operation":
+    from vaultkeeper.change.archiving import moving
+    from vaultkeeper.features.purge.retiring import retiring_moves
+    from vaultkeeper.note.moves import Move, ToTopic
+
     if offer.kind == "move_topic":
-        from vaultkeeper.features.audit.remedies import plan_procedure_move
-
-        return plan_procedure_move(locked, offer.targets[0])
-    from vaultkeeper.features.purge.retiring import plan_retiring
-
-    return plan_retiring(locked, offer.targets, kind=offer.kind).operation
+        agent, path, keys, _, topic = offer.targets[0]
+        move = Move(agent, path, keys, ToTopic(topic, [topic]))
+        return moving(offer.kind, [move], f"Moved a procedure from {path} to a topic note", "passage", locked)
+    moves = retiring_moves(offer.targets, locked.vault.config.agents, locked.history)
+    return moving(offer.kind, moves, f"Retired text from {offer.targets[0].path}", "passage", locked)

@@ -13,7 +13,8 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from vaultkeeper.note.passages import Part, sentences
+from vaultkeeper.language.words import sentences
+from vaultkeeper.note.passages import Passage
 from vaultkeeper.wording import quoted
 
 # Reading no further bounds the time that any text can take.
@@ -128,9 +129,9 @@ def guess_patch(text: str) -> str | None:
     return _reason(text) if word_odds(text) > _BY_WORDS else None
 
 
-def guess_patches(parts: Sequence[Part]) -> dict[Part, str]:
+def guess_patches(parts: Sequence[Passage]) -> dict[Passage, str]:
     """Those of these lessons that look like patches, each with the reason."""
-    found: dict[Part, str] = {}
+    found: dict[Passage, str] = {}
     announces = cache(_announces_patches)
     for part, around in surroundings(parts, word_odds).items():
         if reason := guess_patch(part.wording):
@@ -146,9 +147,9 @@ def guess_patches(parts: Sequence[Part]) -> dict[Part, str]:
     return found
 
 
-def surroundings(parts: Sequence[Part], odds: Callable[[str], float]) -> dict[Part, Surroundings]:
+def surroundings(parts: Sequence[Passage], odds: Callable[[str], float]) -> dict[Passage, Surroundings]:
     chance = {part: _chance(odds(part.wording)) for part in parts}
-    lists: dict[Part | None, list[Part]] = defaultdict(list)
+    lists: dict[Passage | None, list[Passage]] = defaultdict(list)
     for part in parts:
         lists[part.parent].append(part)
     adjacent, nearby = _mean_around(chance, 1), _mean_around(chance, _NEARBY_RULES)
@@ -173,18 +174,18 @@ def is_patch_there(around: Surroundings, factors: Sequence[float]) -> bool:
     return around.own_odds > _BY_WORDS or (around.own_odds > _CONCEIVABLE and odds > _BY_SURROUNDINGS)
 
 
-def introduction(part: Part) -> str:
+def introduction(part: Passage) -> str:
     """The words of a heading or lead-in that apply to what is under it."""
     return part.title or "".join(sentences(part.wording)[-1:])
 
 
-def shows_wrong_answers(part: Part) -> bool:
+def shows_wrong_answers(part: Passage) -> bool:
     """Whether the code and tables under it are part of the patch, and not something that the agent needs."""
     words = part.title or part.wording
     return part.kind != "paragraph" and bool(re.search(f"{_WRONG_ANSWERS}|{_EXAMPLE}", words, re.IGNORECASE))
 
 
-def _announces_patches(part: Part) -> bool:
+def _announces_patches(part: Passage) -> bool:
     """As "Wrong answers" and "Never make up:" do. The agent needs the list under "Return valid JSON with:"."""
     words = introduction(part)
     if len(words.split()) > _SHORT_INTRODUCTION_WORDS:
@@ -202,7 +203,7 @@ def _reason(text: str) -> str:
     return next(kinds, "worded like a patch") + (f": {quoted(telling)}" if len(every) > 1 else "")
 
 
-def _mean_around(chance: dict[Part, float], reach: int) -> dict[Part, float]:
+def _mean_around(chance: dict[Passage, float], reach: int) -> dict[Passage, float]:
     row = [*chance.values()]
     return {part: (sum(row[max(n - reach, 0) : n + reach + 1]) - row[n]) / (2 * reach) for n, part in enumerate(chance)}
 

@@ -5,14 +5,14 @@ An agent's lessons: the rules in its charter and in the durable sections of its 
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from vaultkeeper.config.settings import NOTE_SUFFIXES, Agent
 from vaultkeeper.errors import NoteError
 from vaultkeeper.features.purge.lessons import Candidate, Lesson, classify, within
 from vaultkeeper.language.credentials import masked
-from vaultkeeper.note.passages import Part, first_model, read_parts
+from vaultkeeper.note.passages import Passage, first_model, read_passages
 from vaultkeeper.sources.layers import read_layers
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory, History
@@ -66,7 +66,7 @@ class Coverage(NamedTuple):
 
 class Lessons(NamedTuple):
     texts: dict[str, str]  # by path
-    parts: dict[str, list[Part]]
+    parts: dict[str, Sequence[Passage]]
     lessons: list[Lesson]
     gaps: list[Coverage]  # of the files that were not examined whole
     unread: list[str]  # why a file is left out
@@ -87,7 +87,7 @@ def read_lessons(vault: Vault, agent: Agent, history: History, *, judged: bool =
         except NoteError as error:
             found.unread.append(str(error) if path in str(error) else f"{path}: {error}")
             continue
-        found.texts[path], found.parts[path] = text, read_parts(text)
+        found.texts[path], found.parts[path] = text, read_passages(text)
         parts = within(found.parts[path], ranges)
         found.lessons.extend(classify(path, parts))
         if skipped := sum(len(part.text) for part in parts if part.kind == "block"):

@@ -1,153 +1,113 @@
-"""Plans the move of lessons from charters and notes to the notes of retired lessons.
+"""Which patches can be retired, the moves that retire them, and bringing one back."""
 
-Bringing one retired lesson back, with the heading, the lead-in or the list that it needs.
-"""
-
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from vaultkeeper.change.apply import apply
-from vaultkeeper.change.operation import Operation
+from vaultkeeper.change.archiving import moving
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import VaultkeeperError
-from vaultkeeper.features.purge.offers import Target
-from vaultkeeper.features.purge.reading import lesson_paths
-from vaultkeeper.language.tags import find_tags, same_model
-from vaultkeeper.markdown.frontmatter import Markers, marker_edits, marker_key, read_markers
-from vaultkeeper.note.archive import Archive
-from vaultkeeper.note.passages import Part, addresses, first_model, lesson_id, lesson_key, read_parts
-from vaultkeeper.note.plan import Change, Edit, Plan, Transfer
-from vaultkeeper.note.put_in import place
-from vaultkeeper.note.retired import Retired, followers_of, read_retired, record_line, retire, without
-from vaultkeeper.note.take_out import Cut, cut
+from vaultkeeper.features.purge.lessons import Candidate, Lesson, find_candidates, is_under_ruling
+from vaultkeeper.features.purge.offers import Offer, Target
+from vaultkeeper.features.purge.patches import read_words
+from vaultkeeper.features.purge.reading import Lessons, lesson_paths, sharers, why_unchangeable
+from vaultkeeper.language.marks import same_model
+from vaultkeeper.note.moves import Move, ToRetired
+from vaultkeeper.note.passages import addresses, read_passages
+from vaultkeeper.note.retired import Retired, place_of, read_retired
+from vaultkeeper.note.take_out import take_out_rules
 from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.history import AgentHistory, Event
+from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.locked import Locked
-from vaultkeeper.vault.privacy import Privacy
-from vaultkeeper.wording import WEEK, counted, day, quoted, quoted_passage
+from vaultkeeper.wording import capitalised, counted, listed, quoted
+
+_MOST_QUOTED = 4
 
 
-class Retiring(NamedTuple):
-    operation: Operation
-    retired: int  # lessons
-    saved: int  # characters
-    spared: list[str]  # each with its reason
+class Retirable(NamedTuple):
+    """A candidate in a file of an agent's."""
+
+    agent: Agent
+    candidate: Candidate
+    target: Target
+    sharers: Sequence[str]  # the other agents that are given the file
 
 
-class _File(NamedTuple):
-    agent: Agent  # whose note of retired lessons receives its text
-    path: str
-    text: str
-    parts: Sequence[Part]
-    units: Sequence[Sequence[Part]]
-    cut: Cut
-    archive: Archive
+def find_retirable(
+    vault: Vault, found: Sequence[tuple[Agent, Lessons, str | None]], *, splits_shared: bool = False
+) -> tuple[list[Retirable], dict[str, Agent]]:
+    """Each agent comes with its new model. Also says what can't be offered, and to whom.
+
+    A file that several share counts once.
+    """
+    files: dict[Path, tuple[Agent, str, Lessons, str | None]] = {}
+    for agent, lessons, model in found:
+        for path in lessons.texts:
+            files.setdefault(vault.locate(path), (agent, path, lessons, model))
+    wordings = Counter(w for _, path, lessons, _ in files.values() for w in {e.part.wording for e in lessons.of(path)})
+
+    def is_shared(lesson: Lesson) -> bool:
+        return splits_shared and wordings[lesson.part.wording] > 1
+
+    retirable, warnings = [], {}
+    for agent, path, lessons, model in files.values():
+        if not (candidates := find_candidates(lessons.of(path), model, is_shared)):
+            continue
+        if why := why_unchangeable(vault, path):
+            warnings[f"{counted(len(candidates), 'patch')} can't be proposed: {why}. Edit it by hand."] = agent
+            continue
+        parts, others = lessons.parts[path], sharers(vault, agent, path)
+        _, spared = take_out_rules(lessons.texts[path], parts, [each.parts for each in candidates])
+        address = addresses(parts)
+        for number, each in enumerate(candidates):
+            if number in spared:
+                where = f"Line {each.parts[0].line} of {path}"
+                warnings[f"{where} can't be proposed: {spared[number]}. Edit it by hand."] = agent
+            else:
+                retirable.append(
+                    Retirable(agent, each, Target(agent.name, path, [address[part] for part in each.parts]), others)
+                )
+    return retirable, warnings
 
 
-def plan_retiring(locked: Locked, targets: Sequence[Target], model: str | None = None, kind: str = "purge") -> Retiring:
-    """`model` is the new one, by default each agent's own. A target that is no longer there is skipped."""
-    by_file: dict[Path, list[Target]] = {}
-    for target in targets:
-        by_file.setdefault(locked.vault.locate(target.path), []).append(target)
-    read = [_cut_file(locked, each) for each in by_file.values()]
-    spared = [spared_message(f.units[n][0].wording, why) for f in read for n, why in f.cut.spared.items()]
-    files = [file for file in read if file.cut.gone]
-    by_archive: dict[str, list[_File]] = {}
-    for file in files:
-        by_archive.setdefault(file.archive.folder, []).append(file)
-    receivers = [_receiver(locked, each, model) for each in by_archive.values()]
-    givers = [Change(file.path, file.text, (*_marker_edits(locked, file), *file.cut.edits)) for file in files]
-    transfers = [transfer for file in files for transfer in _transfers(file)]
-    lessons = [part.wording for file in files for part in file.cut.gone if part.is_lesson]
-    retired = len(lessons)
-    what = quoted_passage(lessons[0]) if len(set(lessons)) == 1 else counted(retired, "lesson")
-    operation = Operation(
-        kind,
-        Plan((*receivers, *givers), tuple(transfers)),
-        f"Retired {what} from {files[0].path if len(files) == 1 else counted(len(files), 'file')}",
-        "lesson" if retired == len(transfers) else "passage",
-        events=[Event(locked.now + WEEK, message) for message in spared],
-        afterwards=partial(_follow_numbers, locked, files),
-    )
-    return Retiring(operation, retired, sum(len(each.before or "") - len(each.after) for each in givers), spared)
+def purge_offers(retirable: Sequence[Retirable], history: History, asking: Sequence[Agent]) -> list[Offer]:
+    """`asking` are the agents for which the files were read."""
+    by_key: dict[str, list[Retirable]] = {}
+    for each in retirable:
+        by_key.setdefault(each.candidate.key, []).append(each)
+    names = {agent.name: agent for agent in asking}
+    return [_offer(key, same, history, names) for key, same in by_key.items()]
 
 
-def spared_message(text: str, why: str) -> str:
-    return f"Spared {quoted(text, 100)}: {why}."
+def was_declined(retirable: Retirable, history: History) -> bool:
+    """In a review."""
+    return any(lesson.ids.intersection(history.of(retirable.agent).declined) for lesson in retirable.candidate.lessons)
 
 
-def _cut_file(locked: Locked, targets: Sequence[Target]) -> _File:
-    name, path = targets[0].agent, targets[0].path
-    text = locked.vault.read(path)
-    parts = read_parts(text)
-    at = {address: part for part, address in addresses(parts).items()}
-    present = (each for each in targets if at.keys() >= {*each.addresses, *each.needs})
-    units = [[at[address] for address in each.addresses] for each in present]
-    agent = next(each for each in locked.vault.config.agents if each.name == name)
-    archive = Privacy(locked.vault).archive_for(agent, path)
-    return _File(agent, path, text, parts, units, cut(text, parts, units), archive)
-
-
-def _marker_edits(locked: Locked, file: _File) -> list[Edit]:
-    """A marker would otherwise name a section that is not there."""
-    gone = set(file.cut.gone)
-    keys = {marker_key(part.title) for part in gone if part.title}
-    keys -= {marker_key(part.title) for part in file.parts if part.title and part not in gone}
-    if not keys or all(agent.notes != file.path for agent in locked.vault.config.agents):
-        return []
-    durable, rolling = read_markers(file.text)
-    kept = durable and tuple(name for name in durable if marker_key(name) not in keys)
-    return [Edit(*edit) for edit in marker_edits(file.text, Markers(kept, rolling))]
-
-
-def _receiver(locked: Locked, files: Sequence[_File], model: str | None) -> Change:
-    agent, archive = files[0].agent, files[0].archive
-    past, records = locked.history.of(agent), []
-    for file in files:
-        followers = followers_of(file.parts, set(file.cut.gone))
-        for part in file.cut.gone:
-            tagged_for = next((tag.model for tag in reversed(find_tags(part.text)) if tag.model), None)
-            since = tagged_for or first_model(file.path, part, past.first_seen)
-            records.append((part, record_line(file.path, part, since, followers)))
-    title = f"{day(locked.now)}: {_models(agent, past, model)}"
-    return retire(archive, locked.vault.read_if_present(archive.retired_note), title, records)
-
-
-def _models(agent: Agent, past: AgentHistory, model: str | None) -> str:
-    if model is None and (agent.model is None or any(same_model(agent.model, each) for each in past.models)):
-        return "after an audit"
-    # The config may name the new model already.
-    new = model or agent.model or ""
-    old = next((each for each in (agent.model, *reversed(past.models)) if each and not same_model(each, new)), None)
-    return f"{old or agent.model or 'unknown'} → {new}"
-
-
-def _transfers(file: _File) -> Iterator[Transfer]:
-    destination = file.archive.retired_note
-    yield from (Transfer(part.text, file.path, destination) for part in file.cut.gone)
-    yield from (each.transfer(file.path) for each in file.cut.renumbered)
-
-
-def _follow_numbers(locked: Locked, files: Sequence[_File]) -> None:
-    """An item's number is part of its id and key."""
-    for file in files:
-        past = locked.history.of(file.agent)
-        for part, text in file.cut.renumbered:
-            if model := first_model(file.path, part, past.first_seen):
-                past.first_seen = {**past.first_seen, lesson_key(file.path, text): model}
-            if lesson_id(file.path, part.text) in past.declined:
-                past.declined = [*past.declined, lesson_id(file.path, text)]
+def retiring_moves(
+    targets: Sequence[Target], agents: Sequence[Agent], history: History, model: str | None = None
+) -> tuple[Move, ...]:
+    """`model` is the new one, by default each agent's own."""
+    places = {agent.name: ToRetired(_occasion(agent, history.of(agent), model)) for agent in agents}
+    return tuple(Move(each.agent, each.path, each.addresses, places[each.agent], each.needs) for each in targets)
 
 
 def restore_lesson(locked: Locked, agents: Sequence[Agent], wanted: str) -> str:
     """`wanted` is a lesson's id, or words that only it contains. Says what was done."""
-    agent, lesson = _find(locked.vault, agents, wanted)
-    transfers = apply(locked, [agent], lambda: _plan(locked.vault, agent, wanted)).plan.transfers
-    others = sum(each.source != each.destination for each in transfers) - 1
-    along = f", with {counted(others, 'passage')} that it needs" if others else ""
-    return f"Restored {quoted(lesson.text.lstrip('-*+ '))} to {lesson.source}{along}."
+    vault = locked.vault
+    agent, lesson = _find(vault, agents, wanted)
+    if lesson.source not in lesson_paths(vault, agent):
+        raise VaultkeeperError(f"It came from {lesson.source}, which is no longer the agent's. Copy it by hand.")
+    label = f"Restored {quoted(lesson.text.lstrip('-*+ '))} to {lesson.source}"
+    place = place_of(lesson, read_passages(vault.read(lesson.source)))
+    note = next(note for note, lessons in _by_note(vault, agent).items() if lesson in lessons)
+    move = Move(agent.name, note, [lesson.id], place)
+    transfers = apply(locked, [agent], lambda: moving("restoration", [move], label, "passage", locked)).plan.transfers
+    if others := sum(each.source != each.destination for each in transfers) - 1:
+        label += f", with {counted(others, 'passage')} that it needs"
+    return f"{label}."
 
 
 def retired_lessons(vault: Vault, agent: Agent) -> list[Retired]:
@@ -157,6 +117,36 @@ def retired_lessons(vault: Vault, agent: Agent) -> list[Retired]:
 def _by_note(vault: Vault, agent: Agent) -> dict[str, list[Retired]]:
     notes = [archive.retired_note for archive in vault.archives(agent)]
     return {note: read_retired(vault.read(note)) for note in notes if vault.exists(note)}
+
+
+def _offer(key: str, same: Sequence[Retirable], history: History, asking: Mapping[str, Agent]) -> Offer:
+    first, paths = same[0].candidate, list(dict.fromkeys(each.target.path for each in same))
+    agents = list(dict.fromkeys(name for each in same for name in (each.agent.name, *each.sharers)))
+    behind = [capitalised(name) for name in agents if name not in asking]
+    are_charters = all(each.target.path != each.agent.notes for each in same)
+    where = counted(len(paths), "charter" if are_charters else "file") if len(paths) > 1 else paths[0]
+    rules = [quoted(read_words(each.part.wording), 60 if first.lessons[1:] else 100) for each in first.lessons]
+    is_tagged = all(each.candidate.is_tagged for each in same)
+    is_declined = any(was_declined(each, history) for each in same)
+    remarks = ["tagged as a patch" if is_tagged else f"a guess: {first.reason}"]
+    if is_declined:
+        remarks.append("you kept it in a review")
+    if behind:
+        remarks.append(f"it also goes for {listed(behind)}")
+    label = f"Retire {listed(rules, _MOST_QUOTED)}, in {where} ({'; '.join(remarks)})."
+    is_ruling = any(is_under_ruling(part) for each in same for part in each.candidate.parts)
+    saves = sum(len(each.candidate.text) for each in same)
+    suggested = is_tagged and not (behind or is_declined or is_ruling)
+    return Offer("purge", key, label, first.text, saves, [each.target for each in same], agents, suggested)
+
+
+def _occasion(agent: Agent, past: AgentHistory, model: str | None) -> str:
+    if model is None and (agent.model is None or any(same_model(agent.model, each) for each in past.models)):
+        return "after an audit"
+    # The config may name the new model already.
+    new = model or agent.model or ""
+    old = next((each for each in (agent.model, *reversed(past.models)) if each and not same_model(each, new)), None)
+    return f"{old or agent.model or 'unknown'} → {new}"
 
 
 def _find(vault: Vault, agents: Sequence[Agent], wanted: str) -> tuple[Agent, Retired]:
@@ -175,20 +165,3 @@ def _find(vault: Vault, agents: Sequence[Agent], wanted: str) -> tuple[Agent, Re
         choices = "".join(f"\n  {lesson.id}  {lesson.source}  {quoted(lesson.text)}" for _, lesson in matches[:20])
         raise VaultkeeperError(f"Several retired lessons match. Give the id of one:{choices}")
     return matches[-1]
-
-
-def _plan(vault: Vault, agent: Agent, wanted: str) -> Operation:
-    _, lesson = _find(vault, [agent], wanted)
-    note = next(note for note, lessons in _by_note(vault, agent).items() if lesson in lessons)
-    if (path := lesson.source) not in lesson_paths(vault, agent):
-        raise VaultkeeperError(f"It came from {path}, which is no longer the agent's. Copy it by hand.")
-    text, retired = vault.read(path), vault.read(note)
-    placed = place(text, lesson, read_retired(retired))
-    edits = (placed.edit, *(each.edit for each in placed.renumbered))
-    transfers = (
-        *(Transfer(each.text, note, path) for each in placed.returning),
-        *(Transfer(copy, None, path) for copy in placed.copies),
-        *(each.transfer(path) for each in placed.renumbered),
-    )
-    changes = Change(path, text, edits), without(note, retired, placed.returning)
-    return Operation("restoration", Plan(changes, transfers))  # with no label, `undo` goes on to the purge itself

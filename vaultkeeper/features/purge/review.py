@@ -11,13 +11,13 @@ from typing import NamedTuple
 from vaultkeeper.config.settings import REVIEW_NOTE, Agent
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.features.purge.lessons import Candidate
-from vaultkeeper.features.purge.offering import Held, held_candidates, was_declined
 from vaultkeeper.features.purge.reading import Lessons, model_of, numbered, read_lessons
+from vaultkeeper.features.purge.retiring import Retirable, find_retirable, was_declined
 from vaultkeeper.inbox.ticks import ticked_lines
 from vaultkeeper.markdown.escape import escaped, own_frontmatter, wikilink
 from vaultkeeper.markdown.frontmatter import own_properties
 from vaultkeeper.markdown.text import body, digest, text_lines
-from vaultkeeper.note.passages import Part
+from vaultkeeper.note.passages import Passage
 from vaultkeeper.vault.commit import write_own_note
 from vaultkeeper.vault.folder import Vault, read_own_note
 from vaultkeeper.vault.history import History
@@ -145,18 +145,18 @@ class WrittenReview(NamedTuple):
 def write_review(vault: Vault, agents: Sequence[Agent], model: str, now: float) -> WrittenReview:
     history, names = History.load(vault.state), [agent.name for agent in agents]
     found = [(agent, read_lessons(vault, agent, history, judged=True), model) for agent in agents]
-    held, not_offered = held_candidates(vault, found)
+    retirable, not_offered = find_retirable(vault, found)
     warnings = list(not_offered)
-    for each in held:
+    for each in retirable:
         if behind := [capitalised(name) for name in each.sharers if name not in names]:
             warnings.append(
                 f"{each.target.path} is shared with {listed(behind)}. What you retire from it goes for all."
             )
-    copies = _copies(held, [lessons for _, lessons, _ in found])
+    copies = _copies(retirable, [lessons for _, lessons, _ in found])
     not_examined = list(dict.fromkeys(gap.message for _, lessons, _ in found for gap in lessons.gaps))
     with vault.state.lock():
         choices, questions = _owners_choices(vault, agents), []
-        for each in held:
+        for each in retirable:
             candidate, copy = each.candidate, copies[each.candidate.parts[0]]
             group = "tag" if candidate.is_tagged else "declined" if was_declined(each, history) else "guess"
             chosen = choices.pop((candidate.id, copy), None)
@@ -181,9 +181,11 @@ def review_in(text: str) -> Review | None:
     return read_review(text, ticked_lines)
 
 
-def _copies(held: Sequence[Held], found: Sequence[Lessons]) -> dict[Part, int]:
+def _copies(retirable: Sequence[Retirable], found: Sequence[Lessons]) -> dict[Passage, int]:
     """By its first part. A single lesson counts among all the lessons, as a fact may have the same words."""
-    of_runs = {run.parts[0]: copy for run, copy in numbered(e.candidate for e in held if len(e.candidate.parts) > 1)}
+    of_runs = {
+        run.parts[0]: copy for run, copy in numbered(e.candidate for e in retirable if len(e.candidate.parts) > 1)
+    }
     return {lesson.part: copy for each in found for lesson, copy in numbered(each.lessons)} | of_runs
 
 

@@ -29,7 +29,7 @@ from vaultkeeper.vault.archive_owners import source_of
 from vaultkeeper.wording import cause
 
 # Raise it with any change to the tables, or to how text becomes passages and words.
-_FORMAT = 4
+_FORMAT = 5
 
 # The ascii tokenizer splits only at the spaces between our words. Paths are bytes, as a file name need not be UTF-8.
 _SCHEMA = f"""
@@ -102,9 +102,9 @@ class SearchIndex:
 
     def _add(self, path: str, text: str, listing: ArchiveListing) -> None:
         # The parser takes longer to import than a search takes to answer.
-        from vaultkeeper.features.recall.passages import read_day, read_passages
+        from vaultkeeper.features.recall.passages import read_day, searched_passages
 
-        agent, passages = read_passages(masked(text))  # so that no credential returns to a prompt
+        agent, passages = searched_passages(masked(text))  # so that no credential returns to a prompt
         if owners := listing.versions[path].owners.splitlines():
             agent = owners[0]
         else:  # the name in it may be another agent's by now, so it goes with the notes that it came from
@@ -120,7 +120,7 @@ class SearchIndex:
         # FTS5 writes a new segment whenever an id is lower than the last.
         numbered = [pair for day in sorted(by_day) for pair in enumerate(by_day[day], self._free_id(day))]
         is_topic, owner_words = " topic " in path, [*map(agent_word, owners)]
-        for id_, (passage, _, lead_in) in numbered:
+        for id_, (passage, _, lead_in, _) in numbered:
             # Reference text is often asked for by its heading.
             words = index_words(f"{lead_in} {passage}" if is_topic else passage) + owner_words
             self._database.execute("INSERT INTO passages VALUES (?, ?, ?, ?)", (id_, file, passage, lead_in))

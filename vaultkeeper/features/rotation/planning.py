@@ -1,7 +1,4 @@
-"""Planning a rotation: the oldest entries leave the note for the archive.
-
-What a rotation must hold to besides what every plan must: only entries move, and a second pass finds nothing.
-"""
+"""Planning a rotation: the oldest entries go to the archive, nothing else moves, and a second pass finds nothing."""
 
 import datetime
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -15,7 +12,8 @@ from vaultkeeper.note.archive import Archive, batch_head, log_heading, read_batc
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.links import LinkTargets, Retargeter
 from vaultkeeper.note.model import Entry, Log, Outline
-from vaultkeeper.note.plan import Change, Edit, Plan, Transfer, UnsoundPlanError, appending, apply_edits
+from vaultkeeper.note.plan import Change, Edit, Plan, Transfer, UnsoundPlanError, apply_edits
+from vaultkeeper.note.put_in import Appender
 from vaultkeeper.note.rulings import Holds
 from vaultkeeper.note.take_out import Cutter, blank_line_before
 from vaultkeeper.wording import quoted
@@ -39,7 +37,7 @@ class VaultLookups(NamedTuple):
     is_old_copy: Callable[[str], bool] = lambda _: False  # whether the note starts as it did before one of our changes
 
 
-class Move(NamedTuple):
+class MovedEntry(NamedTuple):
     entry: Entry
     destination: str
     text: str  # as the archive holds it
@@ -50,7 +48,7 @@ class Move(NamedTuple):
 class Rotation(NamedTuple):
     plan: Plan
     number: int = 0
-    moves: Sequence[Move] = ()
+    moves: Sequence[MovedEntry] = ()
     linked: Collection[Entry] = ()  # would have left, but a link leads to them
     held: Sequence[str] = ()  # the wording of the rulings that would have left
 
@@ -121,7 +119,9 @@ class _Planner:
             held, is_returned = self.holds.of(entry), entry in self.returned
             destination = self.returned.get(entry) or self._note_for(entry)
             text = self._text_of(entry)
-            moves[entry] = Move(entry, destination, retargeter.rewrite(text, destination), is_returned, bool(held))
+            moves[entry] = MovedEntry(
+                entry, destination, retargeter.rewrite(text, destination), is_returned, bool(held)
+            )
             transfers.append(Transfer(held.leaving if held else text, self.source, destination, is_returned))
             if held and not is_returned:
                 transfers.append(Transfer(held.copied, None, destination))
@@ -187,10 +187,10 @@ class _Planner:
         return edits
 
     def _archive_changes(
-        self, moves: Mapping[Entry, Move], gaps: Mapping[Entry, str], retargeter: Retargeter
+        self, moves: Mapping[Entry, MovedEntry], gaps: Mapping[Entry, str], retargeter: Retargeter
     ) -> tuple[list[Change], list[Transfer]]:
         """With the copies of table headers and definitions that the archive also needs."""
-        months: dict[str, dict[int, list[Move]]] = {}
+        months: dict[str, dict[int, list[MovedEntry]]] = {}
         for index, log in enumerate(self.logs):
             leaving = [moves[entry] for entry in log.entries if entry in moves and entry not in self.returned]
             for move in sorted(leaving, key=lambda move: move.entry.start, reverse=log.order == "newest-first"):
@@ -201,21 +201,20 @@ class _Planner:
         for month, batches in sorted(months.items()):
             path = self.notes[month]
             before = self.archives.get(path)
-            text = before or self.settings.archive.head(month).replace("\n", self.eol)
-            previous = next((batch.log for batch in reversed(read_batches(text)) if batch.log), None)
+            note = Appender(path, before, self.settings.archive.head(month), self.eol)
+            previous = next((batch.log for batch in reversed(read_batches(before or "")) if batch.log), None)
             for index, batch in batches.items():
                 title = self.logs[index].title
-                text += padding(text, self.eol) + batch_head(self.number, len(batch), title, previous, self.eol)
-                text += self._batch_body(batch, gaps, copies)
+                head = batch_head(self.number, len(batch), title, previous, self.eol)
+                note.add(head + self._batch_body(batch, gaps, copies))
                 previous = log_heading(title)
             arriving = [move.entry for batch in batches.values() for move in batch]
-            for definition in retargeter.missing_definitions("".join(map(self._text_of, arriving)), path):
-                text += padding(text, self.eol) + definition + self.eol
-                copies.append(Transfer(definition, None, path))
-            changes.append(appending(path, before, text[len(before or "") :]))
+            note.add_definitions("".join(map(self._text_of, arriving)), retargeter)
+            changes.append(note.change())
+            copies += note.transfers
         return changes, copies
 
-    def _batch_body(self, batch: Sequence[Move], gaps: Mapping[Entry, str], copies: list[Transfer]) -> str:
+    def _batch_body(self, batch: Sequence[MovedEntry], gaps: Mapping[Entry, str], copies: list[Transfer]) -> str:
         parts: list[str] = []
         header = ""
         for move in batch:

@@ -15,7 +15,7 @@ from vaultkeeper.features.rotation.planning import (
     entries_of_second_pass,
     plan_rotation,
 )
-from vaultkeeper.language.progress import follow_ups_in
+from vaultkeeper.language.marks import follow_ups_in
 from vaultkeeper.markdown.frontmatter import marker_edits, marker_key
 from vaultkeeper.markdown.text import says_nothing
 from vaultkeeper.note.archive import MONTH_NOTE

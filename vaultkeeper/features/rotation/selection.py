@@ -8,7 +8,7 @@ import heapq
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
-from vaultkeeper.language.progress import is_pinned
+from vaultkeeper.language.marks import is_pinned
 from vaultkeeper.note.archive import Batch, BatchText, read_batches
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.model import Entry, Log

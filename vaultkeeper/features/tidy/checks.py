@@ -34,7 +34,7 @@ class _Memory(NamedTuple):
     budget: Budget | None = None
     durable: Load = Load()
     is_over: bool = False
-    has_offers: bool = False
+    has_proposals: bool = False
     linked: Collection[str] = ()
     unsearched: Sequence[str] = ()
     dead_pointers: Sequence[tuple[Pointer, str]] = ()  # each with the link that would reach its note, if that exists
@@ -61,7 +61,7 @@ def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> dict[str, list[_Mem
 def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]:
     for each in snapshot.agents:
         for memory in snapshot.part(read).get(each.agent.name, ()):
-            proposals = _proposals(snapshot, each, memory, history) if memory.has_offers else []
+            proposals = _proposals(snapshot, each, memory, history) if memory.has_proposals else []
             yield from proposals
             if memory.budget and memory.is_crowded and not memory.is_over:
                 step = "`vaultkeeper accept suggested` makes room."
@@ -90,7 +90,7 @@ def _notes(agent: Agent, notes: "Notes", after_rotation: str) -> _Memory:
     text, budget, durable = notes.text, agent.notes_budget, without_entries(notes.text, notes.outline)
     is_over = not budget.fits(after_rotation)
     memory = _Memory("notes", agent.notes, text, read_pointers(text), budget, load_of(durable, budget), is_over)
-    return memory._replace(has_offers=memory.is_crowded or may_hold_needless(durable))
+    return memory._replace(has_proposals=memory.is_crowded or may_hold_needless(durable))
 
 
 def _charter(snapshot: AgentSnapshot) -> _Memory:
@@ -100,12 +100,12 @@ def _charter(snapshot: AgentSnapshot) -> _Memory:
         return memory
     budget = Budget(agent.charter_budget, agent.unit)
     memory = memory._replace(budget=budget, durable=load_of(body(text), budget), is_over=not budget.fits(body(text)))
-    return memory._replace(has_offers=memory.is_crowded or may_hold_needless(text))
+    return memory._replace(has_proposals=memory.is_crowded or may_hold_needless(text))
 
 
 def _with_links(vault: Vault, snapshot: AgentSnapshot, memory: _Memory) -> _Memory:
     """Obsidian rewrites a link when its note moves, to a path from here, from the vault's top, or a bare name."""
-    if not (memory.pointers or memory.has_offers):
+    if not (memory.pointers or memory.has_proposals):
         return memory
     folders = (posixpath.dirname(memory.path), "", vault.archive(snapshot.agent).folder)
     dead = [
@@ -115,8 +115,8 @@ def _with_links(vault: Vault, snapshot: AgentSnapshot, memory: _Memory) -> _Memo
     ]
     loader = snapshot.agent.runtime
     # Such a loader also refuses a file that another program has edited.
-    if not memory.has_offers or (loader and loader.rule_for(memory.path).beyond == "refuses writes"):
-        return memory._replace(dead_pointers=dead, has_offers=False)
+    if not memory.has_proposals or (loader and loader.rule_for(memory.path).beyond == "refuses writes"):
+        return memory._replace(dead_pointers=dead, has_proposals=False)
     from vaultkeeper.vault.backlinks import linked_anchors
 
     linked, unsearched = linked_anchors(vault, memory.path) if memory.is_crowded else ((), ())
@@ -131,11 +131,11 @@ def _link_to(vault: Vault, name: str, start: str) -> str:
 
 
 def _proposals(snapshot: Snapshot, each: AgentSnapshot, memory: _Memory, history: History) -> list[Proposal]:
-    from vaultkeeper.features.tidy.proposals import Untidy, offers
+    from vaultkeeper.features.tidy.proposals import FileToTidy, tidy_proposals
 
     assert memory.budget
     agent, notes = each.agent, each.notes if memory.layer == "notes" else None
-    untidy = Untidy(
+    file = FileToTidy(
         memory.path,
         memory.text,
         memory.budget,
@@ -145,6 +145,6 @@ def _proposals(snapshot: Snapshot, each: AgentSnapshot, memory: _Memory, history
         memory.linked,
     )
     archive = Archive(snapshot.config.archive, agent.name, agent.notes)
-    found = offers(agent, untidy, archive, history.of(agent).declined_proposals)
+    found = tidy_proposals(agent, file, archive, history.of(agent).declined_proposals)
     remedies = problem_id("over_budget", agent.name, memory.layer) if memory.is_over else ""
     return [proposal._replace(remedies=remedies) for proposal in found]

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 from urllib.parse import quote
 
-from vaultkeeper.change.operation import Operation
+from vaultkeeper.change.archiving import moving
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import NoteError
 from vaultkeeper.features.damage.guarded import followed_to, guarded_files, note_name, topic_files
@@ -16,9 +16,11 @@ from vaultkeeper.markdown.archive_link import LINK_LINE, unquoted_matches
 from vaultkeeper.markdown.escape import link_target
 from vaultkeeper.markdown.frontmatter import read_properties
 from vaultkeeper.markdown.links import find_links
-from vaultkeeper.markdown.text import line_end, padding, split_lines
 from vaultkeeper.note.links import dead_index_lines, imports, index_end, is_indexed, linked_notes, read_pointers
-from vaultkeeper.note.plan import Change, Edit, Plan, Transfer
+from vaultkeeper.note.moves import Move, ToArchive
+from vaultkeeper.note.passages import addresses, read_passages
+from vaultkeeper.note.put_in import InFile, place_key
+from vaultkeeper.note.take_out import between
 from vaultkeeper.report import Finding, Problem, Proposal
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.vault.folder import Vault
@@ -54,8 +56,10 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
     found = snapshot.part(read)
     for each in (each for each in snapshot.agents if each.agent.name in found):
         unlisted, dead_links, dead_imports, dead_archive_links = found[each.agent.name]
-        yield from _unlisted(each, unlisted) if unlisted else ()
-        yield from _dead_links(each, dead_links) if dead_links else ()
+        if unlisted:
+            yield from _unlisted(each, unlisted)
+        if dead_links:
+            yield from _dead_links(each, dead_links)
         for path, target in dead_imports:
             title = f"{path} imports @{target}, which does not exist"
             advice = "Claude Code leaves it out and says nothing. Correct the path, or remove the import."
@@ -126,7 +130,8 @@ def _imports(vault: Vault, snapshot: AgentSnapshot) -> list[tuple[str, str]]:
             real = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.path.expanduser(target)))
             if not vault.exists(real):
                 # A file in the home folder is each person's own, and may well be absent.
-                dead += [] if target.startswith("~") else [(path, target)]
+                if not target.startswith("~"):
+                    dead.append((path, target))
             elif real not in seen and real.lower().endswith(".md"):
                 seen.add(real)
                 files[real] = _text(vault, real)
@@ -146,9 +151,25 @@ def _unlisted(snapshot: AgentSnapshot, lines: dict[str, str]) -> Iterator[Proble
     advice = f"Claude Code opens a topic file only by its line in {agent.notes}. Add one, or delete the file."
     problem = snapshot.problem("structure", "(not indexed)", title, advice, severity="warning", weight=len(lines))
     yield problem._replace(link=agent.notes)
-    for name, line in zip(names, lines.values(), strict=True) if agent.rotate else ():
-        label, plan = f"Add a line for {name} to the index.", partial(_plan_line, agent, name, line)
+    if not agent.rotate:
+        return
+    place = _end_of_index(snapshot)
+    for name, line in zip(names, lines.values(), strict=True):
+        moves = (Move(agent.name, None, (), place, lines=line),)
+        plan = partial(moving, "index_topic", moves, f"Added {name} to the index", "line")
+        label = f"Add a line for {name} to the index."
         yield Proposal("index_topic", agent.name, agent.notes, label, line, -len(line), False, problem.id, plan=plan)
+
+
+def _end_of_index(snapshot: AgentSnapshot) -> InFile:
+    assert snapshot.notes
+    text = snapshot.notes.text
+    passages = read_passages(text)
+    end = index_end(text, snapshot.notes.outline)
+    if not end:  # a heading keeps the line out of a log above it
+        return InFile(snapshot.agent.notes, ["## Topic files"])
+    above = [each.text for each in between(passages, 0, end)[-1].ancestors()]
+    return InFile(snapshot.agent.notes, above, [place_key(each) for each in between(passages, end, len(text))[:1]])
 
 
 def _dead_links(snapshot: AgentSnapshot, targets: list[str]) -> Iterator[Problem | Proposal]:
@@ -158,32 +179,16 @@ def _dead_links(snapshot: AgentSnapshot, targets: list[str]) -> Iterator[Problem
     advice = f"Put back what was deleted by mistake, or correct {agent.notes}."
     problem = snapshot.problem("structure", "(dead links)", title, advice, severity="warning", weight=len(targets))
     yield problem._replace(link=agent.notes)
-    for target, line in dead_index_lines(snapshot.notes.text, targets) if agent.rotate else ():
-        label, plan = f"Archive the index line for {target}, which is gone.", partial(_plan_removal, agent, line)
-        yield Proposal("archive", agent.name, agent.notes, label, line.strip(), len(line), False, problem.id, plan=plan)
-
-
-def _plan_line(agent: Agent, name: str, line: str, locked: Locked) -> Operation:
-    from vaultkeeper.vault.notes import read_notes
-
-    text = locked.vault.read(agent.notes)
-    if is_indexed(name, text):
-        return Operation("index_topic")
-    eol, at = line_end(text), index_end(text, read_notes(text, agent, locked.history.of(agent)).outline)
-    # With no index so far, a heading keeps the line out of a log above it.
-    new = line + eol if at else f"## Topic files{eol}{eol}{line}{eol}"
-    at, gap = (at, eol * (text[at - 1] != "\n")) if at else (len(text), padding(text, eol))
-    plan = Plan((Change(agent.notes, text, (Edit(at, at, gap + new),)),), (Transfer(new, None, agent.notes),))
-    return Operation("index_topic", plan, f"Added {name} to the index", "line")
-
-
-def _plan_removal(agent: Agent, line: str, locked: Locked) -> Operation:
-    from vaultkeeper.change.archiving import to_archive
-
-    text = locked.vault.read(agent.notes)
-    if line not in (lines := split_lines(text)):
-        return Operation("archive")
-    start = sum(map(len, lines[: lines.index(line)]))
-    archive, transfers = to_archive(locked, agent, "the index", [line], agent.notes)
-    plan = Plan((archive, Change(agent.notes, text, (Edit(start, start + len(line)),))), tuple(transfers))
-    return Operation("archive", plan, "Archived an index line that led nowhere", "line")
+    if not agent.rotate:
+        return
+    dead = {line: target for target, line in dead_index_lines(snapshot.notes.text, targets)}
+    address = addresses(read_passages(snapshot.notes.text))
+    for passage, key in address.items():
+        line = passage.text
+        if line in dead and not (passage.is_fixed or passage.children):
+            staying = [address[each] for each in passage.ancestors()]
+            moves = (Move(agent.name, agent.notes, [key], ToArchive("the index"), staying),)
+            plan = partial(moving, "archive", moves, "Archived an index line that led nowhere", "line")
+            label = f"Archive the index line for {dead.pop(line)}, which is gone."
+            text = line.strip()
+            yield Proposal("archive", agent.name, agent.notes, label, text, len(line), False, problem.id, plan=plan)
