@@ -38,7 +38,7 @@ class Bench:
 
     def _pass(self):
         root, schedule, now = self._vault.root, self.schedule, self.now
-        state = State(root, self._vault.state)
+        state = State(root)
         vault = self._vault = Vault(root, state, load_config(root, state))
         schedule.begin(vault, now)
         watching = Watching(

@@ -1,6 +1,7 @@
 """All that `observe` needs to know of a vault. A part that is None was not read, so its last problems stand."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
@@ -8,13 +9,14 @@ from vaultkeeper.config.settings import Agent, Config, Layer
 from vaultkeeper.features.damage.loss import TrackedFile
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.model import NotePast
-from vaultkeeper.report import AgentReport, Code, Notice, Problem, Proposal, Severity
+from vaultkeeper.report import AgentReport, Code, Finding, Notice, Problem, Severity
 from vaultkeeper.sources.layers import Reading
 
 if TYPE_CHECKING:
     from vaultkeeper.config.loaders import LoadedFile
     from vaultkeeper.features.activity.signs import Signs
     from vaultkeeper.features.rotation.planning import Rotation
+    from vaultkeeper.vault.history import AgentHistory
     from vaultkeeper.vault.notes import Notes
 
 T = TypeVar("T")
@@ -31,15 +33,16 @@ class Leftovers(NamedTuple):
     archived: Sequence[str] | None  # all the names in its archive folder; None if that is not trusted
 
 
-class Reuse:
-    """What a watcher's later passes need to use a snapshot again."""
+@dataclass
+class Kept:
+    """What a watcher keeps of an agent, so that its later passes need neither read nor check it."""
 
-    def __init__(self, folders: Mapping[Path, int], files: Mapping[Path, object]) -> None:
-        self.folders = folders  # those that we write for it, each with a digest of its names
-        self.files = files  # the archive notes that are guarded against stale saves, each with its version
-        self.observed: tuple[object, Sequence[Problem | Notice | Proposal], AgentReport] | None = (
-            None  # `observe` keeps it
-        )
+    folders: Collection[Path]  # those that we write for it
+    files: Collection[Path]  # the archive notes that are guarded against stale saves
+    surroundings: object = None  # it is read again once they differ
+    history: "AgentHistory | None" = None  # with which the checks gave `findings`
+    findings: Sequence[Finding] = ()
+    report: AgentReport | None = None
 
 
 class AgentSnapshot(NamedTuple):
@@ -56,7 +59,7 @@ class AgentSnapshot(NamedTuple):
     rotated: int = 0
     loaded: "Sequence[LoadedFile]" = ()  # what its own runtime reads, in order
     pasts: Mapping[str, NotePast] = {}  # of its kept files, by path
-    reuse: Reuse | None = None
+    kept: Kept | None = None
     all_agents: Sequence[Agent] = ()  # which may share its files
     moved_lines: Callable[[TrackedFile], Collection[str]] = lambda _: ()  # asked only once text has gone, as it is slow
 

@@ -266,7 +266,7 @@ class VaultWatcher:
 
 
 def _reopened(last: Vault) -> Vault:
-    state = State(last.root, last.state)
+    state = State(last.root)
     try:
         return Vault(last.root, state, load_config(last.root, state))
     except Exception as error:  # noqa: BLE001 (whatever a config holds, the last good one stays, and the pass says so)

@@ -4,10 +4,8 @@ The parts of the status note that describe the agents: the fleet's table, and ea
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
-from vaultkeeper.caching import cache_latest
 from vaultkeeper.inbox.callouts import fold, name
 from vaultkeeper.markdown.escape import escaped, table, wikilink
 from vaultkeeper.note.budget import UNIT_NAMES
@@ -47,14 +45,6 @@ _MOST_FOLDS = 3
 _LONGEST_NAME = 14  # in the table, which must fit a phone
 
 
-class _Circumstances(NamedTuple):
-    """What an agent's details take from the time and from the vault."""
-
-    activity: str
-    ages: Sequence[str]  # of its layers
-    present: Collection[str]  # those of its files that can be linked to
-
-
 def agents_part(report: Report, stamp: float, exists: Callable[[str], bool]) -> list[str]:
     problems: dict[str | None, list[Problem]] = defaultdict(list)
     for problem in report.open_problems:
@@ -67,12 +57,11 @@ def agents_part(report: Report, stamp: float, exists: Callable[[str], bool]) -> 
 
     agents = sorted(report.agents, key=rank)
     rows = [_row(agent, problems[agent.name]) for agent in agents]
-    folds = [_details(agent, _circumstances(agent, stamp, exists)) for agent in agents]
+    folds = [_details(agent, stamp, exists) for agent in agents]
     folds = [fold("Each agent in detail", *folds)] if len(folds) > _MOST_FOLDS else folds
     return ["## Agents", table(("Agent", "Durable room", "State"), rows), *folds]
 
 
-@cache_latest(lambda agent, _: agent.name)
 def _row(agent: AgentReport, problems: Sequence[Problem]) -> list[str]:
     if any(each.severity == "error" for each in problems):
         light = "🔴"
@@ -107,24 +96,16 @@ def _activity(agent: AgentReport, stamp: float) -> str:
     return "**down**" if state == "down" else state
 
 
-def _circumstances(agent: AgentReport, stamp: float, exists: Callable[[str], bool]) -> _Circumstances:
-    ages = [span(stamp - layer.changed) if layer.changed else "–" for layer in agent.layers]
-    paths = {agent.notes.path, *(each.path for each in agent.more_notes), *(each.path for each in agent.layers)}
-    return _Circumstances(_activity(agent, stamp), ages, {path for path in paths if path and exists(path)})
-
-
-@cache_latest(lambda agent, _: agent.name)
-def _details(agent: AgentReport, circumstances: _Circumstances) -> str:
-    activity, ages, present = circumstances
+def _details(agent: AgentReport, stamp: float, exists: Callable[[str], bool]) -> str:
     facts = [f"model {escaped(agent.model)}"] if agent.model else []
-    facts += [f"effort {agent.effort or 'not set'}", f"activity: {activity}"]
+    facts += [f"effort {agent.effort or 'not set'}", f"activity: {_activity(agent, stamp)}"]
     facts += [f"last use {day(agent.activity.last_used)}"] if agent.activity.last_used else []
     facts += [] if agent.rotates else ["rotation off"]
     facts += [f"size by day `{sparkline(agent.trend, agent.notes.budget.size)}`"] if len(agent.trend) > 1 else []
-    rows = [_layer_row(layer, age, present) for layer, age in zip(agent.layers, ages, strict=True)]
+    rows = [_layer_row(layer, stamp, exists) for layer in agent.layers]
     blocks = [capitalised(", ".join(facts))]
     for notes in (agent.notes, *agent.more_notes):
-        link = wikilink(notes.path) if notes.path in present else escaped(notes.path)
+        link = wikilink(notes.path) if exists(notes.path) else escaped(notes.path)
         blocks += [_budget(notes, link), _sections(notes)]
     return fold(name(agent.name), *blocks, table(("Layer", "State", "Size", "Age"), rows, numbers=[2]))
 
@@ -152,11 +133,11 @@ def _sections(notes: NotesSummary) -> str:
     return table(("Section", "Kind", "Size"), rows, numbers=[2]) if rows else ""
 
 
-def _layer_row(layer: LayerSummary, age: str, present: Collection[str]) -> list[str]:
-    has_note = layer.name != "notes" and layer.path in present
+def _layer_row(layer: LayerSummary, stamp: float, exists: Callable[[str], bool]) -> list[str]:
+    has_note = layer.name != "notes" and layer.path and exists(layer.path)
     return [
         escaped(layer.name) + (f": {wikilink(layer.path or '', in_table=True)}" if has_note else ""),
         layer.state if layer.state == "ok" else f"**{layer.state}**",
         f"{layer.size:,}",
-        age,
+        span(stamp - layer.changed) if layer.changed else "–",
     ]

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from vaultkeeper.config.settings import Agent, Config
 from vaultkeeper.features.activity.checks import activity_of
 from vaultkeeper.features.damage.tracking import LOSSES, tracking_of
-from vaultkeeper.features.prompt.layers import is_stale, layer_summary
+from vaultkeeper.features.prompt.layers import layer_summary
 from vaultkeeper.features.prompt.not_sent import not_sent
 from vaultkeeper.inbox.dismissals import carry_over
 from vaultkeeper.keeper.features import CHECKS, load_check
@@ -34,7 +34,7 @@ from vaultkeeper.report import (
 )
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.vault.history import AgentHistory, History
-from vaultkeeper.wording import day, unexpected
+from vaultkeeper.wording import unexpected
 
 if TYPE_CHECKING:
     from vaultkeeper.vault.notes import Notes
@@ -183,25 +183,22 @@ def _findings_with_proposals(snapshot: Snapshot, history: History, now: float) -
 
 
 def _observed(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> tuple[Sequence[Finding], AgentReport]:
-    """A reused snapshot is not checked again while all else is the same. A problem is, as it may name an age."""
-    reuse, given = snapshot.reuse, snapshot.reuse and (history.copy(), *_circumstances(snapshot, now))
-    if reuse and reuse.observed and reuse.observed[0] == given:
-        return reuse.observed[1:]
-    findings, report = [*_findings(snapshot, history, now)], agent_report(snapshot, history, now)
+    """An agent that was not read keeps its findings. A problem is looked for again, as it may name an age."""
+    kept = snapshot.kept
+    if kept and kept.report and kept.history == history:
+        return kept.findings, kept.report
+    before = history.copy()
+    findings = list(_findings(snapshot, history, now))
+    report = agent_report(snapshot, history, now)
     try:
         report = report._replace(not_sent=not_sent(snapshot, history, now))
     except Exception as error:  # noqa: BLE001 (as below)
         findings.append(_failed_check(snapshot.agent.name, "not_sent", error, "readings"))
-    if reuse and given and given[0] == history and not any(isinstance(each, Problem) for each in findings):
-        reuse.observed = given, findings, report
+    if kept and not snapshot.rotated and history == before and not any(isinstance(each, Problem) for each in findings):
+        kept.history = before
+        kept.findings = findings
+        kept.report = report
     return findings, report
-
-
-def _circumstances(snapshot: AgentSnapshot, now: float) -> tuple[object, ...]:
-    """What may differ when a snapshot is reused, and all that the checks of a sound agent make of the time."""
-    stale = [is_stale(layer, reading.changed, now) for layer, reading in snapshot.readings.items()]
-    activity = snapshot.signs and activity_of(snapshot.agent, snapshot.signs, now)
-    return snapshot.rotated, snapshot.signs and snapshot.signs.troubles, activity, stale, day(now)
 
 
 def _findings(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:

@@ -1,9 +1,4 @@
-"""Whether an agent's snapshot from the watcher's last pass is what reading the agent again would give.
-
-The watcher follows its notes and layers. This covers what makes no pass due, but must be right once there is one.
-
-The pass: change, read, observe, report.
-"""
+"""The pass: change, read, observe, report."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -17,54 +12,25 @@ from vaultkeeper.change.stale_saves import StaleSaves
 from vaultkeeper.change.written_files import find_leftovers, written_folders
 from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.errors import NoteError
+from vaultkeeper.features.activity.checks import activity_of
 from vaultkeeper.features.activity.signs import gather_signs
 from vaultkeeper.features.damage.put_back import layers_with_old_wordings, plan_last_good, plan_old_wordings
 from vaultkeeper.features.damage.tracking import tracking_of
+from vaultkeeper.features.prompt.layers import is_stale
 from vaultkeeper.features.rotation.rotating import plan_rotating
 from vaultkeeper.inbox.ticks import accept, chosen
 from vaultkeeper.keeper.observe import observe
 from vaultkeeper.keeper.reporting import finish_pass
 from vaultkeeper.keeper.snapshot_reading import caps_and_loaded, failing_as_problem, layers_snapshot, with_notes
 from vaultkeeper.report import Problem, Report, Watcher
-from vaultkeeper.snapshot import AgentSnapshot, Reuse, Snapshot
+from vaultkeeper.snapshot import AgentSnapshot, Kept, Snapshot
 from vaultkeeper.sources.layers import Reading, read_layers
 from vaultkeeper.sources.loading import are_notes_awaited, with_room
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.locked import Locked, locking
 from vaultkeeper.vault.move_search import version_of
 from vaultkeeper.vault.places import link_status
-
-
-def reusable(locked: Locked, snapshot: AgentSnapshot) -> AgentSnapshot:
-    """For one that was just read. A failure, an open file or a link's hold on an entry can end without a trace."""
-    vault, agent, leftovers = locked.vault, snapshot.agent, snapshot.leftovers
-    has_failed = snapshot.failures or any(each.trouble and layer.path for layer, each in snapshot.readings.items())
-    is_open = not leftovers or leftovers.held_open or leftovers.hard_linked or leftovers.with_late_text
-    if has_failed or is_open or (snapshot.due and (snapshot.due.linked or snapshot.due.moves)):
-        return snapshot
-    folders = written_folders(vault, agent, locked.history.of(agent))
-    guarded = (Path(os.path.realpath(vault.root / path)) for path in StaleSaves(locked, agent).archive_notes())
-    files = {path: _version(path) for path in guarded}
-    return snapshot._replace(reuse=Reuse({folder: vault.listing_digest(folder) for folder in folders}, files))
-
-
-def still_holds(locked: Locked, snapshot: AgentSnapshot) -> bool:
-    agent, reuse = snapshot.agent, snapshot.reuse
-    # A loss goes to the archive in time, and only an agent that is read is changed.
-    if reuse is None or any(file.losses for file in tracking_of(locked.history.of(agent)).files.values()):
-        return False
-    if any(_version(path) != known for path, known in reuse.files.items()):
-        return False
-    try:
-        has_same_names = all(locked.vault.listing_digest(folder) == known for folder, known in reuse.folders.items())
-    except NoteError:
-        return False  # reading the agent names the cause
-    return has_same_names and (snapshot.caps, snapshot.loaded) == caps_and_loaded(locked, agent, snapshot.readings)
-
-
-def _version(path: Path) -> object:
-    return (status := link_status(path)) and version_of(status)
-
+from vaultkeeper.wording import day
 
 _ROUNDS = 4  # a steady writer always leaves more; the next pass takes that
 
@@ -125,7 +91,7 @@ class _Keeping:
 
     def __init__(self, vault: Vault, watching: Watching | None, only: str | None, *, changes: bool) -> None:
         given, self._last = (watching.readings, watching.unchanged) if watching else ({}, {})
-        known = {e: each.readings[e] for each in self._last.values() if each.reuse for e in each.agent.other_layers}
+        known = {e: each.readings[e] for each in self._last.values() if each.kept for e in each.agent.other_layers}
         known |= given
         layers = (layer for agent in vault.config.agents for layer in agent.other_layers)
         self.readings = known | read_layers(vault, (layer for layer in layers if layer not in known))
@@ -138,20 +104,20 @@ class _Keeping:
         if self.snapshots:  # an accepted proposal may have changed a charter, or the config
             layers = (layer for agent in vault.config.agents for layer in agent.other_layers)
             self.readings |= read_layers(vault, (each for each in layers if each.path or each not in self.readings))
-        self.snapshots = {} if self.snapshots else self._reused(locked)
+        self.snapshots = {} if self.snapshots else self._unchanged(locked)
         # An agent's context holds its further kept files, so they are changed before it is read.
         in_order = sorted((e for e in vault.config.agents if e.name not in self.snapshots), key=lambda e: not e.owner)
         self.snapshots |= {agent.name: self._keep(locked, with_room(vault, agent)) for agent in in_order}
         return [self.snapshots[agent.name] for agent in vault.config.agents]
 
-    def _reused(self, locked: Locked) -> dict[str, AgentSnapshot]:
+    def _unchanged(self, locked: Locked) -> dict[str, AgentSnapshot]:
         """An agent is read again with any of its kept files."""
-        holding = {name: each for name, each in self._last.items() if still_holds(locked, each)}
-        return {
-            name: each._replace(rotated=0, signs=self._signs[name])
-            for name, each in holding.items()
-            if all(file.name in holding for file in each.agent.more_notes)
-        }
+        unchanged = {}
+        for name, last in self._last.items():
+            snapshot = last._replace(rotated=0, signs=self._signs[name])
+            if _is_unchanged(locked, snapshot):
+                unchanged[name] = snapshot
+        return {name: e for name, e in unchanged.items() if all(file.name in unchanged for file in e.agent.more_notes)}
 
     def _keep(self, locked: Locked, agent: Agent) -> AgentSnapshot:
         vault, history, failures = locked.vault, locked.history.of(agent), list[Problem]()
@@ -174,8 +140,47 @@ class _Keeping:
         failures = list(snapshot.failures or ())
         with failing_as_problem(agent, failures, "leftovers", "the folder of the notes was not checked"):
             snapshot = snapshot._replace(leftovers=find_leftovers(vault, agent, history))
-            snapshot = reusable(locked, snapshot) if self._watching else snapshot
+            if self._watching and not failures:
+                snapshot = snapshot._replace(kept=_kept(locked, snapshot))
         return snapshot._replace(failures=failures, rotated=rotated)
+
+
+def _kept(locked: Locked, snapshot: AgentSnapshot) -> Kept | None:
+    """None if it must be read each time. A failure, an open file or a link's hold on an entry ends without a trace."""
+    vault, agent, leftovers = locked.vault, snapshot.agent, snapshot.leftovers
+    if any(reading.trouble and layer.path for layer, reading in snapshot.readings.items()):
+        return None
+    if not leftovers or leftovers.held_open or leftovers.hard_linked or leftovers.with_late_text:
+        return None
+    if snapshot.due and (snapshot.due.linked or snapshot.due.moves):
+        return None
+    files = [Path(os.path.realpath(vault.root / path)) for path in StaleSaves(locked, agent).archive_notes()]
+    kept = Kept(written_folders(vault, agent, locked.history.of(agent)), files)
+    kept.surroundings = _surroundings(locked, snapshot, kept)
+    return kept
+
+
+def _is_unchanged(locked: Locked, snapshot: AgentSnapshot) -> bool:
+    """The watcher follows an agent's notes and layers. This covers what makes no pass due, but counts in one."""
+    agent, kept = snapshot.agent, snapshot.kept
+    # A loss goes to the archive in time, and only an agent that is read is changed.
+    if kept is None or any(file.losses for file in tracking_of(locked.history.of(agent)).files.values()):
+        return False
+    try:
+        if kept.surroundings != _surroundings(locked, snapshot, kept):
+            return False
+    except NoteError:
+        return False  # reading the agent names the cause
+    return (snapshot.caps, snapshot.loaded) == caps_and_loaded(locked, agent, snapshot.readings)
+
+
+def _surroundings(locked: Locked, snapshot: AgentSnapshot, kept: Kept) -> object:
+    """The files around an agent, its signs of use, and all that the checks of a sound agent make of the time."""
+    names = [locked.vault.listing_digest(folder) for folder in kept.folders]
+    versions = [status and version_of(status) for status in map(link_status, kept.files)]
+    stale = [is_stale(layer, reading.changed, locked.now) for layer, reading in snapshot.readings.items()]
+    use = snapshot.signs and (snapshot.signs.troubles, activity_of(snapshot.agent, snapshot.signs, locked.now))
+    return names, versions, stale, use, day(locked.now)
 
 
 def _change(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading], failures: list[Problem]) -> int:

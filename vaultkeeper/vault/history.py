@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, NamedTuple, Self, TypeVar, cast
 
-from vaultkeeper.caching import cache_latest
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.damage.loss import Tracked
 from vaultkeeper.markdown.frontmatter import Markers
@@ -105,8 +104,6 @@ class History(_Past):
     @classmethod
     def load(cls, state: State) -> Self:
         stored = state.read("history")
-        if isinstance(stored, Stored):
-            return cast(Self, stored.record).copy()
         history = restored(cls, stored)
         if "problems" in stored:  # version 1
             history.problems = [restored(Problem, each) for each in stored["problems"]]
@@ -116,7 +113,7 @@ class History(_Past):
         return history
 
     def store(self, state: State) -> None:
-        state.write_record("history", self.copy(), _by_name)
+        state.try_write("history", by_name(self))
 
     def copy(self) -> Self:
         return replace(self, agents={name: past.copy() for name, past in self.agents.items()})
@@ -140,16 +137,6 @@ class History(_Past):
             # Another note has another past, but the agent's models stay its own.
             self.agents[agent.name] = AgentHistory(agent.notes, models=known.models if known else [])
         return self.agents[agent.name]
-
-
-def _by_name(history: History) -> dict[str, Any]:
-    agents = {name: _agent_by_name(name, past) for name, past in history.agents.items()}
-    return {**by_name(replace(history, agents={})), "agents": agents}
-
-
-@cache_latest(lambda name, _: name)
-def _agent_by_name(name: str, past: AgentHistory) -> object:
-    return by_name(past)
 
 
 KEEP_RULING = "keep_ruling"

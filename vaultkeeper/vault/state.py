@@ -9,7 +9,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
@@ -93,26 +93,19 @@ def state_home() -> Path:
 
 
 class State:
-    def __init__(self, root: Path, earlier: "State | None" = None) -> None:
-        """What the `earlier` one wrote with `write_record` is not parsed again while its file stays the same."""
+    def __init__(self, root: Path) -> None:
         readable = re.sub(r"[^A-Za-z0-9]+", "-", root.name).strip("-")[:40] or "vault"
         self.folder = state_home() / f"{readable}-{digest(str(root), 12)}"
         self.troubles: list[str] = []  # the caller must show these
         self.sure_time = math.inf  # nothing expires by a later time than this
         self._seen: dict[str, str] = {}
-        self._records: dict[str, tuple[str, Stored]] = {}  # with their texts
-        self._earlier: dict[str, tuple[str, Stored]] = earlier._records if earlier else {}
 
     def read(self, name: str) -> dict[str, Any]:
         """Empty for a file that is absent, and for a damaged one, which is set aside."""
         path = f"{self.folder}{os.sep}{name}.json"  # a pass in a fleet asks for hundreds, and pathlib is slow
-        known = self._records.pop(name, None) or self._earlier.get(name)
         try:
             with open(path, encoding="ascii") as file:
                 self._seen[name] = text = file.read()
-            if known and known[0] == text:
-                self._records[name] = known
-                return known[1]
             stored = json.loads(text)
             version, data = stored["version"], dict(stored["data"])
         except (FileNotFoundError, NotADirectoryError):
@@ -130,12 +123,9 @@ class State:
 
     def write(self, name: str, data: Mapping[str, Any], *, durable: bool = False) -> None:
         text = json.dumps({"version": FORMAT, "data": data})
-        self._records.pop(name, None)
         if self._seen.get(name) != text:
             self._replace(self.folder / f"{name}.json", text, durable=durable)
             self._seen[name] = text
-        if isinstance(data, Stored):
-            self._records[name] = text, data
 
     def _replace(self, path: Path, text: str, *, durable: bool) -> None:
         draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.draft")
@@ -161,17 +151,11 @@ class State:
         except NoteError as error:
             self._trouble(str(error))
 
-    def write_record(self, name: str, record: T, by_name: Callable[[T], Mapping[str, Any]]) -> None:
-        """As `try_write`. While the file holds it, `read` gives a `Stored`, and an equal record is not written."""
-        if name not in self._records or self._records[name][1].record != record:
-            self.try_write(name, Stored(by_name(record), record))
-
     def names(self, group: str) -> list[str]:
         return sorted(f"{group}/{path.stem}" for path in (self.folder / group).glob("*.json"))
 
     def remove(self, name: str) -> None:
         self._seen.pop(name, None)
-        self._records.pop(name, None)
         (self.folder / f"{name}.json").unlink(missing_ok=True)
 
     def note_time(self, now: float) -> None:
