@@ -34,6 +34,7 @@ from vaultkeeper.report import (
 )
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.vault.history import AgentHistory, History
+from vaultkeeper.vault.state import by_name
 from vaultkeeper.wording import unexpected
 
 if TYPE_CHECKING:
@@ -194,7 +195,9 @@ def _observed(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> tup
         report = report._replace(not_sent=not_sent(snapshot, history, now))
     except Exception as error:  # noqa: BLE001 (as below)
         findings.append(_failed_check(snapshot.agent.name, "not_sent", error, "readings"))
-    if kept and not snapshot.rotated and history == before and not any(isinstance(each, Problem) for each in findings):
+    has_problem = any(isinstance(each, Problem) for each in findings)
+    # The histories are compared as they are stored, where a tuple is a list.
+    if kept and not has_problem and not snapshot.rotated and by_name(history) == by_name(before):
         kept.history = before
         kept.findings = findings
         kept.report = report
