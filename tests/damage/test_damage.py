@@ -4,7 +4,7 @@ import pytest
 
 from vaultkeeper.features.damage.comparing import FileKind, compare
 from vaultkeeper.features.damage.loss import TrackedFile, second_copy, second_properties
-from vaultkeeper.features.prompt.layers import instead_of_memory
+from vaultkeeper.language.failures import instead_of_memory
 from vaultkeeper.note.outline import read_outline
 
 

@@ -17,9 +17,9 @@ from vaultkeeper.config.file import CONFIG_NAMES
 from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.config.trust import path_grant, remote_grant
 from vaultkeeper.errors import NoteError
-from vaultkeeper.features.prompt.layers import is_stale
 from vaultkeeper.markdown.text import digest, says_nothing
 from vaultkeeper.report import Activity
+from vaultkeeper.sources.layer_state import is_stale
 from vaultkeeper.sources.layers import Reading, matching_files, read_layers
 from vaultkeeper.vault.displaced import find_displaced
 from vaultkeeper.vault.folder import Vault

@@ -1,16 +1,18 @@
 """Works out which entries of a log are the oldest, and learns from one pass to the next at which end it grows."""
 
+import heapq
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple, TypeVar
 
 from vaultkeeper.language.headings import says_newest_first
+from vaultkeeper.language.marks import is_pinned
 from vaultkeeper.language.stamps import Stamp
 from vaultkeeper.markdown.dates import WrittenDate, read_dates
 from vaultkeeper.markdown.text import digest
-from vaultkeeper.note.model import Entry, Growth, Order
+from vaultkeeper.note.model import Entry, Growth, Log, Order
 
 _SUREST = 3  # so that a log that changes its habit is followed within a few passes
 _ENDS_KEPT = 8
@@ -88,6 +90,29 @@ def find_order(
     if override:
         return Ordering(positions, override, False, _CONFIGURED)
     return Ordering(positions, order, not (up or down or grown), reason)
+
+
+def movable(text: str, logs: Sequence[Log], keep: int, linked: Collection[Entry]) -> list[Entry]:
+    """Oldest first over all logs, without each log's newest `keep` and without the entries that must stay."""
+    are_dated = all(any(entry.date for entry in log.entries) for log in logs if log.entries)
+    by_age = _by_date if are_dated else _by_backlog
+    merged = heapq.merge(*(by_age(log.entries[:-keep]) for log in logs), key=lambda pair: pair[0])
+    return [entry for _, entry in merged if entry not in linked and not is_pinned(text[entry.start : entry.end])]
+
+
+def _by_date(entries: Sequence[Entry]) -> Iterator[tuple[int, Entry]]:
+    day = date.min
+    for entry in entries:
+        day = entry.date or day
+        yield day.toordinal(), entry
+
+
+def _by_backlog(entries: Sequence[Entry]) -> Iterator[tuple[int, Entry]]:
+    """Where dates can't compare two logs, the larger one gives first."""
+    backlog = sum(entry.end - entry.start for entry in entries)
+    for entry in entries:
+        yield -backlog, entry
+        backlog -= entry.end - entry.start
 
 
 def _order_without_stamps(grown: Order | None, known: Order | None, intro: str) -> tuple[Order, str]:

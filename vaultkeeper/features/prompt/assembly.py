@@ -1,11 +1,11 @@
 """Joins an agent's layers into one text, each within its budget and all within a cap."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkeeper.features.prompt.cuts import Cut, durable, worded
+from vaultkeeper.markdown.layer_tag import in_layer_tag, without_layer_tags
 from vaultkeeper.markdown.text import body, ended
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.model import Order
@@ -17,10 +17,6 @@ if TYPE_CHECKING:
 _LEFT_OUT = "[Left out: no room.]\n"
 _SHORTEST_USEFUL = 100
 _CUT = "[Cut to fit.]\n"
-# What a model could take for the bracket of a wrapper, whatever follows the name and however it is spaced.
-_BRACKETS = "<＜﹤"
-_FILLER = r"[\s\x00-\x1f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]*+"
-_WRAPPER_BRACKET = rf"(?i)[{_BRACKETS}](?={_FILLER}[\\/／]*+{_FILLER}{_FILLER.join('layer')}(?![a-z]))"
 
 
 class Source(NamedTuple):
@@ -64,19 +60,12 @@ def assemble(
     return Assembly(text, [each._replace(capped=_lost_more(each, uncapped[layer])) for layer, each in sent.items()])
 
 
-def _escaped(text: str) -> str:
-    """A note, a web page or a command's output must not close its wrapper and pass for the charter."""
-    if any(bracket in text for bracket in _BRACKETS):  # the pattern is slow to compile
-        return re.sub(_WRAPPER_BRACKET, "&lt;", text)
-    return text
-
-
 class _Layer:
     def __init__(self, source: Source, order: Order | None) -> None:
         self.source = source
         self.is_notes = source.name == "notes" or source.is_kept
         self._order = order
-        self._text = _escaped(source.text)
+        self._text = without_layer_tags(source.text)
         self._body = body(self._text).lstrip("\r\n")
 
     def within(self, caps: Sequence[Budget], *, with_entries: bool = True) -> Sent:
@@ -93,9 +82,7 @@ class _Layer:
         return Sent(name, text, [Cut(name, "", "layer")]) if self._body else Sent(name, "")
 
     def wrap(self, sent: Sent) -> str:
-        name = " ".join(self.source.name.replace('"', "'").split())
-        remark = f"[{self.source.remark}]\n" if self.source.remark else ""
-        return f'<layer name="{name}">\n{remark}{ended(_announced(sent))}</layer>\n'
+        return in_layer_tag(self.source.name, _announced(sent), self.source.remark)
 
     @cached_property
     def _fitter(self) -> "Fitter":

@@ -11,13 +11,12 @@ from typing import NamedTuple
 from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.features.prompt.assembly import Assembly, Sent, Source, assemble
 from vaultkeeper.features.prompt.cuts import durable, worded
-from vaultkeeper.features.prompt.layers import check_layer, layer_state
 from vaultkeeper.markdown.frontmatter import FrontmatterError, body_start, read_markers
 from vaultkeeper.markdown.text import body, digest
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.model import NotePast, Order
 from vaultkeeper.report import LayerState
-from vaultkeeper.snapshot import AgentSnapshot
+from vaultkeeper.sources.layer_state import layer_problems, layer_state
 from vaultkeeper.sources.layers import Reading, read_layers
 from vaultkeeper.sources.loading import are_notes_awaited
 from vaultkeeper.vault.folder import Vault
@@ -97,9 +96,9 @@ def gather_context(
         assembly = next_turn(vault.state, f"{agent.name}\n{session}", sources, joined, reset=reset)
 
     problems = [f"{vault.config_error}\nThe last good config was used."] if vault.config_error else []
-    checked = (layer for layer in readings if not (is_awaited and layer.name == "notes"))
-    found = [each for layer in checked for each in check_layer(AgentSnapshot(agent, readings), layer, past, now)]
-    problems += [problem.message for problem in found if problem.code != "over_budget"]  # the cuts say more
+    for layer, reading in readings.items():
+        if not (is_awaited and layer.name == "notes"):
+            problems += [each.message for each in layer_problems(agent, layer, reading, states[layer.name], now)]
     notes = readings[agent.notes_layer].text or ""
     if fault := _frontmatter_fault(vault, agent, notes):
         problems.append(f"{capitalised(agent.name)}: {agent.notes}: {fault}")

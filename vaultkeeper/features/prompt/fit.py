@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from vaultkeeper.features.prompt.cuts import Cut, Extent, durable, worded
-from vaultkeeper.features.rotation.selection import movable
 from vaultkeeper.language.headings import priority
 from vaultkeeper.language.marks import is_closed, is_pinned
 from vaultkeeper.language.rules import Strength, rule_strength
@@ -16,6 +15,7 @@ from vaultkeeper.markdown.frontmatter import FrontmatterError, Markers, marker_k
 from vaultkeeper.markdown.text import body, line_end, padding, says_nothing
 from vaultkeeper.note.budget import Budget, count_lines
 from vaultkeeper.note.model import Entry, Log, NotePast, Order, Section
+from vaultkeeper.note.order import movable
 from vaultkeeper.note.outline import read_outline
 from vaultkeeper.note.passages import Passage, read_passages
 from vaultkeeper.note.rulings import Holds, rulings_in

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from vaultkeeper.features.prompt.assembly import Source
 from vaultkeeper.features.prompt.context import assembled, sources_of
 from vaultkeeper.features.prompt.cuts import Cut, durable
-from vaultkeeper.features.prompt.layers import layer_state
 from vaultkeeper.markdown.text import says_nothing
 from vaultkeeper.note.model import Outline
 from vaultkeeper.report import NotSent
 from vaultkeeper.snapshot import AgentSnapshot
+from vaultkeeper.sources.layer_state import layer_state
 from vaultkeeper.vault.history import AgentHistory
 from vaultkeeper.wording import excerpt
 

@@ -12,10 +12,10 @@ from vaultkeeper.config.trust import UntrustedError
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.features.damage.guarded import guarded_files
 from vaultkeeper.features.damage.loss import OLD_WORDING
-from vaultkeeper.features.prompt.assembly import Source, assemble
 from vaultkeeper.features.recall.index import Results, best_matches, search_index
 from vaultkeeper.features.recall.listing import ArchiveListing
 from vaultkeeper.language.search_words import Term, index_words, query_terms, topic_terms
+from vaultkeeper.markdown.layer_tag import in_layer_tag, without_layer_tags
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.archive import source_link
 from vaultkeeper.sources.layers import searched_files
@@ -142,8 +142,9 @@ def recall_for(vault: Vault, agent: Agent, message: str, session: str | None = N
             text, place, sent = text + part, source, [*sent, digest(hit.text)]
     if session and len(sent) > known:
         vault.state.try_write(_record(agent, session), {"passages": sent})
-    wrapped = assemble([Source("recalled", printable(text.lstrip()), remark=_REMARK)], []).text if text else ""
-    return Recalled(wrapped, troubles)
+    if text:
+        text = in_layer_tag("recalled", without_layer_tags(printable(text.lstrip())), _REMARK)
+    return Recalled(text, troubles)
 
 
 def forget_recalled(vault: Vault, agent: Agent, session: str) -> None:

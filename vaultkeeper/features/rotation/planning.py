@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from vaultkeeper.features.rotation.selection import find_returned, kept_anyway, movable, oldest_to_fit
+from vaultkeeper.features.rotation.selection import find_returned, kept_anyway, oldest_to_fit
 from vaultkeeper.markdown.archive_link import LINK_LINE, last_rotation, link_line
 from vaultkeeper.markdown.escape import link_target
 from vaultkeeper.markdown.text import ended, line_end, padding
@@ -12,6 +12,7 @@ from vaultkeeper.note.archive import Archive, batch_head, log_heading, read_batc
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.links import LinkTargets, Retargeter
 from vaultkeeper.note.model import Entry, Log, Outline
+from vaultkeeper.note.order import movable
 from vaultkeeper.note.plan import Change, Edit, Plan, Transfer, UnsoundPlanError, apply_edits
 from vaultkeeper.note.put_in import Appender
 from vaultkeeper.note.rulings import Holds

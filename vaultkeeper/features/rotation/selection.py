@@ -3,28 +3,15 @@
 Entries that are in the archive and in the note again, after a crash or an editor's stale save.
 """
 
-import datetime
-import heapq
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
-from vaultkeeper.language.marks import is_pinned
 from vaultkeeper.note.archive import Batch, BatchText, read_batches
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.model import Entry, Log
+from vaultkeeper.note.order import movable as movable
 
 FILL = 0.85  # of the room that durable text leaves, so that the next entries cause no rewrite
-
-
-def movable(text: str, logs: Sequence[Log], keep: int, linked: Collection[Entry]) -> list[Entry]:
-    """Oldest first over all logs, without each log's newest `keep` and without the entries that must stay."""
-    dated = all(any(entry.date for entry in log.entries) for log in logs if log.entries)
-    queues = [_by_date(log.entries[:-keep]) if dated else _by_backlog(log.entries[:-keep]) for log in logs]
-    return [
-        entry
-        for _, entry in heapq.merge(*queues, key=lambda pair: pair[0])
-        if entry not in linked and not is_pinned(text[entry.start : entry.end])
-    ]
 
 
 def oldest_to_fit(
@@ -66,21 +53,6 @@ def kept_anyway(text: str, logs: Sequence[Log], keep: int, budget: Budget) -> se
 def _excess(whole: int, logs: int, limit: int) -> float:
     room = limit - (whole - logs)
     return logs - FILL * room
-
-
-def _by_date(entries: Sequence[Entry]) -> Iterator[tuple[int, Entry]]:
-    date = datetime.date.min
-    for entry in entries:
-        date = entry.date or date
-        yield date.toordinal(), entry
-
-
-def _by_backlog(entries: Sequence[Entry]) -> Iterator[tuple[int, Entry]]:
-    """Where dates can't compare two logs, the larger one gives first."""
-    backlog = sum(entry.end - entry.start for entry in entries)
-    for entry in entries:
-        yield -backlog, entry
-        backlog -= entry.end - entry.start
 
 
 def find_returned(

@@ -1,0 +1,1 @@
+"""The layers that other jobs write for an agent, such as a weekly digest."""
