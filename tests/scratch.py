@@ -9,9 +9,9 @@ import time
 from datetime import date, timedelta
 
 from vaultkeeper.change.undo import undo
+from vaultkeeper.keeper.features import locking
 from vaultkeeper.keeper.run import check_vault, run_pass
 from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.locked import locking
 from vaultkeeper.vault.state import State
 from vaultkeeper.vault.unwritten import UnwrittenVault
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from vaultkeeper.markdown.text import digest
+from vaultkeeper.markdown.text import AgentName, FilePath, digest
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.model import Kind
 from vaultkeeper.wording import capitalised, printable
@@ -24,18 +24,18 @@ _QUESTIONS = ("put_back", "keep_ruling", "add_agent")
 class Problem(NamedTuple):
     code: Code
     severity: Severity
-    agent: str | None
+    agent: AgentName | None
     subject: str  # tells it from the agent's other problems with this code; the same on every pass
     title: str  # a clause
     advice: str  # the cause and the next step
     weight: float = 0  # a dismissed problem returns when this has clearly grown
-    link: str | None = None  # a note to open
+    link: FilePath | None = None  # a note to open
     since: float = 0
     dismissed: bool = False
     basis: str = ""  # the part of the snapshot that shows it; while that part can't be read, the problem stands
     is_unconfirmed: bool = False  # it only stands
     stored_id: str = ""  # the id that it had where it was found, such as in a further kept file
-    other_agents: Sequence[str] = ()  # who share the file
+    other_agents: Sequence[AgentName] = ()  # who share the file
     sections: Sequence[str] = ()  # those that it names and the notes may lack; an alert quotes nothing but sections
 
     @property
@@ -59,14 +59,14 @@ class Proposal(NamedTuple):
     """An operation that waits for the owner's consent."""
 
     kind: str
-    agent: str | None
-    path: str
+    agent: AgentName | None
+    path: FilePath
     label: str  # one plain sentence
     text: str  # the text concerned; once that changes, so does the id
     saves: int = 0  # characters
     suggested: bool = False
     remedies: str = ""  # the id of the problem that it mends
-    other_agents: Sequence[str] = ()  # whose files it changes too
+    other_agents: Sequence[AgentName] = ()  # whose files it changes too
     plan: Callable[..., Any] | None = None  # from a locked vault to an operation; None if it only stands from before
     stored_id: str = ""  # stands in for the text, which is not stored
 
@@ -147,7 +147,7 @@ class Done(NamedTuple):
 
     at: float
     label: str  # in the past tense, without a full stop
-    links: Sequence[str] = ()  # the notes that received its text
+    links: Sequence[FilePath] = ()  # the notes that received its text
     kind: str = ""
     change: str = ""  # what `undo` takes back as one; empty where there is no journal for it
 

@@ -5,11 +5,11 @@ import pytest
 from faults import BUDGET, LOG, assert_each_once, interrupt, over_budget, settled_pass, visible
 from scratch import STATUS, entries, entry, notes
 
-from vaultkeeper.change.journal import LONGEST_KEPT, MOST_RECORDS
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.keeper.run import Watching
 from vaultkeeper.markdown.text import body
 from vaultkeeper.report import Watcher
+from vaultkeeper.vault.journal import LONGEST_KEPT, MOST_RECORDS
 from vaultkeeper.wording import WEEK
 
 MARCH = "Memory archive/pilot/pilot 2026-03.md"

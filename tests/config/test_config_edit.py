@@ -8,9 +8,9 @@ from vaultkeeper.change.apply import apply
 from vaultkeeper.change.operation import plan_config_edit
 from vaultkeeper.config.editing import check_config_change, with_settings
 from vaultkeeper.errors import NoteError
+from vaultkeeper.keeper.features import locking
 from vaultkeeper.note.verify import own_lines
 from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.locked import locking
 from vaultkeeper.vault.unwritten import UnwrittenVault
 
 CONFIG = "vaultkeeper.yaml"

@@ -157,7 +157,7 @@ def test_a_deletion_that_the_state_of_version_2_knew_keeps_its_id_and_its_text(r
     memos = stored["data"]["agents"]["pilot"]["memos"]
     del memos["guarded"]
     memos["tracking"]["archive_notes"] = ["2026-03", "2026-04"]
-    file.write_text(json.dumps(stored))
+    file.write_text(json.dumps({**stored, "version": 2}))
     assert [each.subject for each in rotated.keep().problems] == ["archive 2026-03"]
     put_back(rotated)
     assert counts(rotated, entries()) == {1}

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
 
-from vaultkeeper.change.journal import Record, new_change, recorded
 from vaultkeeper.change.operation import Operation, check_config_changes, reload_config
 from vaultkeeper.change.recovery import Recovery
 from vaultkeeper.change.stale_saves import StaleSaves
@@ -13,6 +12,7 @@ from vaultkeeper.features.damage.tracking import track_own_changes
 from vaultkeeper.note.verify import verify
 from vaultkeeper.report import Done
 from vaultkeeper.vault.commit import commit
+from vaultkeeper.vault.journal import Record, new_change, recorded
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.vault.reading import ChangedError

@@ -2,10 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from vaultkeeper.change import journal
 from vaultkeeper.change.late_text import at_the_end, late_text_plan
 from vaultkeeper.change.operation import Operation
 from vaultkeeper.change.written_files import RECOVERED, archive_folder, archived_lines, setting_aside, written_notes
@@ -15,6 +12,8 @@ from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.text import body, digest, ended, split_lines, text_lines
 from vaultkeeper.note.plan import Plan, Transfer, removing
 from vaultkeeper.note.verify import ERASED_AGAIN, ERASED_IN_ARCHIVE, ERASED_INTRO, own_lines, wording
+from vaultkeeper.vault import journal
+from vaultkeeper.vault.journal import Added, Archived, PutBack
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.state import by_name, restored
 from vaultkeeper.wording import MINUTE, WEEK
@@ -22,27 +21,6 @@ from vaultkeeper.wording import MINUTE, WEEK
 _RACE_WINDOW = MINUTE  # erased this soon, it was a stale save; later, it may have been the owner's choice
 _CLOCK_SLACK = 2  # some disks round file times
 _ARCHIVE = "archive"  # the origin of text that was undone or restored
-
-
-class _PutBack(NamedTuple):
-    path: str
-    text: str
-    at: float
-    origin: str  # a second attempt from the same place in a displaced file replaces the first
-
-
-class _Batch(NamedTuple):
-    path: str
-    rotation: int  # known only for a batch of version 1, whose record does not hold its first line
-    at: float
-    record: str  # in the journal, which holds its text
-
-
-@dataclass
-class _Watched:
-    put_back: list[_PutBack] = field(default_factory=list)
-    batches: list[_Batch] = field(default_factory=list)
-    versions: dict[str, list[int]] = field(default_factory=dict)  # of archive notes that had their batches
 
 
 class StaleSaves:
@@ -56,7 +34,7 @@ class StaleSaves:
         watched = self._load()
         _forget(watched, path, text_lines(replaced))
         others = (e for e in watched.put_back if origin == _ARCHIVE or (e.path, e.origin) != (path, origin))
-        watched.put_back = [*others, _PutBack(path, text, self._now, origin)]
+        watched.put_back = [*others, PutBack(path, text, self._now, origin)]
         self._vault.state.write(self._name, by_name(watched), durable=True)
 
     def watch_returns(self, plan: Plan) -> None:
@@ -78,7 +56,7 @@ class StaleSaves:
             _forget(watched, path, {e for t in plan.transfers if t.source == path for e in text_lines(t.text)})
         for change in (change for change in plan.changes if self._is_ours(change.path)):
             if record and len(change.after) > len(change.before or ""):
-                watched.batches.append(_Batch(change.path, 0, self._now, record))
+                watched.batches.append(Archived(change.path, self._now, record))
             if made := self._vault.written.get(self._vault.locate(change.path)):
                 watched.versions[change.path] = [made.st_mtime_ns, made.st_size]
         self._store(watched)
@@ -126,7 +104,7 @@ class StaleSaves:
                 return path
         return None
 
-    def _repair_note(self, watched: _Watched, path: str, carry_out: Callable[[Operation], None]) -> None:
+    def _repair_note(self, watched: Added, path: str, carry_out: Callable[[Operation], None]) -> None:
         note, now = self._vault.read_if_present(path), self._now
         if note is None or not note.removeprefix("\ufeff").strip():
             return  # that is reported as a loss, and the text stays remembered
@@ -151,7 +129,7 @@ class StaleSaves:
         watched.put_back = [each for each in watched.put_back if each not in done]
         self._store(watched)
 
-    def _check_archive(self, watched: _Watched, path: str, carry_out: Callable[[Operation], None]) -> None:
+    def _check_archive(self, watched: Added, path: str, carry_out: Callable[[Operation], None]) -> None:
         """An owner who deletes entries leaves the batch's first line; an old copy of the archive note lacks it."""
         if not self._vault.exists(path) or not (real := self._vault.locate(path)).exists():
             return
@@ -180,16 +158,16 @@ class StaleSaves:
     def _is_ours(self, path: str) -> bool:
         return any(path.startswith(each.folder + "/") for each in self._vault.archives(self._agent))
 
-    def _load(self) -> _Watched:
-        return restored(_Watched, self._vault.state.read(self._name))
+    def _load(self) -> Added:
+        return restored(Added, self._vault.state.read(self._name))
 
-    def _store(self, watched: _Watched) -> None:
+    def _store(self, watched: Added) -> None:
         paths = {each.path for each in watched.batches}
         watched.versions = {path: version for path, version in watched.versions.items() if path in paths}
         self._vault.state.try_write(self._name, by_name(watched))
 
 
-def _forget(watched: _Watched, path: str, lines: Collection[str]) -> None:
+def _forget(watched: Added, path: str, lines: Collection[str]) -> None:
     rest = (e._replace(text=_lines_outside(e.text, lines)) if e.path == path else e for e in watched.put_back)
     watched.put_back = [each for each in rest if each.text]
 

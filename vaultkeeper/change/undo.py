@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import chain
 
 from vaultkeeper.change.apply import apply
-from vaultkeeper.change.journal import Record, newest_first
 from vaultkeeper.change.operation import Operation
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.note.plan import Transfer, removing
 from vaultkeeper.note.reverse import Reversal, reverse
+from vaultkeeper.vault.journal import Record, newest_first
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.wording import counted, listed, quoted
 

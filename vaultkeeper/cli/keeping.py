@@ -207,7 +207,7 @@ def undo(vault: str | None, agent: str | None) -> None:
     What was written since then stays. Repeat it to go further back.
     """
     from vaultkeeper.change.undo import undo
-    from vaultkeeper.vault.locked import locking
+    from vaultkeeper.keeper.features import locking
 
     opened = open_vault(vault)
     with progress("Undoing"), locking(opened, time.time()) as locked:

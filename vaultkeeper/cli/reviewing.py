@@ -128,7 +128,7 @@ def _propose(vault: Vault, agent: str | None, model: str) -> int:
 
 def _apply(vault: Vault, agent: str | None) -> int:
     from vaultkeeper.features.purge.applying import apply_review
-    from vaultkeeper.vault.locked import locking
+    from vaultkeeper.keeper.features import locking
 
     with progress("Retiring the lessons"), locking(vault, time.time()) as locked:
         done = apply_review(locked, agent)
@@ -140,7 +140,7 @@ def _apply(vault: Vault, agent: str | None) -> int:
 
 def _restore(vault: Vault, agent: str | None, lesson: str) -> int:
     from vaultkeeper.features.purge.retiring import restore_lesson
-    from vaultkeeper.vault.locked import locking
+    from vaultkeeper.keeper.features import locking
 
     with locking(vault, time.time()) as locked:
         done = restore_lesson(locked, vault.config.select(agent), lesson)

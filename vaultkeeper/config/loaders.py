@@ -31,6 +31,9 @@ class Loader(NamedTuple):
     reads_above: tuple[str, ...] = ()  # from each folder between the git root and the notes, the first that exists
     is_fixed: bool = False  # its user can't raise the limits, so a larger `budget` does not mean that they did
     skips_comments: bool = False
+    compacts: bool = False  # it has the model shorten the notes, so that much may rightly go at once
+    index: str = ""  # in lower case: notes of this name are an index of the topic files beside them
+    has_own_limits: bool = False  # its owner can set them in its own config, which `openclaw_limits` reads
     search: Mapping[str, str] = {}  # by the name of the notes in lower case: what is searched beside them
     writes_later: str = ""  # a file that a new agent does not have yet
 
@@ -62,6 +65,8 @@ LOADERS = {
         {"claude.md": _CLAUDE_INSTRUCTIONS, "claude.local.md": _CLAUDE_INSTRUCTIONS},
         is_fixed=True,
         skips_comments=True,
+        compacts=True,
+        index="memory.md",
         search={"memory.md": "**/*.md"},
     ),
     "openclaw": Loader(
@@ -77,12 +82,18 @@ LOADERS = {
         },
         total=60_000,
         reads=("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md", "MEMORY.md"),
+        compacts=True,
+        has_own_limits=True,
         search={"memory.md": "memory/**/*.md"},
         writes_later="MEMORY.md",
     ),
     "codex": Loader("Codex", "bytes", FileRule(32_768), total=32_768, reads_above=("AGENTS.override.md", "AGENTS.md")),
     "hermes": Loader(
-        "Hermes", "chars", FileRule(2200, beyond="refuses writes"), {"user.md": FileRule(1375, beyond="refuses writes")}
+        "Hermes",
+        "chars",
+        FileRule(2200, beyond="refuses writes"),
+        {"user.md": FileRule(1375, beyond="refuses writes")},
+        compacts=True,
     ),
     "cline": Loader("Cline", rule=FileRule(beyond="loads all"), search={"activecontext.md": "**/*.md"}),
     "head": Loader("A loader that keeps the head"),

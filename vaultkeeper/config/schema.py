@@ -153,7 +153,7 @@ class _Reader:
         return _given({**settings, "notes": notes})
 
     def _runtime_limits(self, loader: str, notes: str) -> RuntimeLimits:
-        if loader != "openclaw":
+        if not loaders()[loader].has_own_limits:
             return RuntimeLimits()
         from vaultkeeper.config.file import openclaw_limits
 

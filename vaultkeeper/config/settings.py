@@ -122,6 +122,12 @@ class Agent(NamedTuple):
         return loader.with_limits(max(loader.rule.size, self.budget), loader.total and max(loader.total, self.budget))
 
     @property
+    def is_index(self) -> bool:
+        """Whether its loader takes the notes for an index of the topic files beside them."""
+        loader = self.runtime
+        return loader is not None and loader.index == self.notes.rpartition("/")[2].casefold()
+
+    @property
     def notes_budget(self) -> Budget:
         """No larger than what the loader sends."""
         size, lines, loader = self.budget, self.max_lines, self.runtime

@@ -56,15 +56,13 @@ class Offered(NamedTuple):
     """A memo of the vault's history."""
 
     boxes: Mapping[str, Box] = {}
-    is_known: bool = False  # version 1 kept no record, and offered to dismiss each problem
     failures: Mapping[str, Problem] = {}  # by the id of the proposal or the change
     hidden_gaps: Sequence[str] = ()
     automatic: Mapping[str, str] = {}  # the change that `tidy: auto` made of each proposal
 
 
 def offered(history: History) -> Offered:
-    known = history.memo("inbox", Offered)
-    return known if known.is_known else known._replace(boxes={e.id: Box("dismiss", [e.id]) for e in history.problems})
+    return history.memo("inbox", Offered)
 
 
 def keep_offered(history: History, **fields: Any) -> None:

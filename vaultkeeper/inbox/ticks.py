@@ -8,13 +8,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 
 from vaultkeeper.change.apply import apply
-from vaultkeeper.change.journal import new_change
 from vaultkeeper.change.operation import Operation
 from vaultkeeper.errors import NoteError, VaultkeeperError
 from vaultkeeper.inbox.boxes import Action, Answer, Box, keep_offered, offered
 from vaultkeeper.inbox.dismissals import decline
 from vaultkeeper.report import Done, Problem, Proposal, Report
 from vaultkeeper.vault.history import History
+from vaultkeeper.vault.journal import new_change
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.reading import ChangedError
 from vaultkeeper.wording import WEEK, counted, listed, quoted, unexpected
@@ -118,7 +118,7 @@ class Ticks:
         earlier = [(id_, box) for id_, box in narrowed.items() if box.targets and id_ not in drawn]
         failures = {each.subject: each for each in failed_answers(history, report.at)}
         boxes = {**dict(earlier[-_MOST_EARLIER_BOXES:]), **drawn}
-        keep_offered(history, boxes=boxes, is_known=True, failures=failures)
+        keep_offered(history, boxes=boxes, failures=failures)
 
     def _accept(self, proposals: Sequence[Proposal]) -> str:
         change = new_change()

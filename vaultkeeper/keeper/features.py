@@ -7,7 +7,8 @@ more than the snapshot holds, the module also has `read(locked, agents)`, and `s
 Every pass loads them all, so each imports its heavy parts only once it has something to propose.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -15,7 +16,9 @@ from typing import cast
 
 from vaultkeeper.report import Finding
 from vaultkeeper.snapshot import AgentSnapshot
+from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory
+from vaultkeeper.vault.locked import Locked, holding_lock
 
 Check = Callable[[AgentSnapshot, AgentHistory, float], Iterable[Finding]]
 
@@ -47,6 +50,18 @@ PROPOSING = [
     "tidy.checks",
     "activity.checks",
 ]
+
+
+@contextmanager
+def locking(vault: Vault, now: float) -> Iterator[Locked]:
+    """For all that may change a note. The features see what others did first, and then each commit of ours."""
+    from vaultkeeper.features.damage.guarded import Guard
+    from vaultkeeper.features.damage.tracking import track_own_changes
+
+    with holding_lock(vault, now, [track_own_changes]) as locked:
+        for agent in vault.config.agents:
+            Guard(locked, agent).look()
+        yield locked
 
 
 def load_check(name: str) -> Check:

@@ -165,10 +165,10 @@ def _name_sharers(report: Report, config: Config, history: History) -> None:
 def _unread(snapshot: Snapshot) -> Callable[[str | None, str], bool]:
     """Tells whether the snapshot lacks the part in which something of an agent, or of the vault, would be found."""
     read: dict[str | None, set[str]] = {agent.name: set() for agent in snapshot.config.agents}
-    read[None] = {"", *snapshot.problems}  # a problem of version 1 has no basis
+    read[None] = set(snapshot.problems)
     bases = {basis for basis, _ in CHECKS}
     for each in snapshot.agents:
-        parts = {basis for basis in bases if getattr(each, basis) is not None} | ({""} if each.notes else set())
+        parts = {basis for basis in bases if getattr(each, basis) is not None}
         read[each.agent.name] = parts | ({_PROPOSALS} & snapshot.problems.keys() if "failures" in parts else set())
     others = snapshot.problems.keys() - {_PROPOSALS}
     return lambda agent, basis: agent in read and basis not in read[agent] and basis not in others

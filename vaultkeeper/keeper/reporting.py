@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from vaultkeeper.change.journal import forget_old
 from vaultkeeper.config.trust import Grant
 from vaultkeeper.errors import NoteError, VaultkeeperError
 from vaultkeeper.inbox.boxes import Boxes, offered
@@ -21,6 +20,7 @@ from vaultkeeper.report import Problem, Report, Watcher
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
+from vaultkeeper.vault.journal import forget_old
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.state import State, by_name, restored
 from vaultkeeper.wording import unexpected

@@ -19,6 +19,7 @@ from vaultkeeper.features.damage.tracking import tracking_of
 from vaultkeeper.features.prompt.layers import is_stale
 from vaultkeeper.features.rotation.rotating import plan_rotating
 from vaultkeeper.inbox.ticks import accept, chosen
+from vaultkeeper.keeper.features import locking
 from vaultkeeper.keeper.observe import observe
 from vaultkeeper.keeper.reporting import finish_pass
 from vaultkeeper.keeper.snapshot_reading import caps_and_loaded, failing_as_problem, layers_snapshot, with_notes
@@ -27,7 +28,7 @@ from vaultkeeper.snapshot import AgentSnapshot, Kept, Snapshot
 from vaultkeeper.sources.layers import Reading, read_layers
 from vaultkeeper.sources.loading import are_notes_awaited, with_room
 from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.locked import Locked, locking
+from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.move_search import version_of
 from vaultkeeper.vault.places import link_status
 from vaultkeeper.wording import day

@@ -3,8 +3,13 @@
 import hashlib
 import re
 from collections.abc import Iterable
+from typing import Annotated
 
 from vaultkeeper.markdown.frontmatter import body_start
+
+# A stored field of one of these types follows a file that moves, or an agent that is renamed.
+FilePath = Annotated[str, "path"]
+AgentName = Annotated[str, "agent"]
 
 # What opens a list item, for use in patterns. A space follows it.
 LIST_MARK = r"(?:[-*+]|\d{1,9}[.)])"

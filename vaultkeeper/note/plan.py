@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from vaultkeeper.errors import NoteError
+from vaultkeeper.markdown.text import FilePath
 
 
 class UnsoundPlanError(NoteError):
@@ -34,7 +35,7 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
 
 @dataclass(frozen=True)
 class Change:
-    path: str
+    path: FilePath
     before: str | None  # None: the file is new
     edits: tuple[Edit, ...]
     removes_file: bool = False
@@ -57,8 +58,8 @@ class Transfer(NamedTuple):
     """Whole lines that go from one file to another, or to another place in the same file."""
 
     text: str  # as the source has it; on arrival only its link targets and list marks may differ
-    source: str | None  # None: it leaves no file, such as late text, a copy or a new heading
-    destination: str
+    source: FilePath | None  # None: it leaves no file, such as late text, a copy or a new heading
+    destination: FilePath
     is_held: bool = False  # the destination has it already, and does not get it again
 
 

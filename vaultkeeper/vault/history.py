@@ -1,24 +1,24 @@
-"""The past that a pass needs. It is read and stored whole, under the lock.
-
-What the history holds on an agent's logs and markers. It loads no parser, so `context` can use it.
-"""
+"""The past that a pass needs. It is stored whole, under the lock. It loads no parser, so `context` can read it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, NamedTuple, Self, TypeVar, cast
+from typing import Any, NamedTuple, Self, TypeVar, cast, get_args
 
 from vaultkeeper.config.settings import Agent
-from vaultkeeper.features.damage.loss import Tracked
 from vaultkeeper.markdown.frontmatter import Markers
+from vaultkeeper.markdown.text import AgentName, FilePath
 from vaultkeeper.note.model import Growth, NotePast, Order
-from vaultkeeper.report import Done, Problem, Proposal, proposal_id
-from vaultkeeper.vault.state import State, Stored, by_name, restored
-from vaultkeeper.wording import WEEK, counted
+from vaultkeeper.report import Done, Problem, Proposal, problem_id, proposal_id
+from vaultkeeper.vault.places import Moves, moved
+from vaultkeeper.vault.state import State, by_name, fields_of, member_of, restored
+from vaultkeeper.wording import WEEK
+
+KEEP_RULING = "keep_ruling"
+_MOST_EVENTS = 30
+_RENAMES = "renames since"  # in a stored memo. Only its reader knows its type, so it follows them when it is read
 
 T = TypeVar("T")
-
-_MOST_EVENTS = 30
 
 
 class Event(NamedTuple):
@@ -26,7 +26,7 @@ class Event(NamedTuple):
 
     until: float
     message: str
-    link: str | None = None
+    link: FilePath | None = None
     change: str = ""  # it ends when that is undone
 
 
@@ -39,36 +39,38 @@ class Dismissal(NamedTuple):
 class _Past:
     """Of an agent or of the vault. A check can keep a record of its own as a memo; all its fields have defaults."""
 
-    memos: dict[str, Any]
+    memos: dict[str, Any]  # as stored, until they are read
     declined_proposals: Sequence[str]
 
     def memo(self, name: str, kind: type[T]) -> T:
-        if not isinstance(memo := self.memos.get(name, {}), Stored):
-            memo = self.memos[name] = Stored(memo, restored(kind, memo))
-        return cast(T, memo.record)
+        memo = self.memos.get(name, {})
+        if isinstance(memo, dict):
+            for moves, names in memo.get(_RENAMES, ()):
+                memo = renamed(kind, memo, moves, names)
+            memo = self.memos[name] = restored(kind, memo)
+        return cast(T, memo)
 
     def keep_memo(self, name: str, record: object) -> None:
-        if record != getattr(self.memos.get(name), "record", None):
-            self.memos = {**self.memos, name: Stored(by_name(record), record)}
+        self.memos = {**self.memos, name: record}
 
 
 @dataclass
 class AgentHistory(_Past):
     """A field is replaced, never changed in place, so a shallow copy is a history of its own."""
 
-    notes: str
+    notes: FilePath
     durable_markers: Sequence[str] | None = None
     rolling_markers: Sequence[str] | None = None
     orphans: Sequence[str] = field(default_factory=list)
     flipped: Mapping[str, float] = field(default_factory=dict)
     orders: Mapping[str, Order] = field(default_factory=dict)
-    durable: Sequence[Tracked] = field(default_factory=list)
+    durable_text: str = ""  # of its durable sections, as last seen
     problems: Sequence[Problem] = field(default_factory=list)  # as the last pass found them
     events: Sequence[Event] = field(default_factory=list)
     done: Sequence[Done] = field(default_factory=list)  # newest first
-    written: Sequence[str] = field(default_factory=list)  # the files that we have replaced, outside the archive
+    written: Sequence[FilePath] = field(default_factory=list)  # the files that we have replaced, outside the archive
     sizes: Mapping[str, int] = field(default_factory=dict)  # by day
-    layers_seen: Mapping[str, str] = field(default_factory=dict)  # the path setting that once matched
+    layers_seen: Mapping[str, FilePath] = field(default_factory=dict)  # the path setting that once matched
     undone: bool = False
     models: Sequence[str] = field(default_factory=list)  # that need no review, the latest last
     lesson_sources: str = ""  # a digest of the texts from which `first_seen` was taken
@@ -94,7 +96,7 @@ class AgentHistory(_Past):
 
 @dataclass
 class History(_Past):
-    agents: dict[str, AgentHistory] = field(default_factory=dict)
+    agents: dict[AgentName, AgentHistory] = field(default_factory=dict)
     vault_problems: Sequence[Problem] = field(default_factory=list)  # those of no agent
     dismissals: Mapping[str, Dismissal] = field(default_factory=dict)
     offers: Mapping[str, Proposal] = field(default_factory=dict)  # of the last pass, by id, without text or plan
@@ -103,14 +105,7 @@ class History(_Past):
 
     @classmethod
     def load(cls, state: State) -> Self:
-        stored = state.read("history")
-        history = restored(cls, stored)
-        if "problems" in stored:  # version 1
-            history.problems = [restored(Problem, each) for each in stored["problems"]]
-            for name, past in history.agents.items():
-                rotations = stored["agents"][name].get("rotations", ())
-                past.done = [Done(at, f"Rotated {counted(n, 'entry')}", to, "rotation") for at, n, to in rotations]
-        return history
+        return restored(cls, state.read("history"))
 
     def store(self, state: State) -> None:
         state.try_write("history", by_name(self))
@@ -139,7 +134,41 @@ class History(_Past):
         return self.agents[agent.name]
 
 
-KEEP_RULING = "keep_ruling"
+def rename_in_history(state: State, moves: Moves, names: Mapping[str, str]) -> None:
+    """`moves` are the new paths, and `names` the new names of agents."""
+    history = History.load(state)
+    new_ids = {}
+    for problem in history.problems:
+        if problem.agent in names:
+            new_ids[problem_id(problem.code, problem.agent, problem.subject)] = problem_id(
+                problem.code, names[problem.agent], problem.subject
+            )
+    history.dismissals = {new_ids.get(id_, id_): each for id_, each in history.dismissals.items()}
+    for past in (history, *history.agents.values()):
+        for memo in past.memos.values():
+            memo.setdefault(_RENAMES, []).append([moves, names])
+    state.write("history", renamed(History, by_name(history), moves, names), durable=True)
+
+
+def renamed(kind: Any, stored: Any, moves: Moves, names: Mapping[str, str]) -> Any:
+    """A stored value of that type, with each `FilePath` and `AgentName` as it is now."""
+
+    def follow(kind: Any, stored: Any) -> Any:
+        kind = member_of(kind, stored)
+        arguments = get_args(kind)
+        if isinstance(stored, str) and FilePath in (kind, *arguments):
+            return moved(stored, moves)
+        if isinstance(stored, str) and AgentName in (kind, *arguments):
+            return names.get(stored, stored)
+        if isinstance(stored, list) and arguments:
+            return [follow(arguments[0], each) for each in stored]
+        if isinstance(stored, dict) and arguments:
+            return {follow(arguments[0], key): follow(arguments[1], each) for key, each in stored.items()}
+        if isinstance(stored, dict):
+            return {name: follow(fields_of(kind).get(name), each) for name, each in stored.items()}
+        return stored
+
+    return follow(kind, stored)
 
 
 class LogMemo(NamedTuple):

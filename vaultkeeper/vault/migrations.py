@@ -1,39 +1,208 @@
-"""Reads a journal record of version 1, which held a note's reverse edits, and of the archive only what it received."""
+"""All that knows what older releases stored. It is loaded only when such a file is met.
 
+`migrated` gives a file of the local state today's shape as it is read, and the first pass stores them all so.
+"""
+
+import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from vaultkeeper.markdown.archive_link import last_rotation
-from vaultkeeper.markdown.text import body, digest
-from vaultkeeper.note.archive import read_batches
+from vaultkeeper.errors import NoteError
+from vaultkeeper.markdown.text import body, decode, digest, text_lines
 from vaultkeeper.note.plan import Change, Edit, Transfer, appending, apply_edits
-from vaultkeeper.note.retired import read_retired, without
+from vaultkeeper.report import problem_id
+from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.history import History
+from vaultkeeper.vault.reading import LARGEST_ARCHIVE, read_bytes
 from vaultkeeper.vault.state import by_name
+from vaultkeeper.wording import counted
+
+Data = dict[str, Any]
+
+# Version 1 stored a record as a list, in this order.
+_PROBLEM = "code severity agent subject title advice weight link since dismissed"
+_SECTION = "title text fullest highs lost"
 
 
-def migrated(data: dict[str, Any], name: str, read: Callable[[str], str | None]) -> dict[str, Any]:
+def migrated(root: Path, name: str, version: int, data: Data) -> Data:
+    group = name.partition("/")[0]
+    if version == 1 and group == "undo":
+        return _record_of_version_1(root, name, data)
+    if version == 1 and group in _FROM_VERSION_1:
+        data = _FROM_VERSION_1[group](data)
+    if group == "history":
+        _history_of_version_2(data)
+    return data
+
+
+def upgrade_state(vault: Vault, history: History) -> None:
+    """Under the lock. Its holder stores the history."""
+    state = vault.state
+    try:
+        for file in list(state.folder.rglob("*.json")):
+            name = file.relative_to(state.folder).as_posix().removesuffix(".json")
+            if name != "history" and (data := state.read(name)):
+                status = file.stat()
+                state.write(name, data, durable=True)
+                if vault.is_written:
+                    os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))  # it expires by its age
+    except (NoteError, OSError) as error:
+        state.troubles.append(f"The local state could not be brought up to date. {error}")
+    _guard_lost_archive_notes(vault, history)
+    state.has_met_old_files = False
+
+
+def _named(fields: str, values: Sequence[Any]) -> Data:
+    return dict(zip(fields.split(), values, strict=False))
+
+
+def _history_of_version_1(data: Data) -> Data:
+    problems = [_named(_PROBLEM, each) for each in data.pop("problems", ())]
+    data["vault_problems"] = [each for each in problems if each["agent"] is None]
+    data["dismissals"] = {id_: _named("severity weight until", e) for id_, e in data.get("dismissals", {}).items()}
+    for name, past in data.get("agents", {}).items():
+        past["problems"] = [each for each in problems if each["agent"] == name]
+        past["durable"] = [_named(_SECTION, each) for each in past.get("durable", ())]
+        past["events"] = [_named("until message link", each) for each in past.get("events", ())]
+        past["done"] = [
+            {"at": at, "label": f"Rotated {counted(entries, 'entry')}", "links": links, "kind": "rotation"}
+            for at, entries, links in past.get("rotations", ())
+        ]
+    return data
+
+
+def _added_of_version_1(data: Data) -> Data:
+    data["put_back"] = [_named("path text at origin", each) for each in data.get("put_back", ())]
+    data["batches"] = [_named("path rotation at record", each) for each in data.get("batches", ())]
+    return data
+
+
+def _alerts_of_version_1(data: Data) -> Data:
+    return {"failures": {key: _named("channel cause", each) for key, each in data.get("failures", {}).items()}}
+
+
+def _heard_of_version_1(data: Data) -> Data:
+    for channel, heard in data.items():
+        data[channel] = {"problems": {id_: _named("headline severity at", each) for id_, each in heard.items()}}
+    return data
+
+
+_FROM_VERSION_1 = {
+    "history": _history_of_version_1,
+    "added": _added_of_version_1,
+    "alerts": _alerts_of_version_1,
+    "heard": _heard_of_version_1,
+}
+
+
+def _history_of_version_2(data: Data) -> None:
+    """It may still hold what version 1 left unsaid."""
+    problems = list(data.get("vault_problems", ()))
+    for past in data.get("agents", {}).values():
+        problems += past.get("problems", ())
+        _agent_of_version_2(past)
+    for problem in problems:
+        if not problem.get("basis"):
+            problem["basis"] = "notes" if problem["agent"] else "config"
+    # Where no boxes were recorded, the status note offered to dismiss each problem.
+    inbox = data.setdefault("memos", {}).setdefault("inbox", {})
+    if not inbox.get("is_known"):
+        ids = [problem_id(each["code"], each["agent"], each["subject"]) for each in problems]
+        inbox["boxes"] = {id_: {"action": "dismiss", "targets": [id_]} for id_ in ids}
+
+
+def _agent_of_version_2(past: Data) -> None:
+    dismissed = [each for each in past.get("problems", ()) if each.get("dismissed")]
+    for problem in dismissed:
+        if problem["code"] == "purge_due" and problem.get("basis", "") in ("", "readings"):
+            past.setdefault("models", []).append(problem["subject"])  # it was asked of each agent, and answered
+    sections = past.pop("durable", ())
+    if not sections:
+        return
+    past["durable_text"] = "".join(each["text"] for each in sections)
+    if any(each["code"] == "durable_lost" for each in dismissed):
+        sections = [each for each in sections if not each["lost"]]
+    files = past.setdefault("memos", {}).setdefault("tracking", {}).setdefault("files", {})
+    files.setdefault("notes", {"path": past["notes"], "text": "".join(map(_before_its_loss, sections))})
+
+
+def _before_its_loss(section: Data) -> str:
+    lines = [section["text"].rstrip()]
+    if section["lost"] and (earlier := text_lines(section["fullest"])):
+        later = [line for line in text_lines(section["text"]) if line not in earlier]
+        lines = [section["fullest"].rstrip(), *later]
+    return "\n".join(lines) + "\n\n"
+
+
+def _guard_lost_archive_notes(vault: Vault, history: History) -> None:
+    """Version 2 kept no copies. It named the archive notes, and only its journal has their text."""
+    for agent in vault.config.agents:
+        memos = history.of(agent).memos
+        if "guarded" in memos:
+            continue
+        tracking = memos.get("tracking", {})
+        files = {}
+        for name in tracking.get("archive_notes", ()):
+            path = vault.following.archive(agent).note(name)
+            if not vault.exists(path) or name in tracking.get("replaced_archive_notes", ()):
+                copy = f"copies/{digest(path)}"
+                vault.state.try_write(copy, {"text": "", "lost": _lost_text(vault, agent.name, path)})
+                files[path] = {"copy": copy, "is_ours": True, "first_name": Path(path).stem, "has_loss": True}
+        memos["guarded"] = {"files": files}
+
+
+def _lost_text(vault: Vault, agent: str, path: str) -> str:
+    from vaultkeeper.vault.journal import newest_first
+
+    present = set(text_lines(_text_of(vault.root, path)))
+    for _, record in newest_first(vault, agent):
+        for change in record.changes:
+            if change.path == path and not present.issuperset(text_lines(change.after)):
+                return change.after
+    return ""
+
+
+def _text_of(root: Path, path: str) -> str:
+    if not os.path.lexists(root / path):
+        return ""
+    return decode(read_bytes(root / path, path, LARGEST_ARCHIVE))
+
+
+def _record_of_version_1(root: Path, name: str, data: Data) -> Data:
+    """It held a note's reverse edits, and of the archive only what that received."""
+    from vaultkeeper.markdown.archive_link import last_rotation
+    from vaultkeeper.note.archive import read_batches
+    from vaultkeeper.note.retired import read_retired, without
+
     notes = [_inverted(path, text, [Edit(*edit) for edit in edits]) for path, text, edits in data["notes"]]
     is_rotation = data["kind"] == "rotation"
-    archives, transfers = [], []
+    archives = []
+    transfers = []
     for path, received in data["received"].items():
-        text = read(path) or ""
+        text = _text_of(root, path)
         if is_rotation:
             numbers = range(data["since"] + 1, last_rotation(notes[0].after) + 1)
             cuts = [Edit(batch.start, batch.end) for batch in read_batches(text) if batch.rotation in numbers]
             transfers += [Transfer(entry, notes[0].path, path) for entry in received]
             transfers += [Transfer(copy, None, path) for copy in data["copies"]]
         else:
-            wanted, lessons = Counter(received), []
+            wanted = Counter(received)
+            lessons = []
             for lesson in reversed(read_retired(text)):
                 wanted[lesson.id] -= 1
-                lessons += [lesson] if wanted[lesson.id] >= 0 else []
+                if wanted[lesson.id] >= 0:
+                    lessons.append(lesson)
             cuts = list(without(path, text, lessons).edits) if lessons else []
             transfers += [Transfer(lesson.text, lesson.source, path) for lesson in lessons]
-        is_new = cuts and not body(apply_edits(text, cuts)).strip()
-        archives.append(appending(path, None, text) if is_new else _inverted(path, text, cuts))
+        if cuts and not body(apply_edits(text, cuts)).strip():
+            archives.append(appending(path, None, text))
+        else:
+            archives.append(_inverted(path, text, cuts))
     return {
-        **data,
+        "kind": data["kind"],
+        "agents": data["agents"],
         "changes": by_name([*archives, *notes]),
         "transfers": by_name(transfers),
         "change": digest(name, 6),

@@ -48,7 +48,7 @@ def read_notes(text: str, agent: Agent, history: AgentHistory, earlier: Notes | 
         durable, rolling = (
             None if each is None else tuple(each) for each in (history.durable_markers, history.rolling_markers)
         )
-        lines = {line for section in history.durable for line in text_lines(section.text)}
+        lines = set(text_lines(history.durable_text))
         past = PastTagging(Markers(durable, rolling), history.orphans, lines, known.unwritten)
     orders = tuple({**history.orders, **(earlier.shown_orders if earlier else {})}.items())
     growths = tuple(earlier.growths.items()) if earlier else known.growths

@@ -1,6 +1,6 @@
-"""Named tuples and dataclasses as JSON, keyed by field name so that a field can be added.
+"""What this machine remembers of one vault: private, versioned JSON files. Losing them loses no text.
 
-What this machine remembers of one vault: private, versioned JSON files. Losing them loses no text.
+Named tuples and dataclasses are stored by field name, so that a field can be added.
 """
 
 import json
@@ -21,67 +21,16 @@ from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.wording import DAY, HOUR, cause
 
+FORMAT = 3  # `migrations` brings each older one to this
+_LOCK_PATIENCE = 300
+_DAYS_NOTED = 32  # more than anything is kept for
+_PLAIN = (str, int, float, type(None))
+
 T = TypeVar("T")
 
 
-class Stored(dict[str, Any]):
-    """The fields of a record by name, with the record itself, so that neither is made twice. Neither may change."""
-
-    def __init__(self, fields: Mapping[str, Any], record: object) -> None:
-        super().__init__(fields)
-        self.record = record
-
-
-_PLAIN = (str, int, float, type(None), Stored)
-_NESTED = (dict, list)
-
-
-def by_name(value: Any) -> Any:
-    if isinstance(value, _PLAIN):
-        return value
-    if fields := _fields(value.__class__):
-        return {name: by_name(getattr(value, name)) for name in fields}
-    if not isinstance(value, list | tuple) and isinstance(value, Mapping):  # the second test is slow
-        return {key: by_name(each) for key, each in value.items()}
-    return [each if isinstance(each, _PLAIN) else by_name(each) for each in value]
-
-
-def restored(kind: type[T], stored: Any) -> T:
-    """A field that is not known is dropped. Version 1 stored a record as a list."""
-    return cast(T, _restored(kind, stored))
-
-
-def _restored(kind: Any, stored: Any) -> Any:
-    if not isinstance(stored, _NESTED):
-        return stored
-    if isinstance(kind, UnionType) and isinstance(stored, dict) and stored:  # its fields tell which record it is
-        kind = next((each for each in get_args(kind) if _fields(each).keys() == stored.keys()), kind)
-    if fields := _fields(kind):
-        named = stored if isinstance(stored, dict) else dict(zip(fields, stored, strict=False))
-        return kind(**{name: _restored(fields[name], each) for name, each in named.items() if name in fields})
-    if (inner := _item_kind(kind)) is None:
-        return stored
-    if isinstance(stored, dict):
-        return {key: _restored(inner, each) for key, each in stored.items()}
-    return [_restored(inner, each) for each in stored]
-
-
-@cache
-def _item_kind(kind: Any) -> Any:
-    """Of a list or a mapping. None if its items are plain."""
-    inner = [each for each in get_args(kind) if each is not ...]
-    return inner[-1] if inner and (_fields(inner[-1]) or get_args(inner[-1])) else None
-
-
-@cache
-def _fields(kind: Any) -> dict[str, Any]:
-    is_record = isinstance(kind, type) and (hasattr(kind, "_fields") or hasattr(kind, "__dataclass_fields__"))
-    return dict(kind.__annotations__) if is_record else {}
-
-
-FORMAT = 2  # version 1 held records as lists, in the order of their fields; `records.restored` reads both
-_LOCK_PATIENCE = 300
-_DAYS_NOTED = 32  # more than anything is kept for
+class BusyError(NoteError):
+    """Another process holds the lock."""
 
 
 def state_home() -> Path:
@@ -95,9 +44,11 @@ def state_home() -> Path:
 class State:
     def __init__(self, root: Path) -> None:
         readable = re.sub(r"[^A-Za-z0-9]+", "-", root.name).strip("-")[:40] or "vault"
+        self.root = root
         self.folder = state_home() / f"{readable}-{digest(str(root), 12)}"
         self.troubles: list[str] = []  # the caller must show these
         self.sure_time = math.inf  # nothing expires by a later time than this
+        self.has_met_old_files = False
         self._seen: dict[str, str] = {}
 
     def read(self, name: str) -> dict[str, Any]:
@@ -119,6 +70,11 @@ class State:
             return {}
         if version not in range(1, FORMAT + 1):
             raise NoteError(f"A newer vaultkeeper wrote the local state in {self.folder}. Upgrade this one.")
+        if version < FORMAT:
+            from vaultkeeper.vault.migrations import migrated
+
+            self.has_met_old_files = True
+            return migrated(self.root, name, version, data)
         return data
 
     def write(self, name: str, data: Mapping[str, Any], *, durable: bool = False) -> None:
@@ -228,5 +184,49 @@ class State:
         )
 
 
-class BusyError(NoteError):
-    """Another process holds the lock."""
+def by_name(value: Any) -> Any:
+    if isinstance(value, _PLAIN):
+        return value
+    if fields := fields_of(value.__class__):
+        return {name: by_name(getattr(value, name)) for name in fields}
+    if not isinstance(value, list | tuple) and isinstance(value, Mapping):  # the second test is slow
+        return {key: by_name(each) for key, each in value.items()}
+    return [by_name(each) for each in value]
+
+
+def restored(kind: type[T], stored: Any) -> T:
+    """A field that is not known is dropped."""
+    if not isinstance(stored, dict | list):
+        return cast(T, stored)
+    kind = member_of(kind, stored)
+    if isinstance(stored, dict) and (fields := fields_of(kind)):
+        return kind(**{name: restored(fields[name], each) for name, each in stored.items() if name in fields})
+    if isinstance(stored, dict) and (inner := _item_kind(kind)):
+        stored = {key: restored(inner, each) for key, each in stored.items()}
+    elif isinstance(stored, list) and (inner := _item_kind(kind)):
+        stored = [restored(inner, each) for each in stored]
+    return cast(T, stored)
+
+
+def member_of(kind: Any, stored: Any) -> Any:
+    """Of a union of records, the one that has the stored fields."""
+    if isinstance(kind, UnionType) and isinstance(stored, dict) and stored:
+        return next((each for each in get_args(kind) if fields_of(each).keys() == stored.keys()), kind)
+    return kind
+
+
+@cache
+def fields_of(kind: Any) -> dict[str, Any]:
+    """Empty unless it is a named tuple or a dataclass."""
+    if isinstance(kind, type) and (hasattr(kind, "_fields") or hasattr(kind, "__dataclass_fields__")):
+        return dict(kind.__annotations__)
+    return {}
+
+
+@cache
+def _item_kind(kind: Any) -> Any:
+    """Of a list or a mapping. None if its items are plain."""
+    inner = [each for each in get_args(kind) if each is not ...]
+    if inner and (fields_of(inner[-1]) or get_args(inner[-1])):
+        return inner[-1]
+    return None

@@ -39,7 +39,7 @@ from vaultkeeper.sources.loading import loaded_files
 from vaultkeeper.vault.commit import write_own_note
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
-from vaultkeeper.vault.locked import locking
+from vaultkeeper.vault.locked import holding_lock
 from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.vault.reading import read_bytes
 from vaultkeeper.wording import WEEK, capitalised, counted, printable, quoted
@@ -180,7 +180,7 @@ def audit(vault: Vault, agents: Sequence[Agent], now: float) -> Audit:
 
 def _offered(vault: Vault, audited: Collection[str], found: Sequence[Remedied], now: float) -> list[Waste]:
     """Stores the offers, so that a pass can make them without looking for them again."""
-    with locking(vault, now) as locked:
+    with holding_lock(vault, now) as locked:
         history, stored = locked.history, locked.history.memo(MEMO, AuditOffers)
         declined = {each for past in (history, *history.agents.values()) for each in past.declined_proposals}
         of_others = (each for each in stored.offers if stored.until > now and each.targets[0].agent not in audited)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from vaultkeeper.config.settings import Layer
-from vaultkeeper.features.damage.loss import ANSWER_WITHIN, Gone, Tracked, TrackedFile, second_copy, second_properties
+from vaultkeeper.features.damage.loss import ANSWER_WITHIN, Gone, TrackedFile, second_copy, second_properties
 from vaultkeeper.features.damage.tracking import (
     LARGEST_TRACKED,
     keep_file,
@@ -31,9 +31,9 @@ def check_durable(snapshot: AgentSnapshot, history: AgentHistory, now: float) ->
     assert notes
     file = track(snapshot, layer, agent.notes, notes.text, history, now)
     sections = (each for each in notes.outline.sections if each.kind == "durable")
-    history.durable = [Tracked(each.title, notes.text[each.start : each.end]) for each in sections]
+    history.durable_text = "".join(notes.text[each.start : each.end] for each in sections)
     if len(file.text) > LARGEST_TRACKED:
-        keep_file(history, layer.name, file._replace(text="".join(each.text for each in history.durable)))
+        keep_file(history, layer.name, file._replace(text=history.durable_text))
     tracking = tracking_of(history)
     excused = [name for name in notes.tagging.orphans if file.losses or name in tracking.excused_markers]
     keep_tracking(history, tracking._replace(excused_markers=excused))

@@ -14,12 +14,12 @@ from typing import NamedTuple
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.config.trust import UntrustedError
 from vaultkeeper.errors import NoteError
-from vaultkeeper.features.damage.loss import has_lines
-from vaultkeeper.markdown.text import body, digest, encode, padding, split_lines, text_lines
+from vaultkeeper.markdown.text import FilePath, body, digest, encode, padding, split_lines, text_lines
 from vaultkeeper.note.plan import Change
 from vaultkeeper.sources.layers import searched_files
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory
+from vaultkeeper.vault.journal import rename_in_journal
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.move_search import Witness, Witnesses, checksums, version_of
 from vaultkeeper.vault.places import chained, moved
@@ -43,7 +43,7 @@ class GuardedFile(NamedTuple):
 
 
 class _Guarded(NamedTuple):
-    files: Mapping[str, GuardedFile] = {}  # by path
+    files: Mapping[FilePath, GuardedFile] = {}
 
 
 def guarded_files(history: AgentHistory) -> Mapping[str, GuardedFile]:
@@ -68,8 +68,8 @@ def forget_losses(history: AgentHistory, paths: Iterable[str]) -> None:
 
 def topic_files(vault: Vault, agent: Agent) -> list[str]:
     """Those beside an index of Claude Code's."""
-    folder, name = posixpath.split(agent.notes)
-    if agent.loader != "claude-code" or name.casefold() != "memory.md" or not agent.implied_search:
+    folder = posixpath.dirname(agent.notes)
+    if not agent.is_index or not agent.implied_search:
         return []
     kept = {each.notes for each in vault.config.agents}
     found, _ = searched_files(vault, agent._replace(search=(agent.implied_search,)))
@@ -83,8 +83,6 @@ class Guard:
 
     def look(self) -> None:
         """Takes note of what others did, before any change of ours."""
-        if "guarded" not in self._history.memos:
-            self._take_over_losses()
         known, archived = guarded_files(self._history), self._archived()
         listed = [path for path in archived if not _TEMPORARY.search(path)] + topic_files(self._vault, self._agent)
         new = [path for path in listed if path not in known]
@@ -143,10 +141,8 @@ class Guard:
             return
         text = self.read(path)
         if version == _ABSENT and (new_path := self._new_path(path, file, new)):
-            from vaultkeeper.vault.locked import carry_records
-
             moves, following = {path: new_path}, self._vault.following
-            carry_records(self._vault.state, moves, {})
+            rename_in_journal(self._vault.state, moves, {})
             following.moves = chained(following.moves, moves)
             self._keep(path, None)
             self._keep(new_path, file._replace(was_moved=True))
@@ -211,23 +207,6 @@ class Guard:
                     if name.endswith(".md") and not name.startswith(".") and not is_conflict_copy(name):
                         paths.append(f"{archive.folder}/{name}")
         return paths
-
-    def _take_over_losses(self) -> None:
-        """Version 2 of the state names the archive notes, and only its journal has their text."""
-        from vaultkeeper.change.journal import newest_first
-
-        stored = self._history.memos.get("tracking", {})
-        for name in stored.get("archive_notes", ()):
-            path = self._vault.following.archive(self._agent).note(name)
-            if self._vault.exists(path) and name not in stored.get("replaced_archive_notes", ()):
-                continue
-            lost = ""
-            with suppress(NoteError):  # the loss then stands without its text
-                for _, record in newest_first(self._vault, self._agent.name):
-                    for change in record.changes:
-                        if not lost and change.path == path and not has_lines(self.read(path), change.after):
-                            lost = change.after
-            self._store(path, self._new(path, is_ours=True)._replace(has_loss=True), "", lost)
 
     def _new(self, path: str, *, is_ours: bool) -> GuardedFile:
         return GuardedFile(f"copies/{digest(f'{self._agent.name} {path} {self._now}')}", is_ours, note_name(path))

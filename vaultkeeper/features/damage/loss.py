@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from vaultkeeper.language.credentials import masked
 from vaultkeeper.markdown.archive_link import unquoted_matches
 from vaultkeeper.markdown.frontmatter import body_start
-from vaultkeeper.markdown.text import body, text_lines
+from vaultkeeper.markdown.text import FilePath, body, text_lines
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.wording import DAY
 
@@ -19,16 +19,6 @@ OLD_WORDING = "old wording in "  # starts the title of archived text that is sea
 TAKEN_BY_OTHERS = ", removed by another writer"  # ends the title of such text in the archive
 
 Role = Literal["heading", "ruling", "text", "entry", "copy"]
-
-
-class Tracked(NamedTuple):
-    """A durable section of the notes. Version 1 kept its losses here, in the last three fields."""
-
-    title: str
-    text: str
-    fullest: str = ""
-    highs: Sequence[Sequence[int]] = ()
-    lost: bool = False
 
 
 class Gone(NamedTuple):
@@ -52,7 +42,7 @@ class Gone(NamedTuple):
 
 
 class TrackedFile(NamedTuple):
-    path: str = ""
+    path: FilePath = ""
     text: str = ""
     gone: Sequence[Gone] = ()
     whole: str = ""  # its text before a loss, for the properties, and for a file that was emptied
@@ -86,16 +76,6 @@ def sent_text(text: str, skips_comments: bool) -> str:
 
 def sends_lines(text: str, part: str, skips_comments: bool) -> bool:
     return has_lines(sent_text(text, skips_comments), sent_text(part, skips_comments))
-
-
-def text_of_version_1(sections: Sequence[Tracked], *, losses_stand: bool) -> str:
-    """The durable text as it was before the losses that version 1 had found."""
-    parts = []
-    for section in (each for each in sections if losses_stand or not each.lost):
-        earlier = text_lines(section.fullest) if section.lost else []
-        later = [line for line in text_lines(section.text) if line not in earlier]
-        parts.append("\n".join([section.fullest.rstrip(), *later]) if earlier else section.text.rstrip())
-    return "".join(f"{part}\n\n" for part in parts)
 
 
 _OPENING_LINES = 6

@@ -11,11 +11,10 @@ from vaultkeeper.features.damage.loss import (
     has_lines,
     sends_lines,
     sent_text,
-    text_of_version_1,
 )
 from vaultkeeper.features.damage.moved_text import moved_lines
 from vaultkeeper.markdown.frontmatter import FrontmatterError, marker_key
-from vaultkeeper.markdown.text import body, digest, split_lines, text_lines
+from vaultkeeper.markdown.text import FilePath, body, digest, split_lines, text_lines
 from vaultkeeper.note.model import Outline
 from vaultkeeper.report import Problem
 from vaultkeeper.snapshot import AgentSnapshot
@@ -31,21 +30,16 @@ LARGEST_TRACKED = 1_000_000  # characters; of larger notes only the durable sect
 LOSSES = "changes "  # starts the subject of the problem
 
 _MOST_QUOTED = 10
-_LOADERS_THAT_COMPACT = ("claude-code", "openclaw", "hermes")
 
 
 class Tracking(NamedTuple):
     files: Mapping[str, TrackedFile] = {}  # by layer
-    shared: Sequence[str] = ()  # paths that another agent tracks, so that one loss is one problem
+    shared: Sequence[FilePath] = ()  # paths that another agent tracks, so that one loss is one problem
     excused_markers: Sequence[str] = ()  # their headings went with a loss
 
 
 def tracking_of(history: AgentHistory) -> Tracking:
-    tracking = history.memo("tracking", Tracking)
-    if "notes" in tracking.files or not history.durable:
-        return tracking
-    text = text_of_version_1(history.durable, losses_stand=not history.was_dismissed("durable_lost"))
-    return tracking._replace(files={**tracking.files, "notes": TrackedFile(history.notes, text)})
+    return history.memo("tracking", Tracking)
 
 
 def keep_tracking(history: AgentHistory, tracking: Tracking) -> None:
@@ -82,7 +76,7 @@ def _compared(
     from vaultkeeper.features.damage.comparing import FileKind, compare
 
     is_notes = layer.name == "notes"
-    is_compacted = is_notes and agent.loader in _LOADERS_THAT_COMPACT
+    is_compacted = is_notes and agent.runtime is not None and agent.runtime.compacts
     file_kind = FileKind(is_notes, is_compacted, layer.every is not None, _skips_comments(agent, layer))
     moved = snapshot.moved_lines(past) if past.losses or not has_lines(text, past.text) else ()
     outline_of = partial(_outline, agent=agent, layer=layer, history=history)
@@ -224,8 +218,7 @@ def subject_of(files: Mapping[str, TrackedFile]) -> str:
 
 def notes_may_be_damaged(agent: Agent, history: AgentHistory, text: str) -> bool:
     """Needs no parser."""
-    durable = "\n".join(section.text for section in history.durable)
-    is_whole = sends_lines(text, durable, _skips_comments(agent, agent.notes_layer))
+    is_whole = sends_lines(text, history.durable_text, _skips_comments(agent, agent.notes_layer))
     return not is_whole or any(problem.code == "durable_lost" for problem in history.problems)
 
 

@@ -22,9 +22,7 @@ def check_model(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> t
     agent, notes, charter = snapshot.agent, snapshot.notes, snapshot.charter
     if agent.model is None:
         return ()
-    # Earlier releases raised the problem for each agent, and the owner's answer still holds.
-    answers = (each for each in history.problems if each.code == "purge_due" and each.basis in ("", "readings"))
-    history.models = [*(history.models or [agent.model]), *(each.subject for each in answers if each.dismissed)]
+    history.models = history.models or [agent.model]
     if notes is None or charter.text is None:
         return ()
     durable = "".join(notes.text[s.start : s.end] for s in notes.outline.sections if s.kind == "durable")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from vaultkeeper.markdown.text import AgentName, FilePath
 from vaultkeeper.report import Proposal, proposal_id
 
 if TYPE_CHECKING:
@@ -14,8 +15,8 @@ if TYPE_CHECKING:
 class Target(NamedTuple):
     """Parts of one file that go together or not at all."""
 
-    agent: str
-    path: str
+    agent: AgentName
+    path: FilePath
     addresses: Sequence[str]
     needs: Sequence[str] = ()  # the addresses of parts that must stay, such as the first copy of a repeat
     topic: str = "procedure"  # the name of its topic note, if it goes to one
@@ -28,7 +29,7 @@ class Offer(NamedTuple):
     text: str
     saves: int
     targets: list[Target]
-    agents: list[str]  # all that are given one of its files
+    agents: list[AgentName]  # all that are given one of its files
     suggested: bool = False
 
     @property

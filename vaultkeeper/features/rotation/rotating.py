@@ -120,7 +120,7 @@ class RotationPlanner:
         return {path: text for path, text in self._held.items() if text is not None}
 
     def _is_old_copy(self, text: str) -> bool:
-        from vaultkeeper.change.journal import newest_first
+        from vaultkeeper.vault.journal import newest_first
 
         changes = (change for _, record in newest_first(self._vault, self._agent.name) for change in record.changes)
         return any(each.path == self._agent.notes and each.before and text.startswith(each.before) for each in changes)

@@ -1,15 +1,18 @@
-"""The journal: what each operation is about to do, kept so that it can be taken back."""
+"""The journal: what each operation is about to do, kept so that it can be taken back; and the text that we added."""
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from vaultkeeper.errors import NoteError
-from vaultkeeper.markdown.text import digest
+from vaultkeeper.markdown.text import AgentName, FilePath, digest
 from vaultkeeper.note.plan import Change, Plan, Transfer
 from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.history import renamed
+from vaultkeeper.vault.places import Moves
 from vaultkeeper.vault.state import State, by_name, restored
 from vaultkeeper.wording import DAY, WEEK
 
@@ -19,7 +22,7 @@ LONGEST_KEPT = 30 * DAY
 
 class Record(NamedTuple):
     kind: str
-    agents: Sequence[str]
+    agents: Sequence[AgentName]
     changes: Sequence[Change]
     transfers: Sequence[Transfer]
     change: str  # shared by the operations that one `undo` takes back
@@ -29,6 +32,37 @@ class Record(NamedTuple):
     @property
     def plan(self) -> Plan:
         return Plan(tuple(self.changes), tuple(self.transfers))
+
+
+class PutBack(NamedTuple):
+    path: FilePath
+    text: str
+    at: float
+    origin: str  # a second attempt from the same place in a displaced file replaces the first
+
+
+class Archived(NamedTuple):
+    path: FilePath
+    at: float
+    record: str  # in the journal, which holds its text
+
+
+@dataclass
+class Added:
+    """What we lately added to an agent's files, and a stale save could erase."""
+
+    put_back: list[PutBack] = field(default_factory=list)
+    batches: list[Archived] = field(default_factory=list)
+    versions: dict[FilePath, list[int]] = field(default_factory=dict)  # of archive notes that had their batches
+
+
+def rename_in_journal(state: State, moves: Moves, names: Mapping[str, str]) -> None:
+    for group, kind in (("added", Added), ("undo", Record)):
+        for name in state.names(group):
+            stored = state.read(name)
+            followed = renamed(kind, stored, moves, names)
+            if followed != stored:
+                state.write(name, followed, durable=True)
 
 
 def new_change() -> str:
@@ -41,7 +75,9 @@ def recorded(vault: Vault, record: Record) -> Iterator[str]:
     state, owner = vault.state, digest("\n".join(record.agents), 8)
     names = state.names("undo")
     # Later than every other, even if the clock was set back.
-    number = max(time.time_ns(), int(names[-1][5:25]) + 1 if names and names[-1][5:25].isdigit() else 0)
+    number = time.time_ns()
+    if names and names[-1][5:25].isdigit():
+        number = max(number, int(names[-1][5:25]) + 1)
     name = f"undo/{number:020}-{owner}"
     state.write(name, by_name(record), durable=True)
     written = dict(vault.written)
@@ -61,10 +97,7 @@ def forget_old(state: State) -> None:
 
 
 def load(vault: Vault, name: str) -> Record | None:
-    if "received" in (data := vault.state.read(name)):
-        from vaultkeeper.vault.migrations import migrated
-
-        data = migrated(data, name, vault.read_if_present)
+    data = vault.state.read(name)
     return restored(Record, data) if data else None
 
 
