@@ -165,6 +165,15 @@ def test_the_archive_in_the_vault_is_still_searched_for_notes_that_are_outside(v
 
 
 @pytest.mark.needs("symlinks")
+def test_a_note_that_is_linked_into_a_vault_is_archived_in_the_vault(vault, tmp_path):
+    home = Scratch(tmp_path / "home")
+    (vault / "notes.md").symlink_to(home.write("MEMORY.md", notes()))
+    vault.command("trust", "--yes")
+    assert not problems(vault.keep())
+    assert entries()[0] in vault.archived()
+
+
+@pytest.mark.needs("symlinks")
 def test_the_trust_for_a_file_covers_no_link_out_of_its_archive(vault, tmp_path):
     home, elsewhere = Scratch(tmp_path / "home"), Scratch(tmp_path / "elsewhere")
     home.write("MEMORY.md", notes(entries(400)))

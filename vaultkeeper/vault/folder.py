@@ -18,6 +18,7 @@ from vaultkeeper.markdown.frontmatter import own_properties
 from vaultkeeper.note.archive import BESIDE, Archive
 from vaultkeeper.vault.archive_owners import name_beside
 from vaultkeeper.vault.following import Following
+from vaultkeeper.vault.git import repository_of
 from vaultkeeper.vault.places import is_inside, with_state
 from vaultkeeper.vault.reading import (
     LARGEST_ARCHIVE,
@@ -107,7 +108,9 @@ class Vault:
         if path not in self._beside:
             real = Path(os.path.realpath(self.root / path))
             self._beside[path] = None
-            if is_inside(self.config.archive) and not real.is_relative_to(self.root):
+            # A note that is linked into the vault is archived there, unless the vault may be one checkout of several.
+            is_linked_in = is_inside(path) and not repository_of(self.root)
+            if is_inside(self.config.archive) and not real.is_relative_to(self.root) and not is_linked_in:
                 self._beside[path] = Archive((real.parent / BESIDE).as_posix(), name_beside(real), path)
         return self._beside[path]
 
