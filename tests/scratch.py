@@ -11,9 +11,8 @@ from datetime import date, timedelta
 from vaultkeeper.change.undo import undo
 from vaultkeeper.keeper.features import locking
 from vaultkeeper.keeper.run import check_vault, run_pass
-from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.folder import UnwrittenVault, Vault
 from vaultkeeper.vault.state import State
-from vaultkeeper.vault.unwritten import UnwrittenVault
 
 STATUS = "Memory status.md"
 PROFILE = "## Profile\n\n- Mara runs a small ferry company.\n- She lives on the island, and works from the pier.\n"

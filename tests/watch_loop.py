@@ -4,11 +4,10 @@ from datetime import datetime, timedelta
 
 from scratch import SMALL
 
-from vaultkeeper.config.file import load_config
 from vaultkeeper.daemon.schedule import Schedule
 from vaultkeeper.keeper.run import Watching, run_pass
 from vaultkeeper.report import Watcher
-from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.folder import Vault, load_config
 from vaultkeeper.vault.state import State
 
 QUIET = 10

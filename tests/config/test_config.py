@@ -3,8 +3,7 @@ import os
 import pytest
 from scratch import SMALL
 
-from vaultkeeper.config.file import ConfigError, find_root
-from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.folder import ConfigError, Vault, find_root
 from vaultkeeper.wording import DAY, HOUR
 
 HEAD = "agents:\n  pilot:\n    notes: notes.md\n"

@@ -10,8 +10,7 @@ from vaultkeeper.config.editing import check_config_change, with_settings
 from vaultkeeper.errors import NoteError
 from vaultkeeper.keeper.features import locking
 from vaultkeeper.note.verify import own_lines
-from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.unwritten import UnwrittenVault
+from vaultkeeper.vault.folder import UnwrittenVault, Vault
 
 CONFIG = "vaultkeeper.yaml"
 DATA = {"agents": {"pilot": {"notes": "notes.md", "idle_after": "2d"}}, "alerts": {"desktop": False}}

@@ -5,9 +5,8 @@ import os
 import pytest
 from scratch import DECISIONS, SMALL, Scratch, entries, notes, problems
 
-from vaultkeeper.config.file import ConfigError
 from vaultkeeper.sources.layers import searched_files
-from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.folder import ConfigError, Vault
 
 LONG_RULES = "## Rules\n\n" + "".join(f"- Never moor at buoy {n}.\n" for n in range(200))
 

@@ -14,8 +14,7 @@ from vaultkeeper.keeper.run import accept_proposals
 from vaultkeeper.markdown.text import body
 from vaultkeeper.note.plan import Change, Edit, Plan, Transfer, UnsoundPlanError
 from vaultkeeper.note.verify import verify
-from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.unwritten import UnwrittenVault
+from vaultkeeper.vault.folder import UnwrittenVault, Vault
 
 TOPIC = "Memory archive/pilot/pilot topic Harbour.md"
 RULING = "- 2026-02-20: Decision: dogs ride free.\n"

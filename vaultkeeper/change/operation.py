@@ -7,14 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from vaultkeeper.config.file import CONFIG_NAMES, config_files, load_config
 from vaultkeeper.config.schema import Place, build_config
-from vaultkeeper.config.settings import Config
+from vaultkeeper.config.settings import CONFIG_NAMES, Config
 from vaultkeeper.markdown.text import split_lines
 from vaultkeeper.note.plan import Change, Edit, Plan
-from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.folder import Vault, load_config
 from vaultkeeper.vault.history import Event
 from vaultkeeper.vault.locked import Locked
+from vaultkeeper.vault.reading import config_files
 
 
 class Operation(NamedTuple):

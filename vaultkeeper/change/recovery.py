@@ -1,15 +1,16 @@
 """Bringing back what others wrote to a file after a commit had displaced it."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
-from vaultkeeper.change.late_text import at_the_end, is_saved_again, late_text_plan, place_save
 from vaultkeeper.change.operation import Operation
 from vaultkeeper.change.stale_saves import StaleSaves
 from vaultkeeper.change.written_files import (
     archived_lines,
+    at_the_end,
     displaced_files,
+    late_text_plan,
     setting_aside,
     stray_files,
     written_folders,
@@ -18,7 +19,8 @@ from vaultkeeper.change.written_files import (
 from vaultkeeper.config.settings import NOTE_SUFFIXES, Agent
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.archive_link import LINK_LINE
-from vaultkeeper.markdown.text import body, decode, encode, text_lines
+from vaultkeeper.markdown.frontmatter import body_start
+from vaultkeeper.markdown.text import body, decode, encode, split_lines, text_lines
 from vaultkeeper.note.archive import MONTH_NOTE
 from vaultkeeper.note.plan import Change, Edit
 from vaultkeeper.vault.displaced import Displaced, finish_replacing, let_go, sweep_drafts
@@ -29,6 +31,7 @@ from vaultkeeper.vault.system import is_in_use, is_writable, patiently, restrict
 from vaultkeeper.wording import HOUR, WEEK, cause
 
 _STILL_WRITING = 5
+_LINES_TRIED = 4
 
 
 class Recovery:
@@ -212,3 +215,55 @@ def _failing_clearly(verb: str) -> Iterator[None]:
         why = ", because another program has it open. Close it there" if is_in_use(error) else ""
         why = why or f" ({cause(error)}). Check its folder"
         raise NoteError(f"A replaced copy of the notes can't be {verb}{why}.") from error
+
+
+def is_saved_again(note: str, saved: bytes, base_size: int) -> bool:
+    """Whether the note starts with this saved version. Lines that merely repeat could be there by chance."""
+    if not encode(note).startswith(saved):
+        return False
+    late = set(text_lines(decode(saved[base_size:])))
+    return not late or not late <= set(text_lines(decode(saved[:base_size])))
+
+
+def place_save(
+    note: str, saved: str, elsewhere: Collection[str], base_size: int, is_base: Callable[[bytes], bool]
+) -> list[Edit] | None:
+    """Edits that bring the news of a whole saved version into the note; None if they have no sure place.
+
+    The version that the saver started from is known only by its size and by `is_base`.
+    """
+    known = {*text_lines(note), *elsewhere}
+    lines = split_lines(saved[body_start(saved) :])
+    new = [n for n, line in enumerate(lines) if line.strip() and line.rstrip("\r\n") not in known]
+    new = [n for n in new if not LINK_LINE.match(lines[n])]
+    properties_known = set(text_lines(saved[: body_start(saved)])) <= known
+    if not new:
+        return [] if properties_known and len(encode(saved)) <= base_size else None
+    for first in range(new[0], max(new[0] - _LINES_TRIED, -1), -1):
+        above = saved[: body_start(saved)] + "".join(lines[:first])
+        start = len(encode(above))
+        end = start + len(encode(saved)) - base_size
+        if end > start and is_base(encode(above) + encode(saved)[end:]):
+            return _between(note, above, decode(encode(saved)[start:end]), decode(encode(saved)[end:]))
+    if properties_known and len(new) == len(text_lines("".join(lines[new[0] :]))):
+        return [at_the_end(note, "".join(lines[new[0] :]))]
+    return None
+
+
+def _between(note: str, above: str, inserted: str, below: str) -> list[Edit] | None:
+    """Next to the neighbouring line that the note still has, once."""
+    if not inserted.endswith("\n"):
+        return None
+    following, preceding = _through_first_text(below), _through_first_text(above[::-1])[::-1]
+    if following.strip() and note.count("\n" + following) == 1:
+        position = note.index("\n" + following) + 1
+    elif preceding.strip() and note.count(preceding) == 1:
+        position = note.index(preceding) + len(preceding)
+    else:
+        return None
+    return [Edit(position, position, inserted)]
+
+
+def _through_first_text(text: str) -> str:
+    end = text.find("\n", len(text) - len(text.lstrip()))
+    return text if end < 0 else text[: end + 1]

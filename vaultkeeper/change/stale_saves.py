@@ -3,9 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Collection
 
-from vaultkeeper.change.late_text import at_the_end, late_text_plan
 from vaultkeeper.change.operation import Operation
-from vaultkeeper.change.written_files import RECOVERED, archive_folder, archived_lines, setting_aside, written_notes
+from vaultkeeper.change.written_files import (
+    RECOVERED,
+    archive_folder,
+    archived_lines,
+    at_the_end,
+    late_text_plan,
+    setting_aside,
+    written_notes,
+)
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.frontmatter import body_start

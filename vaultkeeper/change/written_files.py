@@ -1,7 +1,4 @@
-"""The files that we write for an agent, and the displaced files that they have left.
-
-Finds what lies beside an agent's files: displaced files, recovery notes and sync-conflict copies.
-"""
+"""The files that we write for an agent, what they leave behind, and the two ways in which their text comes back."""
 
 import os
 import posixpath
@@ -12,9 +9,9 @@ from vaultkeeper.change.operation import Operation
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.config.trust import UntrustedError
 from vaultkeeper.markdown.escape import escaped, own_frontmatter
-from vaultkeeper.markdown.text import digest, ended, text_lines
+from vaultkeeper.markdown.text import decode, digest, encode, ended, line_end, text_lines
 from vaultkeeper.note.archive import MONTH_NOTE, source_link
-from vaultkeeper.note.plan import Plan, adding
+from vaultkeeper.note.plan import Change, Edit, Plan, Transfer, adding
 from vaultkeeper.snapshot import Leftovers
 from vaultkeeper.vault.displaced import HIDDEN_FOLDER, Displaced, find_displaced, find_in_hidden, is_usable
 from vaultkeeper.vault.folder import Vault
@@ -24,6 +21,7 @@ from vaultkeeper.vault.reading import conflict_copies
 from vaultkeeper.wording import DAY, day
 
 RECOVERED = "recovered"
+_ONE_APPEND = 0.1  # a writer that reopens the note each time has let go by then
 
 
 def written_notes(vault: Vault, agent: Agent, history: AgentHistory) -> dict[Path, str]:
@@ -104,9 +102,6 @@ def _if_trusted(vault: Vault, path: str) -> list[Path]:
         return []  # the pass reports every untrusted setting
 
 
-_ONE_APPEND = 0.1  # a writer that reopens the note each time has let go by then
-
-
 def find_leftovers(vault: Vault, agent: Agent, history: AgentHistory) -> Leftovers:
     states = [(_state(displaced), path) for path, displaced in displaced_files(vault, agent, history)]
     held, linked, late = ([path for state, path in states if state == each] for each in ("held", "linked", "late"))
@@ -147,3 +142,21 @@ def _copies_beside_notes(vault: Vault, agent: Agent, history: AgentHistory) -> l
         siblings = vault.listing(Path(os.path.realpath(vault.root / folder)))
         copies += [posixpath.join(folder, copy) for copy in conflict_copies(name, siblings)]
     return [copy for copy in copies if all(copy not in (each.notes, each.charter) for each in vault.config.agents)]
+
+
+def at_the_end(note: str, late: str, line_start: str = "") -> Edit:
+    """`line_start` is the unfinished line that the late text continues. If the note ends in it, it is replaced."""
+    eol = line_end(note)
+    rest_of_line, _, following = late.partition("\n")
+    if line_start and not rest_of_line.strip():
+        late = following
+    elif line_start:
+        late = decode(encode(line_start + late))  # they may meet in the middle of a character
+        for unfinished in (line_start, line_start + eol):
+            if f"\n{note}".endswith(f"\n{unfinished}"):
+                return Edit(len(note) - len(unfinished), len(note), ended(late, eol))
+    return Edit(len(note), len(note), ended(note, eol)[len(note) :] + ended(late, eol))
+
+
+def late_text_plan(path: str, note: str, edit: Edit) -> Plan:
+    return Plan((Change(path, note, (edit,)),), (Transfer(edit.text, None, path),))

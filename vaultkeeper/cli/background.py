@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from vaultkeeper.cli.common import open_vault, say, vault_argument, warn
-from vaultkeeper.config.file import find_root
 from vaultkeeper.errors import VaultkeeperError
-from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.folder import Vault, find_root
 from vaultkeeper.wording import command_line
 
 if TYPE_CHECKING:

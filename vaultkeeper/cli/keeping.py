@@ -138,7 +138,7 @@ def run(vault: str | None, agent: str | None, dry_run: bool, strict: bool, as_js
     """Tag, rotate, check the layers and write the status note."""
     from vaultkeeper.keeper.log import pass_lines, without_text, write_log
     from vaultkeeper.keeper.run import run_pass
-    from vaultkeeper.vault.unwritten import UnwrittenVault
+    from vaultkeeper.vault.folder import UnwrittenVault
 
     opened = UnwrittenVault(Vault.open(vault)) if dry_run else Vault.open(vault)
     with progress("Working through the notes"):
@@ -182,7 +182,7 @@ def accept(what: str, vault: str | None, agent: str | None, dry_run: bool) -> No
     WHAT is their ids, with commas between them, or the word "suggested". `undo` takes them all back at once.
     """
     from vaultkeeper.keeper.run import accept_proposals
-    from vaultkeeper.vault.unwritten import UnwrittenVault
+    from vaultkeeper.vault.folder import UnwrittenVault
 
     opened = UnwrittenVault(open_vault(vault)) if dry_run else open_vault(vault)
     with progress("Working through the notes"):
@@ -226,12 +226,12 @@ def dismiss(problem_id: str, vault: str | None, period: str | None, revoke: bool
 
     It stays listed, but no longer fails `check` or causes alerts.
     """
-    from vaultkeeper.config import values
+    from vaultkeeper.config import schema
     from vaultkeeper.inbox.dismissals import dismiss
 
     try:
-        until = None if period is None else time.time() + values.period(period)
-    except values.BadValueError as error:
+        until = None if period is None else time.time() + schema.period(period)
+    except schema.BadValueError as error:
         raise VaultkeeperError(f"--for {error}.") from None
     opened = open_vault(vault, fall_back=True)
     done = dismiss(opened, problem_id, until, revoke=revoke)

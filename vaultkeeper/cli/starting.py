@@ -10,9 +10,10 @@ import click
 
 from vaultkeeper.cli.common import json_option, open_vault, progress, say, say_json, vault_argument, warn, warn_of
 from vaultkeeper.cli.keeping import refresh_status
-from vaultkeeper.config.file import CONFIG_NAMES, config_files, find_root
+from vaultkeeper.config.settings import CONFIG_NAMES
 from vaultkeeper.errors import VaultkeeperError
-from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.folder import Vault, find_root
+from vaultkeeper.vault.reading import config_files
 from vaultkeeper.vault.state import State
 from vaultkeeper.wording import cause, command_line, counted, listed
 

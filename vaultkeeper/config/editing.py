@@ -1,7 +1,4 @@
-"""Reads the config's YAML into plain data, with the line of each key, and spells a value for it.
-
-Changes settings in the config's text and leaves every other character as it is, in block, flow or JSON style.
-"""
+"""The config's YAML: reading it into plain data, and changing settings while every other character stays."""
 
 import json
 import re
@@ -15,11 +12,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from vaultkeeper.config.schema import Place, build_config
-from vaultkeeper.config.settings import Config
+from vaultkeeper.config.settings import Config, paths_of
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import line_end
 from vaultkeeper.note.plan import Edit, UnsoundPlanError, apply_edits
-from vaultkeeper.vault.places import paths_of
 from vaultkeeper.wording import quoted
 
 _MOST_VALUES = 100_000  # aliases can multiply a small file

@@ -1,11 +1,17 @@
 """The programs that load memory files themselves: which files they read, their limits, and what they leave out."""
 
+import os
 import posixpath
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
+from vaultkeeper.config.settings import RuntimeLimits
 from vaultkeeper.note.budget import Budget, Unit, uncounted_spans
+from vaultkeeper.wording import cause
+
+_OPENCLAW_CONFIG = "openclaw.json"
 
 
 class FileRule(NamedTuple):
@@ -149,3 +155,45 @@ def _longest_start(text: str, budget: Budget, share: float) -> int:
     part = Budget(int(budget.size * share), budget.unit, budget.max_lines and int(budget.max_lines * share))
     lengths = range(min(len(text), part.size) + 1)
     return bisect_right(lengths, False, key=lambda length: not part.fits(text[:length])) - 1
+
+
+def openclaw_limits(workspace: Path) -> RuntimeLimits:
+    """Those that the owner has set in OpenClaw's own config. Nothing else is taken from that file."""
+    home = os.environ.get("OPENCLAW_STATE_DIR") or "~/.openclaw"
+    places = (
+        str(workspace.parent / _OPENCLAW_CONFIG),
+        os.environ.get("OPENCLAW_CONFIG_PATH") or f"{home}/{_OPENCLAW_CONFIG}",
+    )
+    path = next(filter(os.path.isfile, map(os.path.expanduser, places)), None)
+    if path is None:
+        return RuntimeLimits()
+    import pyjson5
+
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+        agents = _table(_table(pyjson5.decode(text)).get("agents"))
+    except OSError as error:
+        return RuntimeLimits(trouble=f"{path} can't be read ({cause(error)}). Check its permissions.")
+    except pyjson5.Json5Exception:  # its message may quote a secret
+        return RuntimeLimits(trouble=f"{path} is not valid JSON5. Correct it.")
+    listed = agents.get("list")
+    entries = [*_table(agents.get("entries")).values(), *(listed if isinstance(listed, list) else ())]
+    own = (e for e in map(_table, entries) if _is_workspace(e.get("workspace"), workspace, is_only=len(entries) == 1))
+    settings = {**_table(agents.get("defaults")), **next(own, {})}
+    return RuntimeLimits(
+        _positive(settings.get("bootstrapMaxChars")), _positive(settings.get("bootstrapTotalMaxChars"))
+    )
+
+
+def _is_workspace(setting: object, workspace: Path, *, is_only: bool) -> bool:
+    if not isinstance(setting, str) or not setting.isprintable():
+        return is_only
+    return os.path.realpath(os.path.expanduser(setting)) == os.path.realpath(workspace)
+
+
+def _table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _positive(value: object) -> int | None:
+    return int(value) if isinstance(value, int | float) and 1 <= value < 1e12 else None

@@ -1,4 +1,7 @@
-"""Turns the config's plain data into settings, and finds all its mistakes at once."""
+"""Turns the config's plain data into settings, and finds all its mistakes at once.
+
+YAML's scalars arrive as text, so `4.10` and `no` are not reinterpreted.
+"""
 
 import glob
 import os
@@ -8,9 +11,9 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vaultkeeper.config import values
 from vaultkeeper.config.settings import (
     EFFORT_LEVELS,
+    NOTE_SUFFIXES,
     Agent,
     Alerts,
     Config,
@@ -22,62 +25,188 @@ from vaultkeeper.config.settings import (
 )
 from vaultkeeper.markdown.escape import BREAKS_LINKS, file_name
 from vaultkeeper.note.budget import UNIT_NAMES
-from vaultkeeper.wording import quoted
+from vaultkeeper.wording import DAY, HOUR, MINUTE, WEEK, quoted
+
+_WHOLE_NUMBER = re.compile(r"\d{1,12}|\d{1,3}(?:[,_'’\s]\d{3}){1,3}", re.ASCII)
+_THOUSANDS = re.compile(r"(\d{1,6}(?:\.\d{1,2})?) ?[kK]", re.ASCII)
+_DURATION_PART = re.compile(r"(\d{1,6}(?:\.\d{1,6})?) ?([a-z]+) ?")
+_SECONDS = {
+    **dict.fromkeys(("ms",), 0.001),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), MINUTE),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), HOUR),
+    **dict.fromkeys(("d", "day", "days"), DAY),
+    **dict.fromkeys(("w", "wk", "week", "weeks"), WEEK),
+    **dict.fromkeys(("mo", "month", "months"), 30 * DAY),
+}
+_PERIODS = {"hourly": "1h", "daily": "1d", "weekly": "1w", "monthly": "1mo"}
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+class BadValueError(ValueError):
+    """The message is a clause that follows the setting's name."""
+
+
+def text(value: object) -> str:
+    if not isinstance(value, str):
+        raise BadValueError("must be a single value, not a list or a table; quote it if it starts with [ or {")
+    if not value.strip():
+        raise BadValueError("is empty")
+    if _CONTROL.search(value.strip("\n")):
+        raise BadValueError(
+            "holds a control character. In double quotes \\n and \\t are escapes: use / or 'single quotes'"
+        )
+    if "\ufffd" in value:
+        raise BadValueError("holds a character that is not UTF-8. Save the config as UTF-8")
+    if value.startswith(("“", "‘", "„")):
+        raise BadValueError("is in curly quotes, which YAML does not know. Use straight ones")
+    return value.strip()
+
+
+def count(value: object) -> int:
+    written = text(value).replace("\xa0", " ").replace("\u202f", " ")
+    if _WHOLE_NUMBER.fullmatch(written):
+        number = int(re.sub(r"\D", "", written))
+    elif thousands := _THOUSANDS.fullmatch(written):
+        number = round(float(thousands[1]) * 1000)
+    else:
+        raise BadValueError(f"must be a whole number such as 8000, not {quoted(written)}")
+    if number < 1:
+        raise BadValueError("must be at least 1")
+    return number
+
+
+def duration(value: object) -> float:
+    written = text(value).lower()
+    written = _PERIODS.get(written, written)
+    parts = _DURATION_PART.findall(written)
+    if written != "0" and (_DURATION_PART.sub("", written) or any(unit not in _SECONDS for _, unit in parts)):
+        raise BadValueError(f"must be a number and a unit, such as 30s, 12h, 7d or 2w, not {quoted(written)}")
+    return sum(float(number) * _SECONDS[unit] for number, unit in parts)
+
+
+def period(value: object) -> float:
+    if not (seconds := duration(value)):
+        raise BadValueError("must be longer than 0")
+    return seconds
+
+
+def switch(value: object) -> bool:
+    if text(value).lower() not in _SWITCHES:
+        raise BadValueError(f"must be true or false, not {quoted(text(value))}")
+    return _SWITCHES[text(value).lower()]
+
+
+def one_of(choices: Collection[str]) -> Callable[[object], str]:
+    def choice(value: object) -> str:
+        plain = re.sub(r"[-_ ]", "", text(value).lower())
+        for each in choices:
+            if each.replace("-", "") == plain:
+                return each
+        raise BadValueError(f"must be one of {', '.join(choices)}, not {quoted(text(value))}")
+
+    return choice
+
+
+def path(value: object) -> str:
+    return posixpath.normpath(os.path.expanduser(text(value).replace("\\", "/")).replace("\\", "/"))
+
+
+def paths(value: object) -> tuple[str, ...]:
+    return tuple(map(path, value if isinstance(value, list) else [value]))
+
+
+def note_path(value: object) -> str:
+    if not path(value).lower().endswith(NOTE_SUFFIXES):
+        raise BadValueError(f"must name a Markdown file with its ending, such as {quoted(path(value) + '.md')}")
+    return path(value)
+
+
+def command(value: object) -> tuple[str, ...]:
+    if (
+        not isinstance(value, list)
+        or not value
+        or not all(isinstance(word, str) and "\0" not in word for word in value)
+    ):
+        raise BadValueError("must be a list of arguments such as [icalBuddy, eventsToday], since no shell runs it")
+    return tuple(value)
+
+
+def web_url(value: object) -> str:
+    # The value is not repeated: it may hold a secret.
+    if not text(value).lower().startswith(("http://", "https://", "${")):
+        raise BadValueError("must start with http:// or https://")
+    return text(value)
+
+
+def alert_urls(value: object) -> tuple[str, ...]:
+    urls = tuple(map(text, value if isinstance(value, list) else [value]))
+    if not all("://" in url or url.startswith("${") for url in urls):
+        raise BadValueError("must be Apprise URLs such as ntfy://my-topic")
+    return urls
+
+
+def fields(value: object) -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise BadValueError("must be a table such as {agent: luna}")
+    return {name: "" if wanted is None else text(wanted) for name, wanted in value.items()}
+
 
 Place = tuple[str, ...]
 Keys = Mapping[str, Callable[[object], object] | None]  # None: a table of its own
 
 TOP_KEYS: Keys = {
-    "version": values.count,
-    "status_note": values.note_path,
-    "archive": values.path,
-    "quiet": values.duration,
-    "judge": values.command,
+    "version": count,
+    "status_note": note_path,
+    "archive": path,
+    "quiet": duration,
+    "judge": command,
     "alerts": None,
     "defaults": None,
     "agents": None,
 }
-ALERT_KEYS: Keys = {"desktop": values.switch, "urls": values.alert_urls, "ping": values.web_url}
+ALERT_KEYS: Keys = {"desktop": switch, "urls": alert_urls, "ping": web_url}
 AGENT_KEYS: Keys = {
-    "notes": values.note_path,
-    "budget": values.count,
-    "unit": values.one_of(UNIT_NAMES),
-    "max_lines": values.count,
-    "keep_entries": values.count,
-    "rotate": values.switch,
-    "order": values.one_of(("oldest-first", "newest-first")),
-    "loader": lambda value: values.one_of(loaders())(value),
-    "context_budget": values.count,
-    "charter": values.path,
-    "charter_budget": values.count,
-    "model": values.text,
-    "effort": values.one_of(EFFORT_LEVELS),
-    "heartbeat": values.path,
-    "down_after": values.period,
-    "idle_after": values.period,
-    "tidy": values.one_of(("ask", "auto")),
-    "paused": values.switch,
-    "judge": values.command,
+    "notes": note_path,
+    "budget": count,
+    "unit": one_of(UNIT_NAMES),
+    "max_lines": count,
+    "keep_entries": count,
+    "rotate": switch,
+    "order": one_of(("oldest-first", "newest-first")),
+    "loader": lambda value: one_of(loaders())(value),
+    "context_budget": count,
+    "charter": path,
+    "charter_budget": count,
+    "model": text,
+    "effort": one_of(EFFORT_LEVELS),
+    "heartbeat": path,
+    "down_after": period,
+    "idle_after": period,
+    "tidy": one_of(("ask", "auto")),
+    "paused": switch,
+    "judge": command,
     "usage": None,
     "layers": None,
     "more_notes": None,
-    "search": values.paths,
+    "search": paths,
 }
 MORE_NOTES_KEYS: Keys = {
     key: AGENT_KEYS[key] for key in ("notes", "budget", "max_lines", "keep_entries", "rotate", "order")
 }
 _INHERITED = {*MORE_NOTES_KEYS, "unit", "loader", "paused", "tidy", "judge", "effort"}
-USAGE_KEYS: Keys = {"jsonl": values.path, "claude_code": values.path, "time": values.text, "where": values.fields}
+USAGE_KEYS: Keys = {"jsonl": path, "claude_code": path, "time": text, "where": fields}
 LAYER_KEYS: Keys = {
-    "path": values.path,
-    "command": values.command,
-    "url": values.web_url,
+    "path": path,
+    "command": command,
+    "url": web_url,
     "honcho": None,
-    "every": values.period,
-    "budget": values.count,
-    "timeout": values.period,
+    "every": period,
+    "budget": count,
+    "timeout": period,
 }
-HONCHO_KEYS: Keys = {"url": values.web_url, **dict.fromkeys(("workspace", "peer", "target", "key_env"), values.text)}
+HONCHO_KEYS: Keys = {"url": web_url, **dict.fromkeys(("workspace", "peer", "target", "key_env"), text)}
 _LAYER_SOURCES = ("path", "command", "url", "honcho")
 
 
@@ -155,7 +284,7 @@ class _Reader:
     def _runtime_limits(self, loader: str, notes: str) -> RuntimeLimits:
         if not loaders()[loader].has_own_limits:
             return RuntimeLimits()
-        from vaultkeeper.config.file import openclaw_limits
+        from vaultkeeper.config.loaders import openclaw_limits
 
         return openclaw_limits((self.root / notes).parent)
 
@@ -210,8 +339,8 @@ class _Reader:
                 found[key] = value
             else:
                 try:
-                    found[key] = self._relative(read(value)) if read in (values.path, values.note_path) else read(value)
-                except values.BadValueError as error:
+                    found[key] = self._relative(read(value)) if read in (path, note_path) else read(value)
+                except BadValueError as error:
                     self._wrong((*place, key), str(error))
         return found
 

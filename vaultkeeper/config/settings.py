@@ -1,12 +1,18 @@
 """A valid config. Paths have forward slashes, and are relative to the vault unless they lead out of it."""
 
-from collections.abc import Mapping
+import glob
+import os
+import posixpath
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.note.budget import Budget, Unit
 from vaultkeeper.note.model import Order
 from vaultkeeper.wording import DAY, HOUR
+
+CONFIG_NAMES = ("vaultkeeper.yaml", "vaultkeeper.yml")
+
 
 if TYPE_CHECKING:
     from vaultkeeper.config.loaders import Loader
@@ -204,3 +210,39 @@ class Config(NamedTuple):
 
     def _names(self) -> str:
         return ", ".join(agent.name for agent in self.owners)
+
+
+def is_inside(path: str) -> bool:
+    return bool(path) and not os.path.isabs(path) and path.partition("/")[0] not in (".", "..")
+
+
+def with_paths(config: Config, change: Callable[[str], str]) -> Config:
+    """Every path but that of the archive."""
+    agents = tuple(_agent_with_paths(agent, change) for agent in config.agents)
+    return config._replace(agents=agents, status_note=change(config.status_note))
+
+
+def _agent_with_paths(agent: Agent, change: Callable[[str], str]) -> Agent:
+    def changed(path: str | None) -> str | None:
+        return path and change(path)
+
+    notes, usage, implied = change(agent.notes), agent.usage, agent.implied_search
+    if implied and notes != agent.notes:  # the config does not name it, so it goes where the notes go
+        pattern = implied.removeprefix(glob.escape(posixpath.dirname(agent.notes))).lstrip("/")
+        implied = posixpath.join(glob.escape(posixpath.dirname(notes)), pattern)
+    return agent._replace(
+        notes=notes,
+        charter=changed(agent.charter),
+        heartbeat=changed(agent.heartbeat),
+        layers=tuple(layer._replace(path=changed(layer.path)) for layer in agent.layers),
+        usage=usage and usage._replace(jsonl=changed(usage.jsonl), claude_code=changed(usage.claude_code)),
+        search=tuple(implied if implied and each == agent.implied_search else change(each) for each in agent.search),
+        implied_search=implied,
+        more_notes=tuple(_agent_with_paths(each, change) for each in agent.more_notes),
+    )
+
+
+def paths_of(config: Config) -> list[str]:
+    paths: dict[str, str] = {}
+    with_paths(config, lambda path: paths.setdefault(path, path))
+    return list(paths)

@@ -9,11 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from vaultkeeper.config.settings import Agent, Config, Layer
+from vaultkeeper.config.settings import Agent, Config, Layer, is_inside
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.archive import Archive
-from vaultkeeper.vault.places import is_inside
 
 Action = Literal["run", "contact", "read", "write"]
 IMPLIED_SEARCH = "search beside the notes"  # the owner did not ask for it, so only a search says that it lacks trust

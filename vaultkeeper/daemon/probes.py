@@ -13,8 +13,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from vaultkeeper.config.file import CONFIG_NAMES
-from vaultkeeper.config.settings import Agent, Layer
+from vaultkeeper.config.settings import CONFIG_NAMES, Agent, Layer
 from vaultkeeper.config.trust import path_grant, remote_grant
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import digest, says_nothing

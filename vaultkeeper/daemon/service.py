@@ -9,13 +9,13 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkeeper.config.file import config_files
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.inbox.status_note import is_watched_here
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.sources.answer import SourceError
 from vaultkeeper.sources.command import Outcome, run_to_end
 from vaultkeeper.sources.secrets import secrets_file
+from vaultkeeper.vault.reading import config_files
 from vaultkeeper.vault.state import State
 from vaultkeeper.wording import cause
 

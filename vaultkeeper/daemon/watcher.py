@@ -15,7 +15,6 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from vaultkeeper.config.file import ConfigError, load_config
 from vaultkeeper.config.settings import Layer
 from vaultkeeper.daemon.alerts import findings_of
 from vaultkeeper.daemon.delivery import Alerter, channels_of
@@ -29,7 +28,7 @@ from vaultkeeper.keeper.log import Line, pass_lines, without_text, write_log
 from vaultkeeper.keeper.run import PassResult, Watching, check_vault, report_failure, run_pass
 from vaultkeeper.report import Problem, Report, Watcher
 from vaultkeeper.sources.layers import Reading
-from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.folder import ConfigError, Vault, load_config
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.state import BusyError, State
 from vaultkeeper.wording import MINUTE, cause, excerpt, unexpected

@@ -7,13 +7,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vaultkeeper.config.file import ConfigError, config_files
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.note.model import DATED_HEADINGS, Outline, Section
-from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.folder import ConfigError, Vault
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.notes import read_notes
-from vaultkeeper.vault.reading import read_note
+from vaultkeeper.vault.reading import config_files, read_note
 from vaultkeeper.wording import counted, excerpt, printable, quoted
 
 

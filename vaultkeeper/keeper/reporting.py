@@ -12,7 +12,6 @@ from vaultkeeper.errors import NoteError, VaultkeeperError
 from vaultkeeper.inbox.boxes import Boxes, offered
 from vaultkeeper.inbox.status_note import StatusNote, is_watched_here, unwritten
 from vaultkeeper.inbox.ticks import Ticks, failed_answers
-from vaultkeeper.keeper.commits import Commits
 from vaultkeeper.keeper.features import proposal_modules
 from vaultkeeper.keeper.observe import observe
 from vaultkeeper.keeper.snapshot_reading import config_problems, state_problems, trust_problems
@@ -22,6 +21,7 @@ from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.journal import forget_old
 from vaultkeeper.vault.locked import Locked
+from vaultkeeper.vault.privacy import Commits
 from vaultkeeper.vault.state import State, by_name, restored
 from vaultkeeper.wording import unexpected
 

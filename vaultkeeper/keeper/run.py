@@ -29,8 +29,7 @@ from vaultkeeper.sources.layers import Reading, read_layers
 from vaultkeeper.sources.loading import are_notes_awaited, with_room
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.locked import Locked
-from vaultkeeper.vault.move_search import version_of
-from vaultkeeper.vault.places import link_status
+from vaultkeeper.vault.reading import link_status, version_of
 from vaultkeeper.wording import day
 
 _ROUNDS = 4  # a steady writer always leaves more; the next pass takes that

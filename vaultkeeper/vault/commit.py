@@ -23,7 +23,7 @@ from vaultkeeper.vault.displaced import (
     put_in_place,
     sweep_drafts,
 )
-from vaultkeeper.vault.folder import Vault, read_own_note
+from vaultkeeper.vault.folder import UnwrittenVault, Vault, read_own_note
 from vaultkeeper.vault.reading import (
     LARGEST_ARCHIVE,
     ChangedError,
@@ -42,7 +42,6 @@ from vaultkeeper.vault.system import (
     restrict,
     widest_mode,
 )
-from vaultkeeper.vault.unwritten import UnwrittenVault
 from vaultkeeper.wording import cause
 
 _NAME_CACHE = 1.1  # for a second, a FUSE disk gives the old file to whoever spells its name in another letter case

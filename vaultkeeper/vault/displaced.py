@@ -1,8 +1,6 @@
-"""The hidden folder that holds displaced files, and that git and sync services are told to skip.
+"""The files that commits replaced. They are kept in a hidden folder, because someone may still be writing to them.
 
-The file that a commit replaced. It is kept, hidden, because someone may still be writing to it.
-
-Its name says how much of it is accounted for, so that it can be read rightly with no local state.
+A file's name says how much of it is accounted for, so that it can be read rightly with no local state.
 """
 
 import errno
@@ -20,17 +18,27 @@ from typing import NamedTuple, Self
 
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.vault import system
-from vaultkeeper.vault.places import link_status
-from vaultkeeper.vault.reading import is_evicted
+from vaultkeeper.vault.reading import is_evicted, link_status
 from vaultkeeper.vault.system import adopt, is_writable, patiently, seen_closed
 from vaultkeeper.wording import DAY
 
 HIDDEN_FOLDER = ".vaultkeeper.nosync"  # Obsidian Sync skips it for the dot, and iCloud for the ending
-
 _DROPBOX_MARK = "com.dropbox.ignored"
 _FILE_PROVIDER_MARK = "com.apple.fileprovider.ignore#P"
 _WINDOWS_HIDDEN = 2
 _REFUSALS = {errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOSYS, errno.EPERM, errno.ENOENT}
+DRAFT_SUFFIX = ".vaultkeeper-draft"
+_NAME = re.compile(
+    r"\.(.+)\.(\d+)-(\d+)-([0-9a-f]{16})-(\d+)(?:-(\d+)-(\d+)-([0-9a-f]{16}))?"
+    r"(?:\.displaced1|\.([0-9a-f]{8})-([0-9a-f]{12})\.displaced2)",
+    re.DOTALL,
+)
+_LONGEST_LABEL = {1: 120, 2: 100}  # bytes, by version; a whole name may have 255
+_SHORTEST_STAY = 0.5  # a writer may have looked the name up and not yet opened the file
+_SLOWEST_SAVE = 5
+_STAY_IF_UNKNOWN = 30 * DAY
+# A writer that we can't see, such as one of root's, shows itself within a day or a few changes of its note.
+_STAY_IF_SEEN_CLOSED, _MOST_SEEN_CLOSED = DAY, 4
 
 
 def hidden_folders(root: Path, folder: Path) -> list[Path]:
@@ -86,21 +94,6 @@ def _mark_for_sync(hidden: Path) -> None:
     except OSError as error:
         if error.errno not in _REFUSALS:  # a disk without such marks holds no Dropbox
             raise
-
-
-DRAFT_SUFFIX = ".vaultkeeper-draft"
-
-_NAME = re.compile(
-    r"\.(.+)\.(\d+)-(\d+)-([0-9a-f]{16})-(\d+)(?:-(\d+)-(\d+)-([0-9a-f]{16}))?"
-    r"(?:\.displaced1|\.([0-9a-f]{8})-([0-9a-f]{12})\.displaced2)",
-    re.DOTALL,
-)
-_LONGEST_LABEL = {1: 120, 2: 100}  # bytes, by version; a whole name may have 255
-_SHORTEST_STAY = 0.5  # a writer may have looked the name up and not yet opened the file
-_SLOWEST_SAVE = 5
-_STAY_IF_UNKNOWN = 30 * DAY
-# A writer that we can't see, such as one of root's, shows itself within a day or a few changes of its note.
-_STAY_IF_SEEN_CLOSED, _MOST_SEEN_CLOSED = DAY, 4
 
 
 class Shelf(NamedTuple):

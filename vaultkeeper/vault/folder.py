@@ -1,35 +1,51 @@
-"""A vault: its folder, its config and what this machine remembers of it. Every path is resolved here.
-
-Reading the notes that vaultkeeper generates, without loading the code that writes them.
-"""
+"""A vault: its folder, its config and what this machine remembers of it. Every path is resolved here."""
 
 import os
 import posixpath
 import time
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
-from vaultkeeper.config.file import ConfigError, find_root, last_good_config, load_config
-from vaultkeeper.config.settings import Agent, Config
+from vaultkeeper.config.schema import Place, build_config
+from vaultkeeper.config.settings import CONFIG_NAMES, Agent, Config, is_inside
 from vaultkeeper.config.trust import Grant, UntrustedError, path_grant, wanted_grants
-from vaultkeeper.errors import NoteError
+from vaultkeeper.errors import NoteError, VaultkeeperError
 from vaultkeeper.markdown.frontmatter import own_properties
+from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.archive import BESIDE, Archive
-from vaultkeeper.vault.archive_owners import name_beside
-from vaultkeeper.vault.following import Following
 from vaultkeeper.vault.git import repository_of
-from vaultkeeper.vault.places import is_inside, with_state
+from vaultkeeper.vault.places import Following, name_beside, with_state
 from vaultkeeper.vault.reading import (
     LARGEST_ARCHIVE,
     LARGEST_NOTE,
     MissingError,
+    config_files,
     decode_leniently,
     read_bytes,
     read_note,
 )
 from vaultkeeper.vault.state import State
-from vaultkeeper.wording import cause
+from vaultkeeper.wording import cause, counted, printable
+
+if TYPE_CHECKING:
+    from vaultkeeper.note.plan import Change
+
+_LARGEST_CONFIG = 1_000_000
+_WITHOUT_A_FILE = Config((Agent("assistant", "notes.md"),))
+
+
+class ForeignNoteError(NoteError):
+    def __init__(self, path: str) -> None:
+        super().__init__(f"{path} was not written by vaultkeeper, so it is left alone. Rename or move it.")
+
+
+class ConfigError(VaultkeeperError):
+    def __init__(self, mistakes: Sequence[str]) -> None:
+        self.mistakes = [printable(mistake) for mistake in mistakes]
+        heading = [f"The config has {counted(len(mistakes), 'mistake')}:"] if len(mistakes) > 1 else []
+        super().__init__("\n  ".join([*heading, *self.mistakes]))
 
 
 class Vault:
@@ -187,11 +203,6 @@ class Vault:
         raise UntrustedError(path)
 
 
-class ForeignNoteError(NoteError):
-    def __init__(self, path: str) -> None:
-        super().__init__(f"{path} was not written by vaultkeeper, so it is left alone. Rename or move it.")
-
-
 def read_own_note(vault: Vault, path: str, kind: str) -> str:
     """The text of a note that we generate; empty if there is none. Obsidian makes an empty note for a clicked link."""
     try:
@@ -201,3 +212,138 @@ def read_own_note(vault: Vault, path: str, kind: str) -> str:
     if text.strip() and own_properties(text, kind) is None:
         raise ForeignNoteError(path)
     return text
+
+
+class UnwrittenVault(Vault):
+    """It only pretends to be written. A dry run is the usual pass over one."""
+
+    is_written = False
+
+    def __init__(self, vault: Vault) -> None:
+        super().__init__(vault.root, _UnwrittenState(vault), vault.config, vault.config_error)
+        self.changes: list[Change] = []
+        self._texts: dict[str, str | None] = {}
+
+    def pretend(self, changes: Iterable["Change"]) -> None:
+        for change in changes:
+            self.locate(change.path)
+            self.changes.append(change)
+            self._texts[change.path] = None if change.removes_file else change.after
+
+    def read(self, path: str) -> str:
+        if (text := self._texts[path] if path in self._texts else super().read(path)) is None:
+            raise MissingError(path)
+        return text
+
+    def exists(self, path: str) -> bool:
+        return self._texts[path] is not None if path in self._texts else super().exists(path)
+
+    def listing(self, folder: Path) -> list[str]:
+        """Without hidden files, which a pass would rename or delete."""
+        pretended = {Path(path).name: text for path, text in self._texts.items() if self.locate(path).parent == folder}
+        names = {*(name for name in super().listing(folder) if not name.startswith(".")), *pretended}
+        return [name for name in names if pretended.get(name, "") is not None]
+
+
+class _UnwrittenState(State):
+    def __init__(self, vault: Vault) -> None:
+        super().__init__(vault.root)
+        self.folder, self.troubles = vault.state.folder, vault.state.troubles
+        self._written: dict[str, dict[str, Any]] = {}
+
+    def read(self, name: str) -> dict[str, Any]:
+        return self._written[name] if name in self._written else super().read(name)
+
+    def write(self, name: str, data: Mapping[str, Any], *, durable: bool = False) -> None:
+        self._written[name] = dict(data)
+
+    def remove(self, name: str) -> None:
+        self._written[name] = {}
+
+    def prune(self, pattern: str, age: float) -> None:
+        return
+
+
+def find_root(given: str | os.PathLike[str] | None = None) -> Path:
+    if named := given or os.environ.get("VAULTKEEPER_VAULT"):
+        root = Path(os.path.realpath(os.path.expanduser(named)))
+        if not os.path.isdir(root):
+            raise VaultkeeperError(f"{printable(str(named))} is not a folder. Give the path of the vault.")
+        return root
+    here = Path.cwd().resolve()
+    signs = (*CONFIG_NAMES, ".obsidian")
+    return next((folder for folder in (here, *here.parents) if any(os.path.exists(folder / s) for s in signs)), here)
+
+
+def load_config(root: Path, state: State) -> Config:
+    """The last good one is kept in the local state, where it also serves as a cache."""
+    names = config_files(root)
+    if not names and ("data" in state.read("config") or not os.path.lexists(root / "notes.md")):
+        _finish_replacing(root, state)
+        names = config_files(root)
+    if len(names) > 1:
+        raise ConfigError([f"Both {' and '.join(names)} exist. Keep one."])
+    if not names:
+        return _default(root, state)
+    try:
+        data = read_bytes(root / names[0], names[0], _LARGEST_CONFIG)
+    except MissingError:
+        raise ConfigError([f"{names[0]} is a link that leads nowhere. Mend it."]) from None
+    except NoteError as error:
+        raise ConfigError([str(error)]) from error
+    last_good = state.read("config")
+    if last_good.get("digest") == digest(data) and isinstance(config := build_config(last_good["data"], root), Config):
+        return config
+    plain, config = _parse(decode_leniently(data), names[0], root)
+    state.try_write("config", {"digest": digest(data), "data": plain})
+    return config
+
+
+def last_good_config(root: Path, state: State) -> Config | None:
+    config = build_config(state.read("config").get("data"), root, is_last_good=True)
+    if isinstance(config, Config):
+        return config
+    return _WITHOUT_A_FILE if state.read("config").get("default") else None
+
+
+def _finish_replacing(root: Path, state: State) -> None:
+    """A pass may have renamed the config, or the only note, aside. Without them, no pass would begin."""
+    from vaultkeeper.vault.displaced import find_displaced, finish_replacing
+
+    files = [each for each in find_displaced(root, root, os.listdir) if not each.is_foreign()]
+    if any(each.is_halfway() for each in files):
+        with state.lock():
+            finish_replacing(each for each in files if each.note.name in (*CONFIG_NAMES, "notes.md"))
+
+
+def _default(root: Path, state: State) -> Config:
+    last_good = state.read("config")
+    if not (os.path.lexists(root / "notes.md") or last_good.get("default")):
+        raise ConfigError([f"{root} has no {CONFIG_NAMES[0]} and no notes.md. Run `vaultkeeper init` in your vault."])
+    if "data" in last_good:
+        # Unattended, the defaults could rotate a note whose config, lost to a sync, allowed it far more.
+        if state.read("watcher").get("running"):
+            raise ConfigError([f"{CONFIG_NAMES[0]} is gone. Put it back, or stop the watcher to use the defaults."])
+        state.troubles.append(f"{CONFIG_NAMES[0]} is gone, so the defaults apply from now on.")
+    state.try_write("config", {"default": True})
+    return _WITHOUT_A_FILE
+
+
+def _parse(text: str, name: str, root: Path) -> tuple[object, Config]:
+    from vaultkeeper.config.editing import SyntaxMistakeError, parse
+
+    try:
+        data, lines = parse(text)
+    except SyntaxMistakeError as error:
+        raise ConfigError([f"{name}, line {error.line}: {error}"]) from None
+    if data is None:
+        raise ConfigError([f"{name} is empty. Put its text back, or delete it and run `vaultkeeper init`."])
+    config = build_config(data, root)
+    if isinstance(config, Config):
+        return data, config
+    placed = sorted((_line_of(mistake.place, lines), mistake.text) for mistake in config)
+    raise ConfigError([f"{name}, line {line}: {text}" for line, text in placed])
+
+
+def _line_of(place: Place, lines: dict[Place, int]) -> int:
+    return lines.get(place) or (_line_of(place[:-1], lines) if place else 1)

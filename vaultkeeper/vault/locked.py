@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from vaultkeeper.config.file import CONFIG_NAMES
+from vaultkeeper.config.settings import CONFIG_NAMES, is_inside, paths_of
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.plan import Plan
@@ -14,8 +14,9 @@ from vaultkeeper.vault.displaced import HIDDEN_FOLDER, Displaced, find_displaced
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History, rename_in_history
 from vaultkeeper.vault.journal import rename_in_journal
-from vaultkeeper.vault.move_search import ALIKE, checksums, head_of, read_witnesses, renew_witnesses
-from vaultkeeper.vault.places import Moves, Places, is_inside, is_present, marks_of, moved, paths_of, start_of
+from vaultkeeper.vault.move_search import ALIKE, checksums, read_fingerprints, renew_fingerprints
+from vaultkeeper.vault.places import Moves, Places, marks_of, moved, start_of
+from vaultkeeper.vault.reading import head_of, is_present
 from vaultkeeper.vault.state import by_name
 from vaultkeeper.wording import cause
 
@@ -75,7 +76,7 @@ def _note_places(vault: Vault) -> None:
     if not os.path.isdir(root) or (vault.config_error and root.stat().st_ino != following.places.inode):
         return  # a watcher outlives its vault, and another folder may have taken the path
     paths = [*(start_of(root, path) for path in paths_of(config)), *(vault.archive(a).folder for a in config.agents)]
-    seen = renew_witnesses(root, vault.state, filter(is_inside, dict.fromkeys(paths)))
+    seen = renew_fingerprints(root, vault.state, filter(is_inside, dict.fromkeys(paths)))
     marked = (*CONFIG_NAMES, config.status_note, f"{HIDDEN_FOLDER}/.gitignore", config.agents[0].notes)
     marks = marks_of(root, filter(is_inside, marked))
     inode, guessed = root.stat().st_ino, sorted(following.guessed)
@@ -102,9 +103,9 @@ def _is_alike(vault: Vault, old: str, new: str) -> bool:
     old_file, new_file = (vault.root / old).resolve(), (vault.root / new).resolve()
     if os.path.exists(old_file) and os.path.exists(new_file) and old_file.samefile(new_file):
         return True
-    witness = read_witnesses(vault.state).files.get(old)
+    fingerprint = read_fingerprints(vault.state).files.get(old)
     is_ours_to_read = new_file.is_relative_to(vault.root)
-    return bool(witness and is_ours_to_read and witness.likeness(checksums(head_of(new_file))) >= ALIKE)
+    return bool(fingerprint and is_ours_to_read and fingerprint.likeness(checksums(head_of(new_file))) >= ALIKE)
 
 
 def _move_displaced(vault: Vault, moves: Moves) -> None:

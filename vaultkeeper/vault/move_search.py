@@ -1,7 +1,4 @@
-"""What a file is known by once it has left its path. A folder is known by one of its files.
-
-Searches the vault for files and folders that have left their paths. In doubt it finds nothing.
-"""
+"""Finds files and folders that have left their paths, by their fingerprints. In doubt it finds none."""
 
 import os
 import posixpath
@@ -14,20 +11,35 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkeeper.config.file import config_files
-from vaultkeeper.config.settings import NOTE_SUFFIXES
 from vaultkeeper.markdown.frontmatter import own_properties
 from vaultkeeper.note.archive import MONTH_NOTE
-from vaultkeeper.vault.places import Places, is_present, link_status, moved
-from vaultkeeper.vault.reading import conflict_copies, decode_leniently, is_conflict_copy, is_evicted, open_shared, walk
+from vaultkeeper.vault.places import Places, moved
+from vaultkeeper.vault.reading import (
+    config_files,
+    conflict_copies,
+    decode_leniently,
+    head_of,
+    is_conflict_copy,
+    is_present,
+    link_status,
+    version_of,
+    walk,
+)
 from vaultkeeper.vault.state import State, by_name, restored
 
-_HEAD = 200_000  # bytes
+_STORED_AS = "witnesses"
 _SAMPLED_LINES = 48
 _SHORTEST_LINE = 12  # shorter ones stand in any note
+ALIKE = 0.5
+_ALIKE_WITH_ITS_INODE = 0.2  # a new file may get the inode of one that was deleted
+_MOST_READ = 2000  # after a checkout, every file is new
+_CLOCK_SLACK_NS = 20_000_000  # file times lag the clock by a tick
+_Rank = tuple[bool, float, int]  # the same inode, the likeness, the equal parts at the end of the path
 
 
-class Witness(NamedTuple):
+class Fingerprint(NamedTuple):
+    """What a file is known by once it has left its path. A folder is known by one of its files."""
+
     path: str
     version: Sequence[int]  # inode, time and size
     at_ns: int  # when it was first seen so
@@ -37,26 +49,26 @@ class Witness(NamedTuple):
         return sum(line in lines for line in self.sample) / max(len(self.sample), 1)
 
 
-class Witnesses(NamedTuple):
-    files: Mapping[str, Witness] = {}  # by the path of the file or folder that they stand for
+class Fingerprints(NamedTuple):
+    files: Mapping[str, Fingerprint] = {}  # by the path of the file or folder that they stand for
     folders: Mapping[str, int] = {}  # the inodes of the folders above them
 
 
-def read_witnesses(state: State) -> Witnesses:
-    return restored(Witnesses, state.read("witnesses"))
+def read_fingerprints(state: State) -> Fingerprints:
+    return restored(Fingerprints, state.read(_STORED_AS))
 
 
-def renew_witnesses(root: Path, state: State, paths: Iterable[str]) -> list[str]:
+def renew_fingerprints(root: Path, state: State, paths: Iterable[str]) -> list[str]:
     """Gives the paths that have one. What is missing keeps the one that it had."""
-    known, files, folders = read_witnesses(state), {}, {}
+    known, files, folders = read_fingerprints(state), {}, {}
     for path in paths:
-        if witness := _renewed(root, path, known.files.get(path)):
-            files[path] = witness
-    for folder in sorted({folder for witness in files.values() for folder in folders_above(witness.path)}):
+        if fingerprint := _renewed(root, path, known.files.get(path)):
+            files[path] = fingerprint
+    for folder in sorted({folder for fingerprint in files.values() for folder in folders_above(fingerprint.path)}):
         status = link_status(root / folder)
         folders[folder] = status.st_ino if status else known.folders.get(folder, 0)
-    if (renewed := Witnesses(files, folders)) != known:
-        state.try_write("witnesses", by_name(renewed))
+    if (renewed := Fingerprints(files, folders)) != known:
+        state.try_write(_STORED_AS, by_name(renewed))
     return list(files)
 
 
@@ -66,27 +78,11 @@ def folders_above(path: str) -> list[str]:
     return ["/".join(parts[:end]) for end in range(len(parts) - 1, 0, -1)]
 
 
-def version_of(status: os.stat_result) -> list[int]:
-    return [status.st_ino, status.st_mtime_ns, status.st_size]
-
-
-def head_of(path: Path) -> bytes:
-    status = link_status(path)
-    is_on_disk = status and stat.S_ISREG(status.st_mode) and not is_evicted(status)
-    if not is_on_disk or not path.name.lower().endswith(NOTE_SUFFIXES):
-        return b""
-    try:
-        with open_shared(path) as file:
-            return file.read(_HEAD)
-    except OSError:
-        return b""  # it is known by its inode alone
-
-
 def checksums(head: bytes) -> set[int]:
     return {zlib.crc32(line) for line in map(bytes.strip, head.splitlines()) if len(line) >= _SHORTEST_LINE}
 
 
-def _renewed(root: Path, path: str, last: Witness | None) -> Witness | None:
+def _renewed(root: Path, path: str, last: Fingerprint | None) -> Fingerprint | None:
     file: str | None = path
     if (status := link_status(root / path)) and stat.S_ISDIR(status.st_mode):
         file = last.path if last and os.path.isfile(root / last.path) else _first_file(root, path)
@@ -96,7 +92,7 @@ def _renewed(root: Path, path: str, last: Witness | None) -> Witness | None:
     if last and (last.path, last.version) == (file, version_of(status)):
         return last
     sample = sorted(checksums(head_of(root / file)))[:_SAMPLED_LINES]
-    return Witness(file, version_of(status), time.time_ns(), sample)
+    return Fingerprint(file, version_of(status), time.time_ns(), sample)
 
 
 def _first_file(root: Path, folder: str) -> str | None:
@@ -108,19 +104,11 @@ def _first_file(root: Path, folder: str) -> str | None:
     return None
 
 
-ALIKE = 0.5
-_ALIKE_WITH_ITS_INODE = 0.2  # a new file may get the inode of one that was deleted
-_MOST_READ = 2000  # after a checkout, every file is new
-_CLOCK_SLACK_NS = 20_000_000  # file times lag the clock by a tick
-
-_Rank = tuple[bool, float, int]  # the same inode, the likeness, the equal parts at the end of the path
-
-
 def search_moves(
-    root: Path, missing: Collection[str], places: Places, known: Witnesses, status_note: str
+    root: Path, missing: Collection[str], places: Places, known: Fingerprints, status_note: str
 ) -> dict[str, str]:
     wanted = {known.files[path].path: known.files[path] for path in missing if path in known.files}
-    taken = {*places.seen, *(witness.path for witness in known.files.values())}
+    taken = {*places.seen, *(fingerprint.path for fingerprint in known.files.values())}
     endings = tuple({posixpath.splitext(path)[1] for path in wanted})
     # What may be in a folder that can't be listed stays missing, and is reported so.
     listed = walk(root, _is_searched, lambda _: None)
@@ -139,8 +127,8 @@ class _Matcher:
         self._lines = cache(lambda path: checksums(head_of(root / path)))
         self._status = cache(lambda path: link_status(root / path))
 
-    def match(self, wanted: Mapping[str, Witness]) -> dict[str, str]:
-        """Each file goes to the witness that it fits best."""
+    def match(self, wanted: Mapping[str, Fingerprint]) -> dict[str, str]:
+        """Each file goes to the fingerprint that it fits best."""
         by_inode = {entry.inode(): path for path, entry in self._files.items()}
         same = {old: [path] for old, each in wanted.items() if (path := by_inode.get(each.version[0]))}
         found = self._best(wanted, same)
@@ -153,7 +141,7 @@ class _Matcher:
             found |= self._best(rest, {old: [p for p in new if self._is_newer(p, rest[old].at_ns)] for old in rest})
         return found
 
-    def _best(self, wanted: Mapping[str, Witness], candidates: Mapping[str, Collection[str]]) -> dict[str, str]:
+    def _best(self, wanted: Mapping[str, Fingerprint], candidates: Mapping[str, Collection[str]]) -> dict[str, str]:
         ranked = [
             (r, old, new) for old, paths in candidates.items() for new in paths for r in self._rank(wanted[old], new)
         ]
@@ -164,12 +152,12 @@ class _Matcher:
                 found[old] = "" if rivals else new
         return {old: new for old, new in found.items() if new}
 
-    def _rank(self, witness: Witness, path: str) -> Iterator[_Rank]:
-        old, status = witness.path, self._status(path)
+    def _rank(self, fingerprint: Fingerprint, path: str) -> Iterator[_Rank]:
+        old, status = fingerprint.path, self._status(path)
         if status is None or posixpath.splitext(old)[1] != posixpath.splitext(path)[1]:
             return
-        has_inode = status.st_ino == witness.version[0]
-        likeness = 1.0 if version_of(status) == witness.version else witness.likeness(self._lines(path))
+        has_inode = status.st_ino == fingerprint.version[0]
+        likeness = 1.0 if version_of(status) == fingerprint.version else fingerprint.likeness(self._lines(path))
         if likeness >= (_ALIKE_WITH_ITS_INODE if has_inode else ALIKE) and self._is_of_its_kind(old, path):
             yield has_inode, round(likeness, 1), _common_end(old, path)
 
@@ -185,14 +173,16 @@ class _Matcher:
         return bool((status := self._status(path)) and status.st_ctime_ns > at_ns - _CLOCK_SLACK_NS)
 
 
-def _folder_moves(root: Path, old: str, new: str, witness: Witness, inodes: Mapping[str, int]) -> dict[str, str]:
+def _folder_moves(
+    root: Path, old: str, new: str, fingerprint: Fingerprint, inodes: Mapping[str, int]
+) -> dict[str, str]:
     """The folders that moved with a file. One into which it was only dropped is not its folder."""
     moves = {}
     pairs = zip(folders_above(old), folders_above(new), strict=False)
     for old_folder, new_folder in list(pairs)[: _common_end(old, new)]:
         status = link_status(root / new_folder)
         is_same = status and status.st_ino == inodes.get(old_folder)
-        if is_present(root, old_folder) or not (is_same or _is_all_new(root / new_folder, witness.at_ns)):
+        if is_present(root, old_folder) or not (is_same or _is_all_new(root / new_folder, fingerprint.at_ns)):
             break
         moves[old_folder] = new_folder
     return dict(list(moves.items())[-1:])  # the outermost implies the others

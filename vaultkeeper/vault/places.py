@@ -1,24 +1,31 @@
-"""Where the vault and its agents were at the last pass. Small, since every command reads it.
+"""Where a vault, its agents' files and their archives were at the last pass, and where they are now.
 
-Finds the local state of a vault that was renamed, or whose path is spelt in another way.
+Every command gets its config with the real paths from here. It searches only if something is missing.
 """
 
-import glob
+import itertools
 import json
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import time
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkeeper.config.settings import Agent, Config
+from vaultkeeper.config.settings import Agent, Config, is_inside, paths_of, with_paths
+from vaultkeeper.markdown.escape import BREAKS_LINKS, file_name
+from vaultkeeper.markdown.frontmatter import own_properties
+from vaultkeeper.note.archive import BESIDE, MONTH_NOTE, Archive, source_link
+from vaultkeeper.vault.reading import decode_leniently, head_of, is_present, link_status
 from vaultkeeper.vault.state import State, restored, state_home
 from vaultkeeper.wording import cause
 
 Moves = Mapping[str, str]  # the new path of a file or folder, by its old one
-
 _WILDCARD = re.compile(r"/?[^/]*[*?\[].*", re.DOTALL)
+_REST_PER_SEARCH_TIME = 50  # so what stays missing takes a fiftieth of the time at most
+_QUICK_SEARCH = 0.05
 
 
 class KnownAgent(NamedTuple):
@@ -55,62 +62,12 @@ def chained(earlier: Moves, later: Moves) -> dict[str, str]:
     return {old: new for old, new in both.items() if old != new}
 
 
-def is_inside(path: str) -> bool:
-    return bool(path) and not os.path.isabs(path) and path.partition("/")[0] not in (".", "..")
-
-
-def is_present(root: Path, path: str) -> bool:
-    """iCloud leaves a hidden stub in place of a file that it has evicted."""
-    folder, name = posixpath.split(path)
-    return os.path.lexists(f"{root}/{path}") or os.path.lexists(f"{root}/{folder}/.{name}.icloud")
-
-
-def link_status(path: Path) -> os.stat_result | None:
-    """Of a link itself, not of what it leads to."""
-    try:
-        return path.lstat()
-    except OSError:
-        return None  # whoever reads it names the cause
-
-
 def start_of(root: Path, setting: str) -> str:
     """For a glob, the folder in which it starts."""
     if not _WILDCARD.search(setting) or is_present(root, setting):
         return setting
     folder = posixpath.dirname(setting)
     return folder if folder and is_present(root, folder) else _WILDCARD.sub("", setting)
-
-
-def with_paths(config: Config, change: Callable[[str], str]) -> Config:
-    """Every path but that of the archive."""
-    agents = tuple(_agent_with_paths(agent, change) for agent in config.agents)
-    return config._replace(agents=agents, status_note=change(config.status_note))
-
-
-def _agent_with_paths(agent: Agent, change: Callable[[str], str]) -> Agent:
-    def changed(path: str | None) -> str | None:
-        return path and change(path)
-
-    notes, usage, implied = change(agent.notes), agent.usage, agent.implied_search
-    if implied and notes != agent.notes:  # the config does not name it, so it goes where the notes go
-        pattern = implied.removeprefix(glob.escape(posixpath.dirname(agent.notes))).lstrip("/")
-        implied = posixpath.join(glob.escape(posixpath.dirname(notes)), pattern)
-    return agent._replace(
-        notes=notes,
-        charter=changed(agent.charter),
-        heartbeat=changed(agent.heartbeat),
-        layers=tuple(layer._replace(path=changed(layer.path)) for layer in agent.layers),
-        usage=usage and usage._replace(jsonl=changed(usage.jsonl), claude_code=changed(usage.claude_code)),
-        search=tuple(implied if implied and each == agent.implied_search else change(each) for each in agent.search),
-        implied_search=implied,
-        more_notes=tuple(_agent_with_paths(each, change) for each in agent.more_notes),
-    )
-
-
-def paths_of(config: Config) -> list[str]:
-    paths: dict[str, str] = {}
-    with_paths(config, lambda path: paths.setdefault(path, path))
-    return list(paths)
 
 
 def with_state(root: Path) -> tuple[Path, State]:
@@ -161,3 +118,206 @@ def _read(file: Path) -> Places:
         return restored(Places, dict(json.loads(file.read_bytes())["data"]))
     except (OSError, ValueError, LookupError, TypeError):
         return Places()  # it belongs to another vault, whose own commands report it
+
+
+class _FollowedConfig(Config):
+    """It may be handed to another Vault, which must know what the file says."""
+
+    as_written: Config
+
+
+class Following:
+    def __init__(self, root: Path, state: State, config: Config) -> None:
+        self._root, self._state, self.places = root, state, read_places(state)
+        self.as_written = self.config = config.as_written if isinstance(config, _FollowedConfig) else config
+        self.found = self._search()  # since the last pass
+        self.moves = chained(self.places.moves, self.found)
+        self.followed: dict[str, str] = {}  # by the setting as it is written
+        self.recreated: list[str] = []  # old paths of notes, to which something has written since
+        self.guessed: set[str] = set()  # read, but not written until the config names them
+        if self.moves:
+            real = with_paths(self.as_written, self._real)
+            real = real._replace(archive=self._real_archive(real))
+            if self.followed:
+                self.guessed = self._guesses().intersection(self.followed.values()) - {real.status_note}
+                agents = (each._replace(rotate=False) if each.notes in self.guessed else each for each in real.agents)
+                real = real._replace(agents=tuple(agents))
+                self.config = followed = _FollowedConfig(*real)
+                followed.as_written = self.as_written
+
+    def archive(self, agent: Agent) -> Archive:
+        """In the config's `archive`."""
+        if known := self.agents.get(agent.name):
+            return Archive(self.config.archive, known.archive_name, agent.notes, known.archive_folder)
+        return Archive(self.config.archive, agent.name, agent.notes)
+
+    @cached_property
+    def former_names(self) -> dict[str, str]:
+        """Of the agents that were renamed since the last pass. An agent is known by its notes."""
+        notes, known = {agent.name: agent.notes for agent in self.config.agents}, self.places.agents
+        names = {moved(each.notes, self.found): name for name, each in known.items()}
+        gone = {path: name for path, name in names.items() if notes.get(name) != path}
+        return {a.name: gone[a.notes] for a in self.config.agents if a.name not in known and a.notes in gone}
+
+    @cached_property
+    def agents(self) -> dict[str, KnownAgent]:
+        """As they are now, with those that have left the config."""
+        agents = {name: each for name, each in self.places.agents.items() if name not in self.former_names.values()}
+        by_notes = {moved(each.notes, self.found): each for each in self.places.agents.values()}
+        archives: dict[str, tuple[str, str]] = {}
+        taken: set[str] = set()
+        for agent in self.config.agents:
+            known = by_notes.get(agent.notes)
+            # Outside the vault, the trust is for the folder with the agent's name.
+            if known and (is_inside(self.config.archive) or known.archive_name.startswith(agent.name)):
+                parent, folder = posixpath.split(moved(f"{self.places.archive}/{known.archive_folder}", self.found))
+                if parent != self.config.archive or BREAKS_LINKS.search(folder):
+                    folder = known.archive_folder
+                if folder.casefold() not in taken:
+                    archives[agent.name] = known.archive_name, folder
+                    taken.add(folder.casefold())
+        owners = ArchiveOwners(self._root, self.config)
+        for agent, written in zip(self.config.agents, self.as_written.agents, strict=True):
+            name, folder = archives.get(agent.name) or owners.find(agent, taken)
+            taken.add(folder.casefold())
+            agents[agent.name] = KnownAgent(agent.notes, written.notes, name, folder)
+        return agents
+
+    def _search(self) -> Moves:
+        if not (missing := [path for path in self.places.seen if not is_present(self._root, path)]):
+            return {}
+        last, started = self._state.read("search"), time.time()
+        if last.get("missing") == missing and last["at"] <= started < last["at"] + last["rest"]:
+            found: Moves = last["found"]
+            if all(is_present(self._root, path) for path in found.values()):
+                return found
+        from vaultkeeper.vault.move_search import read_fingerprints, search_moves
+
+        known, started = read_fingerprints(self._state), time.time()
+        status_note = moved(self.as_written.status_note, self.places.moves)
+        found = search_moves(self._root, missing, self.places, known, status_note)
+        found = {**found, **self._archive_move(found)}
+        if (took := time.time() - started) > _QUICK_SEARCH:
+            rest = took * _REST_PER_SEARCH_TIME
+            self._state.try_write("search", {"missing": missing, "found": found, "at": started, "rest": rest})
+        return found
+
+    def _guesses(self) -> set[str]:
+        """A file that was renamed is the same file. Any other may be a backup, however like it is."""
+        guesses = {moved(path, self.found) for path in self.places.guessed}
+        if self.found:
+            from vaultkeeper.vault.move_search import read_fingerprints
+
+            for old, fingerprint in read_fingerprints(self._state).files.items():
+                new = moved(old, self.found)
+                status = link_status(self._root / new)
+                if new != old and fingerprint.path == old and status and status.st_ino != fingerprint.version[0]:
+                    guesses.add(new)
+        return guesses
+
+    def _archive_move(self, found: Moves) -> Moves:
+        """The archive is where all of its agents' folders have gone."""
+        old = self.places.archive
+        parents = {posixpath.dirname(moved(path, found)) for path in self.places.seen if path.startswith(old + "/")}
+        return {old: parents.pop()} if len(parents) == 1 and not parents & {"", old} else {}
+
+    def _real(self, setting: str) -> str:
+        new = moved(setting, self.moves)
+        if new == setting or any(new == agent.notes for agent in self.as_written.agents):
+            return setting
+        if is_present(self._root, start_of(self._root, setting)):
+            if not self._is_started_afresh(setting, new):
+                return setting
+            self.recreated.append(setting)
+        self.followed[setting] = new
+        return new
+
+    def _is_started_afresh(self, old: str, new: str) -> bool:
+        """An agent that still has the old path makes a new note there, which is not its memory."""
+        old_file, new_file = self._root / old, self._root / new
+        is_followed = any((each.notes_setting, each.notes) == (old, new) for each in self.places.agents.values())
+        are_files = is_followed and os.path.isfile(old_file) and os.path.isfile(new_file)
+        return are_files and 2 * old_file.stat().st_size < new_file.stat().st_size
+
+    def _real_archive(self, real: Config) -> str:
+        old, new = real.archive, moved(real.archive, self.moves)
+        if new == old or any((self._root / old).glob("[!.]*")) or BREAKS_LINKS.search(new):
+            return old
+        if any(path.startswith(new + "/") for path in paths_of(real) if path != real.status_note):
+            return old  # it was dropped into a folder that is in use
+        self.followed[old] = new
+        return new
+
+
+class ArchiveOwners:
+    """Which folder of the archive is whose. Where the local state does not know an agent, the archive notes tell."""
+
+    def __init__(self, root: Path, config: Config) -> None:
+        self._root, self._config, self._archive = root, config, root / config.archive
+        self._sources: dict[str, set[str]] = {}
+
+    def find(self, agent: Agent, taken: Collection[str]) -> tuple[str, str]:
+        """The name that its archive notes have, and their folder. `taken` are other agents' folders, in lower case."""
+        name = agent.name
+        for number in itertools.count(2):
+            folder = file_name(name)
+            if folder.casefold() not in taken and not self._is_foreign(folder, agent):
+                break
+            name = f"{file_name(agent.name)[:55]} {number}"
+        if not is_inside(self._config.archive):  # there, only a trusted folder may be used
+            return name, folder
+        if not self._sources_in(folder):
+            free = (each for each in self._folders if each.casefold() not in taken)
+            if former := next((each for each in free if self._is_own(each, agent)), None):
+                name = folder = former
+        # The folder may have been renamed, while its notes keep their names.
+        names = {MONTH_NOTE.sub("", note.name) for note in self._notes_in(folder) if MONTH_NOTE.search(note.name)}
+        if len(names) == 1 and folder.casefold() not in map(str.casefold, names):
+            name = names.pop()
+        return name, folder
+
+    def _is_foreign(self, folder: str, agent: Agent) -> bool:
+        others = self._sources_in(folder) - {source_link(agent.charter or "")}
+        return bool(others) and not self._is_own(folder, agent)
+
+    def _is_own(self, folder: str, agent: Agent) -> bool:
+        """Notes that have moved still link to their archive. So does a copy of another agent's notes."""
+        sources = self._sources_in(folder)
+        if source_link(agent.notes) in sources:
+            return True
+        if not sources or any(source_link(each.notes) in sources for each in self._config.agents):
+            return False
+        text = head_text(Path(os.path.realpath(self._root / agent.notes)))
+        return any(f"{start}{note.stem}" in text for note in self._notes_in(folder) for start in "/[")
+
+    @cached_property
+    def _folders(self) -> list[str]:
+        return sorted(each.name for each in self._archive.glob("[!.]*") if not each.is_symlink())
+
+    def _notes_in(self, folder: str) -> list[Path]:
+        return list((self._archive / folder).glob("[!.]*.md"))
+
+    def _sources_in(self, folder: str) -> set[str]:
+        if folder not in self._sources:
+            self._sources[folder] = {source_of(head_text(note)) for note in self._notes_in(folder)} - {""}
+        return self._sources[folder]
+
+
+def name_beside(file: Path) -> str:
+    """Of the archive beside a file outside the vault. A renamed file keeps the archive that it links to."""
+    name, home = file.name.removesuffix(".md"), file.parent / BESIDE
+    if not os.path.isdir(home / file_name(name)):
+        for folder in home.glob("[!.]*"):
+            is_orphan = not any(os.path.lexists(file.with_name(folder.name + end)) for end in ("", ".md"))
+            if is_orphan and f"{BESIDE}/{folder.name}/" in head_text(file):
+                return folder.name
+    return name
+
+
+def source_of(text: str) -> str:
+    """The link to the file that an archive note's text came from, if it says so."""
+    return (own_properties(text) or {}).get("source", "")
+
+
+def head_text(path: Path) -> str:
+    return decode_leniently(head_of(path))

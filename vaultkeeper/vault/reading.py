@@ -1,15 +1,9 @@
-"""Reading a file so that its program can still save it. On Windows, a plain `open` forbids moving or deleting it.
-
-What sync clients leave: their names for a second version of a note, and files whose text is in the cloud.
-
-The one walk through a tree of folders. Unlike `os.walk`, it keeps what the listing says of each file.
-
-Reading files that others are writing. A file that can't be read is an error, never an empty text.
-"""
+"""Reading files that others are writing or syncing. A file that can't be read is an error, never an empty text."""
 
 import codecs
 import errno
 import os
+import posixpath
 import re
 import stat
 import sys
@@ -19,13 +13,51 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from vaultkeeper.config.settings import (
+    CONFIG_NAMES,
+    NOTE_SUFFIXES,
+)
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.frontmatter import own_properties
 from vaultkeeper.markdown.text import decode
 from vaultkeeper.wording import cause
 
+_HEAD = 200_000  # bytes
+_WORD = "(?i:[ck]onfli[ckt]|конфликт|충돌|冲突|衝突|競合)"
+_SYNC_MARK = "|".join(
+    (
+        rf" \((?=.*{_WORD}).*\)",  # Obsidian Sync, Dropbox, Nextcloud, Seafile
+        r"\.sync-conflict-.*",  # Syncthing
+        r"[-_ .]conflict(?:ed)?[-_ ]?\d.*",  # ownCloud
+        r"(?:_.+_(?:Case|Download|Upload)?|\.)Conflict\d*",  # Synology Drive, Resilio
+        r"-(?:DESKTOP|LAPTOP)-[A-Z0-9]+(?:-\d+)?",  # OneDrive adds the computer's name
+    )
+)
+_NUMBERED = r" (?:[2-9]|1\d)| ?\([1-9]\d?\)"  # iCloud, Google Drive
+MAC_DATALESS, _WINDOWS_IN_THE_CLOUD = 0x40000000, 0x400000
+LARGEST_NOTE = 20_000_000
+LARGEST_ARCHIVE = 200_000_000
+_UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_SAVE_PAUSE = 0.05  # a save in place is over well within this
+_EMPTY_PATIENCE = 1.0
+_TRIES = 4
+_MERGE_MARKER = re.compile(r"^(?:(?P<fence>`{3,}|~{3,})[^`\n]*|(?P<marker><{7}|>{7})(?: .*)?\r?)$", re.MULTILINE)
+
+
+class MissingError(NoteError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} does not exist. Put it back, or correct its path in the config.")
+
+
+class ChangedError(NoteError):
+    """Someone else wrote the file meanwhile. Reading and planning again may succeed."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} kept changing while it was being read, so it was left alone. Try again shortly.")
+
 
 def open_shared(path: str | Path, buffering: int = -1) -> BinaryIO:
+    """Its program can still save it. On Windows, a plain `open` forbids moving or deleting it."""
     return open(path, "rb", buffering, opener=_opener)
 
 
@@ -57,20 +89,6 @@ if sys.platform == "win32":
 
 else:
     _opener = None
-
-
-_WORD = "(?i:[ck]onfli[ckt]|конфликт|충돌|冲突|衝突|競合)"
-_SYNC_MARK = "|".join(
-    (
-        rf" \((?=.*{_WORD}).*\)",  # Obsidian Sync, Dropbox, Nextcloud, Seafile
-        r"\.sync-conflict-.*",  # Syncthing
-        r"[-_ .]conflict(?:ed)?[-_ ]?\d.*",  # ownCloud
-        r"(?:_.+_(?:Case|Download|Upload)?|\.)Conflict\d*",  # Synology Drive, Resilio
-        r"-(?:DESKTOP|LAPTOP)-[A-Z0-9]+(?:-\d+)?",  # OneDrive adds the computer's name
-    )
-)
-_NUMBERED = r" (?:[2-9]|1\d)| ?\([1-9]\d?\)"  # iCloud, Google Drive
-MAC_DATALESS, _WINDOWS_IN_THE_CLOUD = 0x40000000, 0x400000
 
 
 def is_evicted(status: os.stat_result) -> bool:
@@ -109,28 +127,6 @@ def walk(
             yield from walk(entry.path, is_wanted, on_error, f"{prefix}{entry.name}/")
         else:
             yield prefix + entry.name, entry
-
-
-LARGEST_NOTE = 20_000_000
-LARGEST_ARCHIVE = 200_000_000
-
-_UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_SAVE_PAUSE = 0.05  # a save in place is over well within this
-_EMPTY_PATIENCE = 1.0
-_TRIES = 4
-_MERGE_MARKER = re.compile(r"^(?:(?P<fence>`{3,}|~{3,})[^`\n]*|(?P<marker><{7}|>{7})(?: .*)?\r?)$", re.MULTILINE)
-
-
-class MissingError(NoteError):
-    def __init__(self, name: str) -> None:
-        super().__init__(f"{name} does not exist. Put it back, or correct its path in the config.")
-
-
-class ChangedError(NoteError):
-    """Someone else wrote the file meanwhile. Reading and planning again may succeed."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(f"{name} kept changing while it was being read, so it was left alone. Try again shortly.")
 
 
 def read_bytes(path: Path, name: str, largest: int = LARGEST_NOTE) -> bytes:
@@ -247,3 +243,37 @@ def _age(path: Path) -> float:
 
 def _evicted(name: str) -> NoteError:
     return NoteError(f"{name} is in the cloud and not on this disk. Download it, and keep the vault downloaded.")
+
+
+def is_present(root: Path, path: str) -> bool:
+    """iCloud leaves a hidden stub in place of a file that it has evicted."""
+    folder, name = posixpath.split(path)
+    return os.path.lexists(f"{root}/{path}") or os.path.lexists(f"{root}/{folder}/.{name}.icloud")
+
+
+def link_status(path: Path) -> os.stat_result | None:
+    """Of a link itself, not of what it leads to."""
+    try:
+        return path.lstat()
+    except OSError:
+        return None  # whoever reads it names the cause
+
+
+def config_files(root: Path) -> list[str]:
+    return [name for name in CONFIG_NAMES if is_present(root, name)]
+
+
+def version_of(status: os.stat_result) -> list[int]:
+    return [status.st_ino, status.st_mtime_ns, status.st_size]
+
+
+def head_of(path: Path) -> bytes:
+    status = link_status(path)
+    is_on_disk = status and stat.S_ISREG(status.st_mode) and not is_evicted(status)
+    if not is_on_disk or not path.name.lower().endswith(NOTE_SUFFIXES):
+        return b""
+    try:
+        with open_shared(path) as file:
+            return file.read(_HEAD)
+    except OSError:
+        return b""  # it is known by its inode alone

@@ -1,8 +1,6 @@
 """The system calls that a safe replacement needs, behind one interface for Linux, macOS and the rest.
 
-Which files other programs have open, where the system gives no lease, and waiting for one that Windows holds.
-
-Who may read and write the files that a commit makes.
+They rename and flush files, tell which files are open, and set who may read them.
 """
 
 import errno
@@ -19,10 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultkeeper.errors import NoteError
-from vaultkeeper.vault import reading as sharing
-
-if sys.platform != "win32":
-    import fcntl
+from vaultkeeper.vault import reading
 
 _UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
 _AT_FDCWD = -100
@@ -31,6 +26,13 @@ _NO_REPLACE = 4 if sys.platform == "darwin" else 1  # RENAME_EXCL, RENAME_NOREPL
 _COPYFILE_ACL_AND_XATTR = 1 | 4
 _ATTR_CMN_CRTIME = 0x200
 _ACCESS_LIST = "system.posix_acl_access"
+_ACCESS_DENIED, _SHARING_VIOLATION, _LOCK_VIOLATION = 5, 32, 33  # replacing an open file gives the first
+_PAUSES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.11, 0.17, 0.23, 0.31, 0.5, 0.5)  # uneven, to miss a writer's beat
+_LSOF = "/usr/sbin/lsof"
+_LSOF_PATIENCE = 20
+
+if sys.platform != "win32":
+    import fcntl
 
 
 def is_portable() -> bool:
@@ -181,12 +183,6 @@ def _libc() -> Any:
     return ctypes.CDLL(None, use_errno=True)
 
 
-_ACCESS_DENIED, _SHARING_VIOLATION, _LOCK_VIOLATION = 5, 32, 33  # replacing an open file gives the first
-_PAUSES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.11, 0.17, 0.23, 0.31, 0.5, 0.5)  # uneven, to miss a writer's beat
-_LSOF = "/usr/sbin/lsof"
-_LSOF_PATIENCE = 20
-
-
 def is_in_use(error: OSError) -> bool:
     return getattr(error, "winerror", None) in (_ACCESS_DENIED, _SHARING_VIOLATION, _LOCK_VIOLATION)
 
@@ -206,7 +202,7 @@ def patiently(step: Callable[[], object]) -> None:
 def require_closed(path: Path) -> None:
     """On Windows, raises the error that replacing the file would meet."""
     if sys.platform == "win32":
-        os.close(sharing.windows_descriptor(path, sharing=0))
+        os.close(reading.windows_descriptor(path, sharing=0))
 
 
 def seen_closed(paths: Collection[Path]) -> set[Path]:

@@ -11,7 +11,6 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from vaultkeeper.change.operation import Operation
-from vaultkeeper.config.file import config_files
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import NoteError
 from vaultkeeper.features.agents.layouts import INNER_FOLDERS
@@ -22,6 +21,7 @@ from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.places import start_of
+from vaultkeeper.vault.reading import config_files
 from vaultkeeper.wording import capitalised
 
 _NO_AGENT = re.compile(r"^[._]|template|conflict|backup|archive|\bcopy\b|\bold\b", re.IGNORECASE)

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from vaultkeeper.change.operation import Operation
-from vaultkeeper.config.file import CONFIG_NAMES, config_files
 from vaultkeeper.config.schema import Place
+from vaultkeeper.config.settings import CONFIG_NAMES
 from vaultkeeper.report import Problem, Proposal
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
-from vaultkeeper.vault.following import Following
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.locked import Locked
+from vaultkeeper.vault.places import Following
+from vaultkeeper.vault.reading import config_files
 from vaultkeeper.wording import counted, listed
 
 _PATH_KEYS = ("notes", "charter", "heartbeat", "jsonl", "claude_code", "path", "search")
@@ -78,7 +79,7 @@ def _corrections(data: object, place: Place, real: Callable[[str], str]) -> Iter
 
 
 def _plain(root: Path, written: str) -> str:
-    from vaultkeeper.config import values
+    from vaultkeeper.config import schema
 
-    whole = Path(os.path.normpath(root / values.path(written)))
+    whole = Path(os.path.normpath(root / schema.path(written)))
     return whole.relative_to(root).as_posix() if whole.is_relative_to(root) else written

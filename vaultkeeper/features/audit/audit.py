@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vaultkeeper.config.file import config_files
 from vaultkeeper.config.loaders import LoadedFile
 from vaultkeeper.config.settings import AUDIT_NOTE, EFFORT_LEVELS, Agent
 from vaultkeeper.errors import NoteError
@@ -41,7 +40,7 @@ from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.locked import holding_lock
 from vaultkeeper.vault.privacy import Privacy
-from vaultkeeper.vault.reading import read_bytes
+from vaultkeeper.vault.reading import config_files, read_bytes
 from vaultkeeper.wording import WEEK, capitalised, counted, printable, quoted
 
 ESTIMATE = "Tokens are an estimate, from the characters and their script."

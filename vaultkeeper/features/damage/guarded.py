@@ -21,9 +21,16 @@ from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory
 from vaultkeeper.vault.journal import rename_in_journal
 from vaultkeeper.vault.locked import Locked
-from vaultkeeper.vault.move_search import Witness, Witnesses, checksums, version_of
+from vaultkeeper.vault.move_search import Fingerprint, Fingerprints, checksums
 from vaultkeeper.vault.places import chained, moved
-from vaultkeeper.vault.reading import LARGEST_ARCHIVE, MissingError, decode_leniently, is_conflict_copy, read_settled
+from vaultkeeper.vault.reading import (
+    LARGEST_ARCHIVE,
+    MissingError,
+    decode_leniently,
+    is_conflict_copy,
+    read_settled,
+    version_of,
+)
 from vaultkeeper.wording import counted
 
 _TEMPORARY = re.compile(r" (?:last good|recovered \d{4}-.*)\.md\Z")  # the owner is told to delete these
@@ -191,9 +198,11 @@ class Guard:
         if not last:
             return None
         version = file.version or _ABSENT
-        witness = Witness(path, version, version[1], [*checksums(encode(last)[:100_000])])
+        fingerprint = Fingerprint(path, version, version[1], [*checksums(encode(last)[:100_000])])
         places = vault.following.places._replace(seen=[*vault.following.places.seen, *known])
-        moves = search_moves(vault.root, [path], places, Witnesses({path: witness}), path if file.is_ours else "")
+        moves = search_moves(
+            vault.root, [path], places, Fingerprints({path: fingerprint}), path if file.is_ours else ""
+        )
         for candidate in [moved(path, moves), *new]:
             if candidate not in known and _keeps_most(last, self.read(candidate)):
                 return candidate

@@ -25,7 +25,7 @@ from vaultkeeper.features.recall.listing import ArchiveListing
 from vaultkeeper.language.credentials import masked
 from vaultkeeper.language.search_words import Term, index_words, plain_words
 from vaultkeeper.markdown.text import digest
-from vaultkeeper.vault.archive_owners import source_of
+from vaultkeeper.vault.places import source_of
 from vaultkeeper.wording import cause
 
 # Raise it with any change to the tables, or to how text becomes passages and words.
