@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from vaultkeeper.markdown.text import AgentName, FilePath, digest
 from vaultkeeper.note.budget import Budget
-from vaultkeeper.note.model import Kind
+from vaultkeeper.note.model import Kind, Move
 from vaultkeeper.wording import capitalised, printable
 
 Code = Literal[
@@ -55,8 +55,21 @@ def problem_id(code: Code, agent: str | None, subject: str) -> str:
     return digest(f"{code}\n{agent}\n{subject}", 6)
 
 
+class Setting(NamedTuple):
+    place: Sequence[str]  # such as ("agents", "luna", "paused")
+    value: Any
+
+
+class HistoryEdit(NamedTuple):
+    """A new value for a field of an agent's history, or else for the memo of that name."""
+
+    agent: AgentName
+    name: str
+    value: Any
+
+
 class Proposal(NamedTuple):
-    """An operation that waits for the owner's consent."""
+    """An operation that waits for the owner's consent. It is plain data, which `change.planning` carries out."""
 
     kind: str
     agent: AgentName | None
@@ -67,7 +80,13 @@ class Proposal(NamedTuple):
     suggested: bool = False
     remedies: str = ""  # the id of the problem that it mends
     other_agents: Sequence[AgentName] = ()  # whose files it changes too
-    plan: Callable[..., Any] | None = None  # from a locked vault to an operation; None if it only stands from before
+    done: str = ""  # what it did, such as "Paused Luna"; empty if it only stands from an earlier pass
+    noun: str = "passage"  # what the text that it moves is called
+    moves: Sequence[Move] = ()
+    settings: Sequence[Setting] = ()
+    rolling: Sequence[str] = ()  # the sections of the agent's notes to mark as logs
+    history_edits: Sequence[HistoryEdit] = ()
+    plan: Callable[..., Any] | None = None  # TEMPORARY, for kinds that are not data yet
     stored_id: str = ""  # stands in for the text, which is not stored
 
     @property
@@ -75,7 +94,9 @@ class Proposal(NamedTuple):
         return self.stored_id or proposal_id(self.kind, self.agent, self.path, self.text)
 
     def stored(self) -> "Proposal":
-        return self._replace(text="", plan=None, stored_id=self.id)
+        """Enough to show it again, but not to carry it out."""
+        shown = self.saves, self.suggested, self.remedies, self.other_agents
+        return Proposal(self.kind, self.agent, self.path, self.label, "", *shown, stored_id=self.id)
 
 
 def proposal_id(kind: str, agent: str | None, path: str, text: str) -> str:

@@ -6,10 +6,9 @@ from crowded import accept, crowd
 from scratch import SMALL
 
 from vaultkeeper.change.apply import apply
-from vaultkeeper.change.archiving import moving
-from vaultkeeper.note.moves import Move, ToArchive, ToRetired, ToTopic
+from vaultkeeper.change.planning import moving
+from vaultkeeper.note.model import InFile, Move, ToArchive, ToRetired, ToTopic
 from vaultkeeper.note.passages import addresses, read_passages
-from vaultkeeper.note.put_in import InFile
 from vaultkeeper.vault.state import by_name, restored
 
 PIERS = "".join(f"- Pier {n} of the harbour road, by the old customs house, is of granite\n" for n in range(60))

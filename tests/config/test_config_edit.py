@@ -5,11 +5,12 @@ import pytest
 from scratch import SMALL
 
 from vaultkeeper.change.apply import apply
-from vaultkeeper.change.operation import plan_config_edit
+from vaultkeeper.change.planning import plan_proposals
 from vaultkeeper.config.editing import check_config_change, with_settings
 from vaultkeeper.errors import NoteError
 from vaultkeeper.keeper.features import locking
 from vaultkeeper.note.verify import own_lines
+from vaultkeeper.report import Proposal, Setting
 from vaultkeeper.vault.folder import UnwrittenVault, Vault
 
 CONFIG = "vaultkeeper.yaml"
@@ -48,7 +49,8 @@ SETTINGS = {
 
 def edit(vault, settings, opened=None):
     with locking(opened or Vault.open(vault.root), time.time()) as locked:
-        apply(locked, locked.vault.config.agents, lambda: plan_config_edit(locked, "pause", "Paused", settings))
+        proposal = Proposal("pause", None, "", "", "", done="Paused", settings=[*map(Setting._make, settings.items())])
+        apply(locked, locked.vault.config.agents, lambda: plan_proposals(locked, [proposal]))
         return locked.vault.config
 
 

@@ -231,7 +231,8 @@ def test_a_rotation_is_undone_after_the_rulings_that_stood_between_its_entries_w
     log = entries(44)
     log[8], log[12] = "- 2026-03-09: Decision: dogs ride free.\n", "- 2026-03-13: Decision: no bicycles on deck.\n"
     [rotation] = over_budget(vault, log).keep().agents[0].done
-    assert len(accept_all(vault, "keep_ruling")) == 2
+    [operation] = accept_all(vault, "keep_ruling")
+    assert len(operation.steps) == 2
     with vault.locked() as locked:
         undo(locked, change=rotation.change)
     assert vault.read().endswith("## Session log\n\n" + "".join(each for each in log if "Decision" not in each))

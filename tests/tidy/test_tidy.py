@@ -312,7 +312,8 @@ def test_hundreds_of_sections_share_a_few_topic_notes(vault):
 def test_the_sample_vault_shows_a_tidy(vault):
     shutil.copytree(Path(__file__).parents[2] / "sample_vault", vault.root, dirs_exist_ok=True)
     vault.keep()
-    assert {"archive", "move_topic"} <= {each.kind for each in accept(vault)}
+    [operation] = accept(vault)
+    assert {"Archived", "Moved"} <= {step.split()[0] for step in operation.steps}
     assert "Never order a part" in vault.read("Scout/notes.md")
     assert "dough sheeter" in vault.archived()
 

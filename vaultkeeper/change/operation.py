@@ -1,20 +1,19 @@
-"""One change to a vault, as data.
+"""One change to a vault, as data, and what it does to the config and to the history."""
 
-Edits of the config, which keep its comments and its layout.
-"""
-
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from vaultkeeper.config.schema import Place, build_config
+from vaultkeeper.config.schema import build_config
 from vaultkeeper.config.settings import CONFIG_NAMES, Config
 from vaultkeeper.markdown.text import split_lines
 from vaultkeeper.note.plan import Change, Edit, Plan
+from vaultkeeper.report import HistoryEdit, Setting
 from vaultkeeper.vault.folder import Vault, load_config
-from vaultkeeper.vault.history import Event
-from vaultkeeper.vault.locked import Locked
+from vaultkeeper.vault.history import AgentHistory, Event, History
 from vaultkeeper.vault.reading import config_files
+
+_WITHOUT_A_FILE = "agents:\n  assistant:\n    notes: notes.md\n"
 
 
 class Operation(NamedTuple):
@@ -24,27 +23,45 @@ class Operation(NamedTuple):
     noun: str = "passage"  # what its transfers are called
     is_automatic: bool = False  # nobody asked for it, so after an undo the watcher must not do it again
     events: Sequence[Event] = ()
-    afterwards: Callable[[], None] = lambda: None  # brings the history up to date once it is written
+    afterwards: Callable[[], None] = lambda: None  # TEMPORARY: give `history_edits`
     staging: Plan = Plan()  # written first and never undone: it makes the state that undoing `plan` returns to
+    history_edits: Sequence[HistoryEdit] = ()  # made once the plan is written
+    steps: Sequence[str] = ()  # what each of its proposals did
 
 
-_WITHOUT_A_FILE = "agents:\n  assistant:\n    notes: notes.md\n"
-
-
-def plan_config_edit(locked: Locked, kind: str, label: str, settings: Mapping[Place, object]) -> Operation:
-    """`settings` is such as `{("agents", "luna", "paused"): True}` or `{("agents", "chef"): {"notes": "Chef.md"}}`."""
+def config_changes(vault: Vault, settings: Sequence[Setting]) -> tuple[Change, ...]:
+    """They keep the config's comments and its layout."""
     from vaultkeeper.config.editing import with_settings
 
-    vault = locked.vault
     if vault.config_error:
         raise vault.config_error
     name = next(iter(config_files(vault.root)), CONFIG_NAMES[0])
     before = vault.read_if_present(name)
-    after = with_settings(before or _WITHOUT_A_FILE, settings)
+    after = with_settings(before or _WITHOUT_A_FILE, {tuple(place): value for place, value in settings})
     if after == (before or _WITHOUT_A_FILE):
-        return Operation(kind)
-    plan = Plan((Change(name, before, _edits(before or "", after)),))
-    return Operation(kind, plan, label, "setting")
+        return ()
+    return (Change(name, before, _edits(before or "", after)),)
+
+
+def edits_between(agent: str, old: AgentHistory, new: AgentHistory) -> list[HistoryEdit]:
+    """For a planner that has changed a copy of an agent's history."""
+    edits = []
+    for name, value in vars(new).items():
+        if name != "memos" and value != getattr(old, name):
+            edits.append(HistoryEdit(agent, name, value))
+    for name, memo in new.memos.items():
+        if memo != old.memos.get(name):
+            edits.append(HistoryEdit(agent, name, memo.record))
+    return edits
+
+
+def edit_history(history: History, edits: Iterable[HistoryEdit]) -> None:
+    for agent, name, value in edits:
+        past = history.agents[agent]
+        if name in vars(past):
+            setattr(past, name, value)
+        else:
+            past.keep_memo(name, value)
 
 
 def check_config_changes(vault: Vault, plan: Plan) -> None:

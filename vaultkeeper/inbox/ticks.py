@@ -5,11 +5,12 @@ Carries out what was ticked in the status note. A tick stays in the note until a
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 from vaultkeeper.change.apply import apply
 from vaultkeeper.change.operation import Operation
-from vaultkeeper.errors import NoteError, VaultkeeperError
+from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.inbox.boxes import Action, Answer, Box, keep_offered, offered
 from vaultkeeper.inbox.dismissals import decline
 from vaultkeeper.report import Done, Problem, Proposal, Report
@@ -17,7 +18,7 @@ from vaultkeeper.vault.history import History
 from vaultkeeper.vault.journal import new_change
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.reading import ChangedError
-from vaultkeeper.wording import WEEK, counted, listed, quoted, unexpected
+from vaultkeeper.wording import WEEK, listed, quoted, unexpected
 
 _TICKED = re.compile(r"^[ \t>]*+[-*+] \[[xX]\] ([^\r\n]*)", re.MULTILINE)
 _BOX_ID = re.compile(r"`([0-9a-f]{6})`[^`]*+$")  # the Tasks plugin adds a date after what it ticks
@@ -34,7 +35,7 @@ def read_ticks(text: str) -> frozenset[str]:
 
 def chosen(report: Report, what: str) -> list[Proposal]:
     """`what` is ids with commas between them, or the word "suggested"."""
-    proposals = [proposal for proposal in report.proposals if proposal.plan]
+    proposals = [proposal for proposal in report.proposals if proposal.done or proposal.plan]
     if what.strip().lower() == "suggested":
         return [proposal for proposal in proposals if proposal.suggested]
     ids = {each.strip("[]` ").lower() for each in what.split(",")} - {""}
@@ -47,19 +48,17 @@ def chosen(report: Report, what: str) -> list[Proposal]:
 
 
 def accept(locked: Locked, proposals: Sequence[Proposal], change: str = "") -> list[Operation]:
-    """As one change for `undo`. Each is planned from the vault as the one before has left it."""
-    change, done = change or new_change(), list[Operation]()
-    for proposal in proposals:
-        assert proposal.plan
-        names: Collection[str | None] = (proposal.agent, *proposal.other_agents)
-        agents = [agent for agent in locked.vault.config.agents if agent.name in names]
-        try:
-            done.append(apply(locked, agents or locked.vault.config.agents[:1], partial(proposal.plan, locked), change))
-        except NoteError as error:
-            if made := sum(bool(each.plan.changes) for each in done):
-                rest = f"The {counted(made, 'proposal')} before it went through; `vaultkeeper undo` takes that back."
-                raise NoteError(f"{proposal.id} could not be done. {error} {rest}") from error
-            raise
+    """As one operation, and so as one change for `undo`."""
+    from vaultkeeper.change.planning import plan_proposals
+
+    change = change or new_change()
+    done = []
+    for batch in [[each for each in proposals if not each.plan], *([each] for each in proposals if each.plan)]:
+        if batch:
+            names = {name for each in batch for name in (each.agent, *each.other_agents)}
+            agents = [agent for agent in locked.vault.config.agents if agent.name in names]
+            plan = partial(batch[0].plan, locked) if batch[0].plan else partial(plan_proposals, locked, batch)
+            done.append(apply(locked, agents or locked.vault.config.agents[:1], plan, change))
     return done
 
 
@@ -89,7 +88,11 @@ class Ticks:
         """Also what `tidy: auto` allows for the `automatic` agents. Whether anything was done."""
         settled = len(self._settled)
         if automatic or self._targets("accept") or self._targets("decline"):
-            ready = {e.id: e for e in proposals() if e.plan and self._may_change([e.agent, *e.other_agents], busy)}
+            ready = {
+                e.id: e
+                for e in proposals()
+                if (e.done or e.plan) and self._may_change([e.agent, *e.other_agents], busy)
+            }
             for box in (box for box in self._boxes if box.action == "accept"):
                 self._accept([ready.pop(each) for each in box.targets if each in ready])
             for each in sorted(self._targets("decline") & ready.keys()):
@@ -121,7 +124,14 @@ class Ticks:
         keep_offered(history, boxes=boxes, failures=failures)
 
     def _accept(self, proposals: Sequence[Proposal]) -> str:
+        """If they fail together, each is tried alone, so that the problem names the one at fault."""
         change = new_change()
+        if len(proposals) > 1:
+            with suppress(Exception):  # it is reported below
+                accept(self._locked, proposals, change)
+                for each in proposals:
+                    self._attempt(("accept", each.id), each.agent, each.label, lambda: None)
+                return change
         for each in proposals:
             self._attempt(("accept", each.id), each.agent, each.label, partial(accept, self._locked, [each], change))
         return change

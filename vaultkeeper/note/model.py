@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from vaultkeeper.markdown.frontmatter import Markers
+from vaultkeeper.markdown.text import AgentName, FilePath
 
 Kind = Literal["durable", "rolling"]
 Order = Literal["oldest-first", "newest-first", "mixed"]
@@ -97,3 +98,35 @@ class NotePast(NamedTuple):
     growths: tuple[tuple[str, Growth], ...] = ()
     unwritten: Markers = Markers()  # for which the note had no room
     is_declined: Callable[[str], bool] = lambda _: False  # whether the owner lets this ruling leave with the log
+
+
+class InFile(NamedTuple):
+    """A place that is found again after the file was edited."""
+
+    path: FilePath
+    above: Sequence[str] = ()  # the text of its headings and lead-ins, outermost first
+    before: Sequence[str] = ()  # the `place_key` of what may follow it, nearest first. Without one, it goes last
+
+
+class ToArchive(NamedTuple):
+    title: str  # of the batch in this month's archive note
+
+
+class ToTopic(NamedTuple):
+    topic: str
+    names: Sequence[str]  # for its pointer
+
+
+class ToRetired(NamedTuple):
+    occasion: str  # such as "old model → new model"
+
+
+class Move(NamedTuple):
+    """Plain data. Its text is found again when it is planned, and what is no longer there is skipped."""
+
+    agent: AgentName  # whose archive folder it uses
+    source: FilePath | None
+    keys: Sequence[str]  # the addresses of passages; in the note of retired lessons, a lesson's id
+    destination: ToArchive | ToTopic | ToRetired | InFile
+    staying: Sequence[str] = ()  # the addresses of what must stay: an emptied heading, the first copy of a repeat
+    lines: str = ""  # in place of keys, for `InFile`: lines of an entry, or new ones if there is no source

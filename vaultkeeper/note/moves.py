@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from vaultkeeper.markdown.archive_link import pointer_line, unquoted_matches
 from vaultkeeper.markdown.escape import escaped, own_frontmatter
-from vaultkeeper.markdown.frontmatter import MARKER_KEYS, body_start, marker_edits, marker_key, read_markers
+from vaultkeeper.markdown.frontmatter import MARKER_KEYS, Markers, body_start, marker_edits, marker_key, read_markers
 from vaultkeeper.markdown.text import ended, line_end
 from vaultkeeper.note import retired
 from vaultkeeper.note.archive import Archive, batch_head, source_link
 from vaultkeeper.note.links import Retargeter, pointer_words, read_pointers
-from vaultkeeper.note.model import Outline
+from vaultkeeper.note.model import InFile, Move, Outline, ToArchive, ToRetired, ToTopic
 from vaultkeeper.note.passages import Passage, addresses, read_passages
 from vaultkeeper.note.plan import Change, Edit, Plan, Transfer
-from vaultkeeper.note.put_in import Appender, InFile, fitted, put_in, with_line
+from vaultkeeper.note.put_in import Appender, fitted, put_in, with_line
 from vaultkeeper.note.take_out import (
     Cutter,
     Renumbered,
@@ -34,30 +34,6 @@ from vaultkeeper.note.take_out import (
 
 BLANK_LINES = "blank lines"  # a key: the runs of them, which arrive nowhere
 _NO_ROTATION = 0  # so that no note takes the batch for one that it has not been through
-
-
-class ToArchive(NamedTuple):
-    title: str  # of the batch in this month's archive note
-
-
-class ToTopic(NamedTuple):
-    topic: str
-    names: Sequence[str]  # for its pointer
-
-
-class ToRetired(NamedTuple):
-    occasion: str  # such as "old model → new model"
-
-
-class Move(NamedTuple):
-    """Plain data. Its text is found again when it is planned, and what is no longer there is skipped."""
-
-    agent: str  # whose archive folder it uses
-    source: str | None
-    keys: Sequence[str]  # the addresses of passages; in the note of retired lessons, a lesson's id
-    destination: ToArchive | ToTopic | ToRetired | InFile
-    staying: Sequence[str] = ()  # the addresses of what must stay: an emptied heading, the first copy of a repeat
-    lines: str = ""  # in place of keys, for `InFile`: lines of an entry, or new ones if there is no source
 
 
 class Texts(NamedTuple):
@@ -102,6 +78,11 @@ def add_batch(note: Appender, title: str, pieces: Sequence[str], retargeter: Ret
     body = gap.join(ended(retargeter.rewrite(piece, note.path), note.eol) for piece in pieces)
     note.add(batch_head(_NO_ROTATION, len(pieces), title, None, note.eol) + body)
     note.add_definitions("".join(pieces), retargeter)
+
+
+def with_rolling(markers: Markers, *names: str) -> Markers:
+    durable, rolling = without_markers(markers, set(map(marker_key, names)))
+    return Markers(durable or (), (*(rolling or ()), *names))
 
 
 def charter_outline(outline: Outline) -> Outline:

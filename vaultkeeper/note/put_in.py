@@ -6,20 +6,13 @@ from typing import NamedTuple
 
 from vaultkeeper.markdown.text import digest, ended, line_end, padding, split_lines
 from vaultkeeper.note.links import Retargeter
+from vaultkeeper.note.model import InFile
 from vaultkeeper.note.passages import Passage, one_line, read_excerpt
 from vaultkeeper.note.plan import Change, Edit, Transfer, appending
 from vaultkeeper.note.splitting import ITEM_MARK, ends_in_colon
 from vaultkeeper.note.take_out import Renumbered, numbered_lists, renumbered, with_number
 
 _HEADING = re.compile(r"#{1,6}(?=\s)")
-
-
-class InFile(NamedTuple):
-    """A place that is found again after the file was edited."""
-
-    path: str
-    above: Sequence[str] = ()  # the text of its headings and lead-ins, outermost first
-    before: Sequence[str] = ()  # the `place_key` of what may follow it, nearest first. Without one, it goes last
 
 
 class Insertion(NamedTuple):

@@ -6,13 +6,11 @@ Offers to pause an agent that is idle, down or gone, or to expect only rare use 
 import math
 from collections.abc import Iterator
 
-from vaultkeeper.change.operation import Operation
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.activity.signs import Signs
-from vaultkeeper.report import Activity, ActivityState, Finding, Proposal, problem_id
+from vaultkeeper.report import Activity, ActivityState, Finding, Proposal, Setting, problem_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.vault.history import AgentHistory, History
-from vaultkeeper.vault.locked import Locked
 from vaultkeeper.wording import DAY, HOUR, capitalised, day, period, span
 
 
@@ -85,10 +83,6 @@ def _rarely_used(snapshot: AgentSnapshot, now: float) -> Proposal:
 
 
 def _setting(kind: str, agent: Agent, label: str, done: str, key: str, value: object) -> Proposal:
-    def plan(locked: Locked) -> Operation:
-        from vaultkeeper.change.operation import plan_config_edit
-
-        return plan_config_edit(locked, kind, done, {("agents", agent.name, key): value})
-
+    setting = Setting(("agents", agent.name, key), value)
     # The text has no value in it, so that the id stays while the silence grows.
-    return Proposal(kind, agent.name, agent.notes, label, f"agents.{agent.name}.{key}", plan=plan)
+    return Proposal(kind, agent.name, agent.notes, label, f"agents.{agent.name}.{key}", done=done, settings=[setting])

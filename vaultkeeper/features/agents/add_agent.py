@@ -6,16 +6,14 @@ Offers to keep a new folder that looks like the agents beside it.
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from vaultkeeper.change.operation import Operation
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import NoteError
 from vaultkeeper.features.agents.layouts import INNER_FOLDERS
 from vaultkeeper.markdown.escape import file_name
-from vaultkeeper.report import Proposal
+from vaultkeeper.report import Proposal, Setting
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
@@ -110,35 +108,36 @@ def _is_likely(vault: Vault, fitting: list[NewAgent]) -> bool:
         return False  # it is nobody's note so far, so nobody misses it
 
 
-def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> list[NewAgent]:
-    return find_new_agents(locked.vault)
+def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> list[Proposal]:
+    return _proposals(locked.vault)
 
 
 def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Proposal]:
-    return map(_proposal, snapshot.part(read))
+    yield from snapshot.part(read)
 
 
 def new_agent_offers(vault: Vault) -> list[str]:
     """For `init`: a line for each, with the command to type."""
-    offers = map(_proposal, find_new_agents(vault))
+    offers = _proposals(vault)
     return [f"{each.label} To do so: `vaultkeeper accept {each.id}`" for each in offers]
 
 
-def _proposal(new: NewAgent) -> Proposal:
-    label = f"Add the agent {capitalised(new.name)}: {new.notes} looks like the notes of {capitalised(new.like.name)}."
-    return Proposal("add_agent", None, new.notes, label, new.notes, plan=partial(_plan, new))
+def _proposals(vault: Vault) -> list[Proposal]:
+    proposals = []
+    for new in find_new_agents(vault):
+        name = capitalised(new.name)
+        label = f"Add the agent {name}: {new.notes} looks like the notes of {capitalised(new.like.name)}."
+        setting = Setting(("agents", new.name), new.settings(vault, _as_written(vault, new.like)))
+        done = f"Added the agent {name} to the config"
+        proposals.append(Proposal("add_agent", None, new.notes, label, new.notes, done=done, settings=[setting]))
+    return proposals
 
 
-def _plan(new: NewAgent, locked: Locked) -> Operation:
-    from vaultkeeper.change.operation import plan_config_edit
+def _as_written(vault: Vault, agent: Agent) -> Mapping[str, object]:
     from vaultkeeper.config.editing import parse
 
-    vault = locked.vault
-    if vault.config_error:
-        raise vault.config_error
-    if any(new.notes == agent.notes or new.name == agent.name.casefold() for agent in vault.config.agents):
-        return Operation("add_agent")
-    data: Any = parse(vault.read(config_files(vault.root)[0]))[0]
-    settings = new.settings(vault, data["agents"].get(new.like.name) or {})
-    label = f"Added the agent {capitalised(new.name)} to the config"
-    return plan_config_edit(locked, "add_agent", label, {("agents", new.name): settings})
+    names = config_files(vault.root)
+    if vault.config_error or not names:
+        return {}
+    data: Any = parse(vault.read(names[0]))[0]
+    return data["agents"].get(agent.name) or {}

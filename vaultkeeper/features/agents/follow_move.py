@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from vaultkeeper.change.operation import Operation
 from vaultkeeper.config.schema import Place
 from vaultkeeper.config.settings import CONFIG_NAMES
-from vaultkeeper.report import Problem, Proposal
+from vaultkeeper.report import Problem, Proposal, Setting
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
+from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.places import Following
@@ -18,12 +18,12 @@ from vaultkeeper.wording import counted, listed
 _PATH_KEYS = ("notes", "charter", "heartbeat", "jsonl", "claude_code", "path", "search")
 
 
-def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> Following:
-    return locked.vault.following
+def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> tuple[Following, list[Setting]]:
+    return locked.vault.following, _corrected_settings(locked.vault)
 
 
 def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Problem | Proposal]:
-    following = snapshot.part(read)
+    following, settings = snapshot.part(read)
     if not following.followed:
         return
     causes = {
@@ -47,24 +47,25 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Problem 
         yield Problem("moved", "error", None, old, f"something still writes to {old}", advice, link=old)
     label = f"Correct {counted(len(following.followed), 'path')} in the config: {listed(moves, 3)}."
     text = "\n".join(f"{old} → {new}" for old, new in sorted(following.followed.items()))
-    is_sure = not guessed
-    yield Proposal(
-        "follow_move", None, CONFIG_NAMES[0], label, text, suggested=is_sure, remedies=problem.id, plan=_plan
-    )
+    proposal = Proposal("follow_move", None, CONFIG_NAMES[0], label, text, suggested=not guessed, remedies=problem.id)
+    yield proposal._replace(done="Corrected the paths of moved files in the config", settings=settings)
 
 
-def _plan(locked: Locked) -> Operation:
-    from vaultkeeper.change.operation import plan_config_edit
+def _corrected_settings(vault: Vault) -> list[Setting]:
+    following = vault.following
+    if not following.followed:
+        return []
     from vaultkeeper.config.editing import parse
 
-    vault, following = locked.vault, locked.vault.following
     names, real, written = config_files(vault.root), following.config, following.as_written
-    data = parse(vault.read(names[0]))[0] if names else {"agents": {a.name: {"notes": a.notes} for a in written.agents}}
+    data: object = {"agents": {agent.name: {"notes": agent.notes} for agent in written.agents}}
+    if names and not vault.config_error:
+        data = parse(vault.read(names[0]))[0]
     settings = dict(_corrections(data, (), lambda path: following.followed.get(_plain(vault.root, path), path)))
     for key in ("archive", "status_note"):
         if getattr(real, key) != getattr(written, key):
             settings[key,] = getattr(real, key)
-    return plan_config_edit(locked, "follow_move", "Corrected the paths of moved files in the config", settings)
+    return [Setting(place, value) for place, value in settings.items()]
 
 
 def _corrections(data: object, place: Place, real: Callable[[str], str]) -> Iterator[tuple[Place, object]]:

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from vaultkeeper.change.apply import apply
-from vaultkeeper.change.archiving import operation_of, planned_moves, spared_message
 from vaultkeeper.change.operation import Operation
+from vaultkeeper.change.planning import operation_of, planned_moves, spared_message
 from vaultkeeper.config.settings import REVIEW_NOTE, Agent
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.features.purge.lessons import Candidate, Lesson, find_candidates

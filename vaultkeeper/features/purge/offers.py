@@ -44,9 +44,9 @@ class Offer(NamedTuple):
 
 
 def _plan(offer: Offer, locked: "Locked") -> "Operation":
-    from vaultkeeper.change.archiving import moving
+    from vaultkeeper.change.planning import moving
     from vaultkeeper.features.purge.retiring import retiring_moves
-    from vaultkeeper.note.moves import Move, ToTopic
+    from vaultkeeper.note.model import Move, ToTopic
 
     if offer.kind == "move_topic":
         agent, path, keys, _, topic = offer.targets[0]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkeeper.change.apply import apply
-from vaultkeeper.change.archiving import moving
+from vaultkeeper.change.planning import moving
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.features.purge.lessons import Candidate, Lesson, find_candidates, is_under_ruling
@@ -14,7 +14,7 @@ from vaultkeeper.features.purge.offers import Offer, Target
 from vaultkeeper.features.purge.patches import read_words
 from vaultkeeper.features.purge.reading import Lessons, lesson_paths, sharers, why_unchangeable
 from vaultkeeper.language.marks import same_model
-from vaultkeeper.note.moves import Move, ToRetired
+from vaultkeeper.note.model import Move, ToRetired
 from vaultkeeper.note.passages import addresses, read_passages
 from vaultkeeper.note.retired import Retired, place_of, read_retired
 from vaultkeeper.note.take_out import take_out_rules

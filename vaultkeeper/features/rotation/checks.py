@@ -4,16 +4,12 @@ After an undone rotation the watcher waits for `vaultkeeper run`. This lets an o
 """
 
 from collections.abc import Iterator
-from functools import partial
 
-from vaultkeeper.change.operation import Operation
-from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.damage.tracking import unexplained_orphans
 from vaultkeeper.markdown.frontmatter import marker_key
-from vaultkeeper.report import Finding, Proposal, problem_id
+from vaultkeeper.report import Finding, HistoryEdit, Proposal, problem_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.vault.history import AgentHistory, History, log_memo
-from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.notes import remember_markers
 from vaultkeeper.wording import DAY, counted, listed, quoted
 
@@ -68,14 +64,7 @@ def check_structure(snapshot: AgentSnapshot, history: AgentHistory, now: float) 
 
 def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Proposal]:
     for agent in (each.agent for each in snapshot.agents if each.agent.rotate and history.of(each.agent).undone):
-        label, problem = f"Let {agent.notes} rotate again.", problem_id("over_budget", agent.name, "notes")
-        yield Proposal(
-            "resume_rotation", agent.name, agent.notes, label, "", remedies=problem, plan=partial(_plan, agent)
-        )
-
-
-def _plan(agent: Agent, locked: Locked) -> Operation:
-    def resume() -> None:
-        locked.history.of(agent).undone = False
-
-    return Operation("resume_rotation", label=f"Let {agent.notes} rotate again", afterwards=resume)
+        done = f"Let {agent.notes} rotate again"
+        problem = problem_id("over_budget", agent.name, "notes")
+        proposal = Proposal("resume_rotation", agent.name, agent.notes, f"{done}.", "", remedies=problem, done=done)
+        yield proposal._replace(history_edits=[HistoryEdit(agent.name, "undone", False)])

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
 
-from vaultkeeper.change.archiving import moving
 from vaultkeeper.language.credentials import masked
 from vaultkeeper.language.headings import RULE_ROLES, heading_role, names_decisions
 from vaultkeeper.language.meaning import prohibits
@@ -12,10 +10,9 @@ from vaultkeeper.language.rules import Strength, rule_strength, subject_words
 from vaultkeeper.language.words import sentences
 from vaultkeeper.markdown.frontmatter import marker_key
 from vaultkeeper.note.budget import UNIT_NAMES
-from vaultkeeper.note.model import Outline
-from vaultkeeper.note.moves import Move, ToArchive
+from vaultkeeper.note.model import InFile, Move, Outline, ToArchive
 from vaultkeeper.note.passages import Passage, addresses, read_passages
-from vaultkeeper.note.put_in import InFile, place_key
+from vaultkeeper.note.put_in import place_key
 from vaultkeeper.note.rulings import Held
 from vaultkeeper.note.take_out import between
 from vaultkeeper.note.verify import NEW_SECTION, OTHER_NEW_SECTION
@@ -108,8 +105,8 @@ def _findings(snapshot: AgentSnapshot, history: AgentHistory) -> Iterator[Findin
             moves.append(Move(agent.name, agent.notes, [address[older]], ToArchive("Replaced rulings"), staying))
             label += f", in place of {_quote(older.text)}"
             done += " and archived the one before"
-        plan = partial(moving, KEEP_RULING, tuple(moves), done, "ruling")
-        yield Proposal(KEEP_RULING, agent.name, agent.notes, label, wording, remedies=remedies, plan=plan)
+        proposal = Proposal(KEEP_RULING, agent.name, agent.notes, label, wording, remedies=remedies)
+        yield proposal._replace(done=done, noun="ruling", moves=moves)
 
 
 def _crowding(snapshot: AgentSnapshot, held: Sequence[Held]) -> Problem | None:

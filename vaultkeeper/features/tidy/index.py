@@ -4,11 +4,9 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 from urllib.parse import quote
 
-from vaultkeeper.change.archiving import moving
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import NoteError
 from vaultkeeper.features.damage.guarded import followed_to, guarded_files, note_name, topic_files
@@ -17,9 +15,9 @@ from vaultkeeper.markdown.escape import link_target
 from vaultkeeper.markdown.frontmatter import read_properties
 from vaultkeeper.markdown.links import find_links
 from vaultkeeper.note.links import dead_index_lines, imports, index_end, is_indexed, linked_notes, read_pointers
-from vaultkeeper.note.moves import Move, ToArchive
+from vaultkeeper.note.model import InFile, Move, ToArchive
 from vaultkeeper.note.passages import addresses, read_passages
-from vaultkeeper.note.put_in import InFile, place_key
+from vaultkeeper.note.put_in import place_key
 from vaultkeeper.note.take_out import between
 from vaultkeeper.report import Finding, Problem, Proposal
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
@@ -156,9 +154,9 @@ def _unlisted(snapshot: AgentSnapshot, lines: dict[str, str]) -> Iterator[Proble
     place = _end_of_index(snapshot)
     for name, line in zip(names, lines.values(), strict=True):
         moves = (Move(agent.name, None, (), place, lines=line),)
-        plan = partial(moving, "index_topic", moves, f"Added {name} to the index", "line")
         label = f"Add a line for {name} to the index."
-        yield Proposal("index_topic", agent.name, agent.notes, label, line, -len(line), False, problem.id, plan=plan)
+        proposal = Proposal("index_topic", agent.name, agent.notes, label, line, -len(line), False, problem.id)
+        yield proposal._replace(done=f"Added {name} to the index", noun="line", moves=moves)
 
 
 def _end_of_index(snapshot: AgentSnapshot) -> InFile:
@@ -188,7 +186,6 @@ def _dead_links(snapshot: AgentSnapshot, targets: list[str]) -> Iterator[Problem
         if line in dead and not (passage.is_fixed or passage.children):
             staying = [address[each] for each in passage.ancestors()]
             moves = (Move(agent.name, agent.notes, [key], ToArchive("the index"), staying),)
-            plan = partial(moving, "archive", moves, "Archived an index line that led nowhere", "line")
             label = f"Archive the index line for {dead.pop(line)}, which is gone."
-            text = line.strip()
-            yield Proposal("archive", agent.name, agent.notes, label, text, len(line), False, problem.id, plan=plan)
+            proposal = Proposal("archive", agent.name, agent.notes, label, line.strip(), len(line), False, problem.id)
+            yield proposal._replace(done="Archived an index line that led nowhere", noun="line", moves=moves)

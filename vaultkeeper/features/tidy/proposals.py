@@ -2,28 +2,22 @@
 
 import posixpath
 from collections.abc import Collection, Mapping
-from functools import partial
 from typing import NamedTuple
 
 from vaultkeeper.caching import cache_latest
-from vaultkeeper.change.archiving import moving
-from vaultkeeper.change.operation import Operation
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.tidy.grading import Grade
-from vaultkeeper.features.tidy.steps import NoteToTidy, Step, all_steps, choose, headings, needless_steps, with_rolling
+from vaultkeeper.features.tidy.steps import NoteToTidy, Step, all_steps, choose, headings, needless_steps
 from vaultkeeper.markdown.archive_link import pointer_line
-from vaultkeeper.markdown.frontmatter import Markers, marker_edits
+from vaultkeeper.markdown.frontmatter import Markers
 from vaultkeeper.note.archive import Archive
 from vaultkeeper.note.budget import Budget, Load
-from vaultkeeper.note.model import Outline
-from vaultkeeper.note.moves import BLANK_LINES, Move, ToArchive, ToTopic, charter_outline
+from vaultkeeper.note.model import Move, Outline, ToArchive, ToTopic
+from vaultkeeper.note.moves import BLANK_LINES, charter_outline
 from vaultkeeper.note.outline import read_outline
 from vaultkeeper.note.passages import Passage, addresses, read_passages
-from vaultkeeper.note.plan import Change, Edit, Plan
 from vaultkeeper.note.take_out import fixed_passages, section_at
 from vaultkeeper.report import Proposal, proposal_id
-from vaultkeeper.vault.locked import Locked
-from vaultkeeper.vault.notes import read_notes
 from vaultkeeper.wording import counted, listed, quoted, quoted_passage
 
 _NOUNS = {
@@ -81,10 +75,11 @@ def tidy_proposals(agent: Agent, file: FileToTidy, archive: Archive, declined: C
     for step, suggested in chosen:
         kind = _kind(step)
         label, done = _labels(step)
-        plan = partial(moving, kind, (_move(agent, path, step, address),), done, "passage")
+        proposal = Proposal(kind, agent.name, path, label, _text(step), step.saves, suggested, done=done)
         if step.grade == Grade.LOG:
-            plan = partial(_mark_rolling, agent, step.text, done)
-        proposals.append(Proposal(kind, agent.name, path, label, _text(step), step.saves, suggested, plan=plan))
+            proposals.append(proposal._replace(rolling=[step.text]))
+        else:
+            proposals.append(proposal._replace(moves=[_move(agent, path, step, address)]))
     return proposals
 
 
@@ -140,25 +135,3 @@ def _labels(step: Step) -> tuple[str, str]:
     elif step.grade >= Grade.NEAR_RULES:
         remark = f", starting with {first}, which may be a rule"
     return f"Move {what} to a topic note{remark}", f"Moved {what} to a topic note"
-
-
-def _mark_rolling(agent: Agent, name: str, label: str, locked: Locked) -> Operation:
-    """Only the markers change. The next pass rotates the new log as it does any other."""
-    history, path = locked.history.of(agent), agent.notes
-    notes = read_notes(locked.vault.read(path), agent, history)
-    markers = with_rolling(notes.tagging.markers, name)
-    # Guesses that are not yet on disk go first, or an undo would leave no word that the section is durable.
-    tagged = _marking(path, notes.text, notes.tagging.markers)
-    if not (change := _marking(path, tagged.after, markers)).edits:
-        return Operation("mark_rolling")
-
-    def afterwards() -> None:
-        # Or that pass would warn that someone has turned a durable section into a log.
-        history.durable_markers = history.durable_markers and list(markers.durable or ())
-
-    staging = Plan((tagged,) if tagged.edits else ())
-    return Operation("mark_rolling", Plan((change,)), label, afterwards=afterwards, staging=staging)
-
-
-def _marking(path: str, text: str, markers: Markers) -> Change:
-    return Change(path, text, tuple(Edit(*edit) for edit in marker_edits(text, markers)))

@@ -17,10 +17,11 @@ from vaultkeeper.note.classify import same_label
 from vaultkeeper.note.entries import Node, body_drafts, read_tree
 from vaultkeeper.note.links import pointer_words, read_pointers, short_name
 from vaultkeeper.note.model import DATED_HEADINGS, Entry, Log, Outline, Section
+from vaultkeeper.note.moves import with_rolling
 from vaultkeeper.note.outline import read_outline
 from vaultkeeper.note.passages import Passage
 from vaultkeeper.note.rulings import rulings_in
-from vaultkeeper.note.take_out import between, blank_runs, holders, section_at, take_out, with_emptied, without_markers
+from vaultkeeper.note.take_out import between, blank_runs, holders, section_at, take_out, with_emptied
 
 _FEWEST_ENTRIES = 6
 _SAMPLE = 50  # blocks
@@ -89,11 +90,6 @@ def choose(note: NoteToTidy, steps: Sequence[Step], durable: Load) -> list[tuple
     """
     chosen, fits = _choose_below(Grade.CURRENT, note, steps, durable)
     return chosen if fits else _choose_below(Grade.NEAR_RULES, note, steps, durable)[0]
-
-
-def with_rolling(markers: Markers, *names: str) -> Markers:
-    durable, rolling = without_markers(markers, set(map(marker_key, names)))
-    return Markers(durable or (), (*(rolling or ()), *names))
 
 
 def headings(passage: Passage) -> list[str]:
