@@ -1,7 +1,4 @@
-"""Numbers, times and quotes as messages show them.
-
-Commands that are printed for the owner to paste.
-"""
+"""Numbers, times, quotes and commands to paste, as messages show them."""
 
 import re
 import sys
@@ -19,8 +16,13 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def counted(number: int, noun: str) -> str:
-    plural = noun[:-1] + "ies" if noun.endswith(("ry", "py")) else noun + ("es" if noun.endswith("ch") else "s")
-    return f"{number:,} {noun if number == 1 else plural}"
+    if number == 1:
+        return f"1 {noun}"
+    if noun.endswith(("ry", "py")):
+        return f"{number:,} {noun[:-1]}ies"
+    if noun.endswith("ch"):
+        return f"{number:,} {noun}es"
+    return f"{number:,} {noun}s"
 
 
 def span(seconds: float) -> str:
@@ -38,7 +40,9 @@ def period(seconds: float) -> str:
     """A length of time from the config."""
     if seconds >= HOUR:
         return span(seconds)
-    return counted(int(seconds // MINUTE), "minute") if seconds >= MINUTE else counted(round(seconds), "second")
+    if seconds >= MINUTE:
+        return counted(int(seconds // MINUTE), "minute")
+    return counted(round(seconds), "second")
 
 
 def day(time: float) -> str:
@@ -54,7 +58,11 @@ def excerpt(text: str, limit: int = 160) -> str:
     start = text[: limit * 8]
     is_plain = start.replace(" ", "").isalpha() and start.isascii() and len(start) < 40  # as most headings are
     line = printable(" ".join((start if is_plain else masked(start)).split()))
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+    return shortened(line, limit)
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
 def quoted(text: str, limit: int = 60) -> str:
@@ -70,7 +78,9 @@ def quoted_passage(text: str, limit: int = 60) -> str:
 def listed(names: Sequence[str], most: int = 5) -> str:
     if len(names) > most:
         names = [*names[:most], f"{len(names) - most:,} more"]
-    return ", ".join(names[:-1]) + " and " + names[-1] if len(names) > 1 else "".join(names)
+    if len(names) < 2:
+        return "".join(names)
+    return ", ".join(names[:-1]) + " and " + names[-1]
 
 
 def capitalised(text: str) -> str:

@@ -5,7 +5,7 @@ import pytest
 from transcript_rows import THEN, append, attachment, turn
 
 from vaultkeeper.features.activity.scan import scan as scan_source
-from vaultkeeper.features.activity.transcripts import transcripts
+from vaultkeeper.features.activity.scan import transcripts
 
 
 def scan(folder, previous=None):

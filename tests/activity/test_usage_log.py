@@ -139,3 +139,21 @@ def test_a_first_row_that_is_still_being_written_is_no_trouble(log):
 def test_a_carriage_return_ends_a_row(log):
     log.append(f'{{"ts": {THEN}, "agent": "luna"}}\r{{"ts": {THEN + 9}, "agent": "scout"}}\r')
     assert log.scan(where={"agent": "luna"})[::2] == (THEN, None)
+
+
+@pytest.mark.parametrize("row", [{"time": THEN + 1}, {"ts": "yesterday"}, "luna,hello\n"])
+@pytest.mark.parametrize(("age", "rows"), [(0, 3), (2 * 86400, 1)])
+def test_a_log_that_once_worked_is_trouble_while_its_new_rows_are_unreadable(log, row, age, rows):
+    then = int(datetime.now().timestamp()) - age
+    log.append({"ts": then})
+    assert log.scan()[::2] == (then, None)
+    log.append(*[row] * rows)
+    assert log.scan()[::2] == (then, "no new row of mentions.jsonl is a JSON object with a time in the field `ts`")
+    log.append({"ts": then + 2})
+    assert log.scan()[::2] == (then + 2, None)
+
+
+def test_a_stray_line_or_another_agents_rows_are_no_trouble(log):
+    now = int(datetime.now().timestamp())
+    log.append({"ts": THEN, "to": "luna"}, *[{"ts": now, "to": "scout"}] * 5, "Restarting\n")
+    assert log.scan(where={"to": "luna"})[::2] == (THEN, None)

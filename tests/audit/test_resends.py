@@ -1,8 +1,8 @@
 import pytest
 from transcript_rows import append, attachment, turn
 
+from vaultkeeper.errors import SourceError
 from vaultkeeper.features.audit.resends import Resend, find_resends
-from vaultkeeper.sources.answer import SourceError
 
 CHARTER = '# Luna\n\nYou look after the "calendar" of the household, 매일.\n'
 

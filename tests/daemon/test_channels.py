@@ -9,9 +9,8 @@ import pytest
 from fake_programs import FakeProgram
 from loopback import Reply, serving
 
-from vaultkeeper.daemon.channels import desktop_hint, ping, send_desktop, send_url
-from vaultkeeper.errors import missing_extra
-from vaultkeeper.sources.answer import SourceError
+from vaultkeeper.daemon.delivery import desktop_hint, ping, send_desktop, send_url
+from vaultkeeper.errors import SourceError, missing_extra
 
 AWKWARD = '--help "quoted" $(date) `x` <b>보일러</b> & C:\\new'
 posix = pytest.mark.skipif(os.name != "posix", reason="the stand-ins are scripts")

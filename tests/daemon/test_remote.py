@@ -4,7 +4,7 @@ import pytest
 
 from vaultkeeper.config.settings import Layer
 from vaultkeeper.config.trust import remote_grant
-from vaultkeeper.daemon.probes import RENEW_AFTER, RETRY_AFTER, RemoteAnswers
+from vaultkeeper.daemon.schedule import RENEW_AFTER, RETRY_AFTER, RemoteAnswers
 from vaultkeeper.sources.layers import Reading
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.state import State

@@ -11,7 +11,7 @@ import pytest
 from fake_programs import FakeProgram
 from scratch import run
 
-from vaultkeeper.daemon.service_managers import service_for, service_left_at, services_without_vault
+from vaultkeeper.daemon.service import service_for, service_left_at, services_without_vault
 from vaultkeeper.errors import VaultkeeperError
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="there is no service on Windows")

@@ -210,3 +210,18 @@ def test_an_alert_and_the_log_name_the_section_and_quote_none_of_it(vault, watch
         assert '"Rules" vanished' in told
         assert "Accept the proposal" in told
         assert not re.search("Never|Quillfeather|gull", told)
+
+
+def test_what_a_failing_command_says_stays_out_of_alerts_and_the_log(vault, watch):
+    program = "import sys; sys.exit('bad line \"Decisions\": Mara owes the bank')"
+    with serving() as server:
+        layers = {"tides": {"command": [sys.executable, "-c", program]}}
+        configure(vault, {"urls": [f"json://{server.address}/"]}, layers=layers)
+        watcher = watch()
+        watcher.says("Sent an alert")
+        watcher.stop()
+    [alert] = [request.body.decode() for request in server.requests]
+    assert "exited with status 1" in alert
+    assert "Mara owes" not in alert + watcher.log
+    assert "Mara owes the bank" in vault.read(STATUS)
+    assert "Mara owes the bank" in vault.json("check", code=1)["problems"][0]["message"]

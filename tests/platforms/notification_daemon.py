@@ -14,7 +14,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from scratch import SMALL, Scratch, run, wait_for
 
-from vaultkeeper.daemon.channels import send_desktop
+from vaultkeeper.daemon.delivery import send_desktop
 
 AWKWARD = '--help <b>R&D</b> C:\\new $(date) "기억" 🙂'
 

@@ -17,10 +17,10 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from scratch import wait_for
 
 from vaultkeeper.daemon.alerts import Findings, Told, alert
-from vaultkeeper.daemon.channels import send_url
+from vaultkeeper.daemon.delivery import send_url
+from vaultkeeper.errors import SourceError
 from vaultkeeper.report import Problem
-from vaultkeeper.sources.answer import SourceError
-from vaultkeeper.sources.http import fetch_url
+from vaultkeeper.sources.servers import fetch_url
 
 
 def is_listening(port):

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from vaultkeeper.sources.answer import SourceError
+from vaultkeeper.errors import SourceError
 from vaultkeeper.sources.command import run_command
 
 
@@ -32,7 +32,7 @@ def test_unread_input_much_stderr_and_bad_bytes_are_no_failure(python):
 def test_a_failure_gives_the_status_and_the_last_line_without_secrets(python):
     with pytest.raises(SourceError) as caught:
         python("import sys; sys.exit('first\\nno luck at https://example.org/token')")
-    assert str(caught.value) == "it exited with status 1: no luck at https://example.org"
+    assert str(caught.value) == 'it exited with status 1: "no luck at https://example.org"'
 
 
 @pytest.mark.parametrize(

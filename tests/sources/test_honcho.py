@@ -3,8 +3,8 @@ import json
 import pytest
 from loopback import Reply, serving
 
-from vaultkeeper.sources.answer import SourceError
-from vaultkeeper.sources.honcho import read_honcho
+from vaultkeeper.errors import SourceError
+from vaultkeeper.sources.servers import read_honcho
 
 PEERS = "/v3/workspaces/home/peers"
 KNOWN = {"andy": "## Explicit Observations\n\nLikes tea.", "newcomer": ""}

@@ -10,8 +10,8 @@ from base64 import b64encode
 import pytest
 from loopback import Reply, serving
 
-from vaultkeeper.sources.answer import SourceError
-from vaultkeeper.sources.http import fetch_url
+from vaultkeeper.errors import SourceError
+from vaultkeeper.sources.servers import fetch_url
 
 
 def failure(url, timeout=60, **options):

@@ -1,6 +1,6 @@
 import pytest
 
-from vaultkeeper.sources.answer import SourceError
+from vaultkeeper.errors import SourceError
 from vaultkeeper.sources.secrets import expand, scrub, shown
 
 

@@ -86,8 +86,7 @@ def test(vault: str | None) -> int:
 
     Exits 2 if one fails.
     """
-    from vaultkeeper.daemon.channels import desktop_hint
-    from vaultkeeper.daemon.delivery import try_channels
+    from vaultkeeper.daemon.delivery import desktop_hint, try_channels
     from vaultkeeper.keeper.reporting import DESKTOP
 
     if not (results := try_channels(open_vault(vault))):
@@ -102,20 +101,20 @@ def test(vault: str | None) -> int:
 
 
 def _service(vault: str | None) -> "Service":
-    from vaultkeeper.daemon.service_managers import service_for
+    from vaultkeeper.daemon.service import service_for
 
     return service_for(find_root(vault))
 
 
 def _service_left_at(vault: str | None) -> "Service | None":
-    from vaultkeeper.daemon.service_managers import service_left_at
+    from vaultkeeper.daemon.service import service_left_at
 
     path = vault or os.environ.get("VAULTKEEPER_VAULT")
     return service_left_at(path) if path else None
 
 
 def _list_services_without_vault() -> None:
-    from vaultkeeper.daemon.service_managers import services_without_vault
+    from vaultkeeper.daemon.service import services_without_vault
 
     for each in services_without_vault():
         say(

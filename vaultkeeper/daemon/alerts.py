@@ -53,24 +53,30 @@ def findings_of(place: str, report: Report) -> Findings:
 
 def alert(findings: Findings, told: Told, now: float) -> tuple[Message | None, Told]:
     """What can't wait for the summary, if anything, and what the channel has heard once that arrives."""
-    begun, dismissed, reminded, after = list[Problem](), list[Problem](), list[Problem](), dict[str, Heard]()
+    begun = []
+    dismissed = []
+    reminded = []
+    after = {}
     # A problem that the pass only carried over can't begin.
     known = [each for each in findings.problems if each.id in told.problems or not each.is_unconfirmed]
     for problem in sorted(known, key=lambda each: (not _is_loss(each), each.severity != "error")):
-        last, cuts = told.problems.get(problem.id), _cuts(problem, findings)
+        last = told.problems.get(problem.id)
+        cuts = _cuts(problem, findings)
         heard = Heard(problem.headline, problem.severity, now, 0, problem.code, problem.agent, cuts)
         due = max(last.reminders, sum(now - last.at >= wait for wait in REMINDERS)) if last else 0
         if problem.dismissed:
             if _is_loss(problem):  # an agent can tick a box too
-                dismissed += [] if last and last.dismissed else [problem]
                 after[problem.id] = heard._replace(dismissed=True)
+                if not (last and last.dismissed):
+                    dismissed.append(problem)
         elif not problem.is_unconfirmed and _is_urgent(problem, cuts) and _is_news(heard, last):
             begun.append(problem)
             if last and cuts and last.severity == heard.severity:  # a wider cut does not start the reminders anew
                 heard = heard._replace(at=last.at, reminders=due, cuts=sorted({*last.cuts, *cuts}))
             after[problem.id] = heard
         elif last:
-            reminded += [problem] if due > last.reminders and problem.severity == "error" else []
+            if due > last.reminders and problem.severity == "error":
+                reminded.append(problem)
             after[problem.id] = last._replace(reminders=due)
     lines = [
         *(f"Dismissed: {each.headline}. If that tick was not yours, check the note." for each in dismissed),
@@ -79,10 +85,13 @@ def alert(findings: Findings, told: Told, now: float) -> tuple[Message | None, T
         *(f"Still: {line}" for line in _by_cause(reminded)),
         *_cleared(findings, told),
     ]
-    standing = sum(not each.dismissed for each in known)
-    verdict = counted(standing, "problem") if standing else "a loss was dismissed" if dismissed else "all clear"
-    title = f"{findings.place}: {verdict}"
-    return (Message(title, _fitted(lines)) if lines else None), told._replace(problems=after)
+    told = told._replace(problems=after)
+    if not lines:
+        return None, told
+    verdict = "a loss was dismissed" if dismissed else "all clear"
+    if standing := sum(not each.dismissed for each in known):
+        verdict = counted(standing, "problem")
+    return Message(f"{findings.place}: {verdict}", _fitted(lines)), told
 
 
 def summary(findings: Findings, told: Told, now: float) -> tuple[Message | None, Told]:
@@ -94,10 +103,12 @@ def summary(findings: Findings, told: Told, now: float) -> tuple[Message | None,
     recent = {key for key, heard in told.problems.items() if now - heard.at < REMINDERS[-1] + DAY}
     standing = [each for each in findings.problems if not each.dismissed and each.id not in recent]
     lines = [*_by_cause(sorted(standing, key=lambda each: each.severity != "error"))]
-    if lines and findings.suggestions:
+    told = told._replace(week_start=now)
+    if not lines:
+        return None, told
+    if findings.suggestions:
         lines.append(f"The status note has {counted(findings.suggestions, 'suggestion')} to tick.")
-    message = Message(f"{findings.place}: weekly summary", _fitted(lines)) if lines else None
-    return message, told._replace(week_start=now)
+    return Message(f"{findings.place}: weekly summary", _fitted(lines)), told
 
 
 def switched_off(place: str) -> Message:
@@ -116,7 +127,9 @@ def _is_loss(problem: Problem | Heard) -> bool:
 
 def _cuts(problem: Problem, findings: Findings) -> list[str]:
     """What the agent is not sent. A name stays the same as the cut deepens and as lines shift."""
-    not_sent = findings.not_sent.get(problem.agent, ()) if problem.code == "over_budget" else ()
+    if problem.code != "over_budget":
+        return []
+    not_sent = findings.not_sent.get(problem.agent, ())
     return sorted({f"{each.layer}: {_UNSTEADY.sub('', each.place or each.what)}" for each in not_sent})
 
 
@@ -136,7 +149,9 @@ def _cleared(findings: Findings, told: Told) -> Iterator[str]:
     present = {each.id for each in findings.problems}
     # A loss gets another id when more is lost.
     still_losing = {each.agent for each in findings.problems if _is_loss(each) and not each.dismissed}
-    for heard in (each for key, each in told.problems.items() if key not in present and not each.dismissed):
+    for key, heard in told.problems.items():
+        if key in present or heard.dismissed:
+            continue
         if not _is_loss(heard):
             yield f"Cleared: {heard.headline}."
         elif heard.agent not in still_losing:
@@ -145,18 +160,20 @@ def _cleared(findings: Findings, told: Told) -> Iterator[str]:
 
 def _by_cause(problems: Sequence[Problem]) -> Iterator[str]:
     """One line for the agents that have the same problem."""
-    agents: dict[str, dict[str, None]] = {}
-    for problem in problems:
-        agents.setdefault(problem.title, {}).update({capitalised(problem.agent): None} if problem.agent else {})
-    for title, names in agents.items():
+    for title in dict.fromkeys(problem.title for problem in problems):
+        names = dict.fromkeys(capitalised(each.agent) for each in problems if each.agent and each.title == title)
         yield printable(f"{listed([*names])}: {title}." if names else f"{capitalised(title)}.")
 
 
 def _fitted(lines: Sequence[str]) -> str:
     """As many as fit, and the number of the others. No one line may take the room of all."""
-    kept, room = list[str](), LONGEST_BODY - 50
-    for line in (cut_to_bytes(each, LONGEST_BODY // min(len(lines) + 1, _MOST_IN_FULL + 1)) for each in lines):
-        if (room := room - len(line.encode()) - 1) < 0:
+    kept: list[str] = []
+    room = LONGEST_BODY - 50
+    longest = LONGEST_BODY // (min(len(lines), _MOST_IN_FULL) + 1)
+    for whole in lines:
+        line = cut_to_bytes(whole, longest)
+        room -= len(line.encode()) + 1
+        if room < 0:
             return "\n".join([*kept, f"And {len(lines) - len(kept):,} more: see the status note."])
         kept.append(line)
     return "\n".join(kept)

@@ -1,34 +1,44 @@
-"""Waits until something that has changed is no longer being written.
-
-Cheap looks at all that a pass depends on, besides the notes. A pass is due when one of them has changed.
-
-The latest answers of the layers that are commands or servers. They are renewed between the passes.
-"""
+"""Cheap looks at all that a pass depends on, and the file events that say where to look first."""
 
 import glob
 import math
 import os
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from watchdog import events
+from watchdog.observers import Observer
+
 from vaultkeeper.config.settings import CONFIG_NAMES, Agent, Layer
-from vaultkeeper.config.trust import path_grant, remote_grant
+from vaultkeeper.config.trust import path_grant
 from vaultkeeper.errors import NoteError
-from vaultkeeper.markdown.text import digest, says_nothing
+from vaultkeeper.markdown.text import digest
 from vaultkeeper.report import Activity
 from vaultkeeper.sources.layer_state import is_stale
-from vaultkeeper.sources.layers import Reading, matching_files, read_layers
+from vaultkeeper.sources.layers import Reading, matching_files
 from vaultkeeper.vault.displaced import find_displaced
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.reading import conflict_copies, read_bytes
-from vaultkeeper.wording import MINUTE
+from vaultkeeper.wording import cause
 
 LONGEST_WAIT = 50.0  # for what never rests
 
 Version = tuple[int, int, int, int] | None
+_MOST_FOLLOWED = 30  # of a glob's matches, and of its folders: those that changed last
+_DEAFENING = [events.DirDeletedEvent, events.DirMovedEvent, events.EventsLostEvent]
+# Without opening and closing, which our own reads would cause.
+_WANTED = [
+    *_DEAFENING,
+    events.DirCreatedEvent,
+    events.FileAttribEvent,
+    events.FileCreatedEvent,
+    events.FileDeletedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+]
 
 
 class Probe(NamedTuple):
@@ -42,10 +52,16 @@ class Probe(NamedTuple):
 
 
 class Debouncer:
+    """Waits until something that has changed is no longer being written."""
+
     def __init__(self, probe: Probe, now: float) -> None:
-        """A note starts out as changed."""
-        self.probe, self.value = probe, None if probe.note else probe.read(now)
-        self.pending_since: float | None = now if probe.note else None  # its first change that no pass has taken in
+        self.probe = probe
+        self.value: object = None
+        self.pending_since: float | None = None  # its first change that no pass has taken in
+        if probe.note:
+            self.pending_since = now  # a note starts out as changed
+        else:
+            self.value = probe.read(now)
         self._looked = self._changed = -math.inf
         self._fullest = b""  # the note's longest text since its last change that was no append
         self._bound_from = -math.inf  # when that change, or a probe's first, was seen
@@ -57,23 +73,31 @@ class Debouncer:
 
     def look(self, now: float) -> None:
         if (value := self.probe.read(now)) != self.value:
-            self.value, self._changed = value, now
-            self.pending_since = now if self.pending_since is None else self.pending_since
+            self.value = value
+            self._changed = now
+            if self.pending_since is None:
+                self.pending_since = now
             if self.probe.note:
                 self._look_into(self.probe.note, now)
             else:
                 self._bound_from = self.pending_since
         # The clock may have been set back.
-        self._looked, self._changed, self._bound_from = now, min(self._changed, now), min(self._bound_from, now)
+        self._changed = min(self._changed, now)
+        self._bound_from = min(self._bound_from, now)
+        self._looked = now
 
     def wait(self, now: float, quiet: float) -> float:
         """Seconds until it has been still for that long; 0 for now."""
-        bound = self._bound_from + LONGEST_WAIT if self._is_bounded else math.inf
-        return max(min(self._changed + quiet, bound) - now, 0)
+        still_at = self._changed + quiet
+        if self._is_bounded:
+            still_at = min(still_at, self._bound_from + LONGEST_WAIT)
+        return max(still_at - now, 0)
 
     def take_in(self, written: os.stat_result | None = None) -> None:
         """A pass has dealt with the change. What the pass has `written` itself is no new one."""
-        self.pending_since, self._changed, self._fullest = None, -math.inf, b""
+        self.pending_since = None
+        self._changed = -math.inf
+        self._fullest = b""
         self.value = version(written) or self.value
 
     def _look_into(self, note: Path, now: float) -> None:
@@ -88,7 +112,8 @@ class Debouncer:
         if self._is_bounded:
             self._fullest = content
         elif not self._fullest or not self._fullest.startswith(content):  # half of a save may yet be an append
-            self._fullest, self._bound_from = content, now
+            self._fullest = content
+            self._bound_from = now
 
 
 def version(status: os.stat_result | None) -> Version:
@@ -102,11 +127,72 @@ def status_of(path: Path) -> os.stat_result | None:
         return None  # a pass names the cause
 
 
-_MOST_FOLLOWED = 30  # of a glob's matches, and of its folders: those that changed last
+class Listener:
+    """File events, as hints that it is worth looking now. They can be missed, so nothing depends on them."""
+
+    def __init__(self, wake: Callable[[], None], warn: Callable[[str], None]) -> None:
+        self._wake = wake
+        self._warn = warn
+        self._observer = Observer()
+        self._watched: dict[Path, object] | None = None
+        self._heard: set[Path] = set()  # the observer's thread adds to it
+        self._trouble: str | None = None
+
+    def distrust(self) -> None:
+        """A watch on a folder that was replaced stays alive and hears nothing."""
+        self._watched = None
+
+    def listen(self, folders: Collection[Path]) -> bool:
+        """Whether events are to be had."""
+        watched = dict(map(_nearest_existing, folders))
+        if watched != self._watched:
+            self._watched = watched
+            trouble = self._start(watched)
+            self._heard.update(folders)  # nothing was heard meanwhile
+            if trouble and trouble != self._trouble:
+                self._warn(f"File events are not available ({trouble}), so the files are polled.")
+            self._trouble = trouble
+        return self._trouble is None
+
+    def take_heard(self) -> list[Path]:
+        """The folders in which something has happened since the last call."""
+        return [self._heard.pop() for _ in range(len(self._heard))]
+
+    def _hear(self, folder: Path, event: events.FileSystemEvent) -> None:
+        if type(event) in _DEAFENING:
+            self.distrust()
+        self._heard.add(folder)
+        self._wake()
+
+    def close(self) -> None:
+        if self._observer.is_alive():
+            self._observer.stop()
+            self._observer.join()
+
+    def _start(self, folders: Collection[Path]) -> str | None:
+        self.close()
+        self._observer = Observer()
+        try:
+            self._observer.start()
+            for folder in folders:
+                self._observer.schedule(_Handler(partial(self._hear, folder)), str(folder), event_filter=_WANTED)
+        except FileNotFoundError:
+            self.distrust()  # it went just now; the next call finds its parent
+        except OSError as error:
+            return cause(error)
+        return None
+
+
+class _Handler(events.FileSystemEventHandler):
+    def __init__(self, hear: Callable[[events.FileSystemEvent], None]) -> None:
+        self._hear = hear
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        self._hear(event)
 
 
 def note_probe(path: Path) -> Probe:
-    return _file(path)._replace(waits_for_quiet=True, note=path)
+    return _file(path)._replace(note=path, waits_for_quiet=True)
 
 
 class Followed(NamedTuple):
@@ -126,15 +212,29 @@ def of_vault(vault: Vault) -> Followed:
 
 def of_agent(vault: Vault, agent: Agent, readings: Mapping[Layer, Reading], activity: Activity) -> Followed:
     """`readings` and `activity` are those of the last pass."""
-    notes, paths = _real(vault.root / agent.notes), [agent.notes]
+    notes = _real(vault.root / agent.notes)
+    paths = [agent.notes]
     probes = [Probe(("beside", notes), _Beside(vault.root, notes).read, waits_for_quiet=True)]
-    probes += _activity_probes(vault, agent, activity)
-    for layer, setting in ((layer, layer.path) for layer in agent.other_layers if layer.path):
-        probes.append(Probe(layer, _Matches(vault, setting).read, waits_for_quiet=True))
-        paths.append(path_grant(vault.root, setting, "read").target)
-        if reading := readings.get(layer):
+    for layer in agent.other_layers:
+        if not layer.path:
+            continue
+        probes.append(Probe(layer, _Matches(vault, layer.path).read, waits_for_quiet=True))
+        paths.append(path_grant(vault.root, layer.path, "read").target)
+        reading = readings.get(layer)
+        if reading and reading.path:
             probes.append(Probe(("stale", layer, reading.changed), partial(is_stale, layer, reading.changed)))
-            paths += [reading.path] if reading.path else []
+            paths.append(reading.path)
+    if agent.heartbeat:
+        heartbeat = vault.root / agent.heartbeat
+        probes.append(
+            Probe(("down", heartbeat, agent.down_after), lambda now: now - _changed(heartbeat) > agent.down_after)
+        )
+    if activity.state == "used" and activity.last_used:
+        probes.append(_moment(activity.last_used + agent.idle_after))
+    else:
+        probes.append(_file(vault.state.folder / f"used/{digest(agent.name)}.json"))
+        if source := agent.usage and (agent.usage.jsonl or agent.usage.claude_code):
+            probes.append(_file(vault.root / source)._replace(waits_for_quiet=True))
     return Followed(probes, _folders(vault, paths))
 
 
@@ -145,18 +245,6 @@ def history_version(vault: Vault) -> Version:
 def _folders(vault: Vault, paths: list[str]) -> set[Path]:
     real_paths = (_real(vault.root / path) for path in paths)
     return {path if os.path.isdir(path) else path.parent for path in real_paths}
-
-
-def _activity_probes(vault: Vault, agent: Agent, activity: Activity) -> Iterator[Probe]:
-    if agent.heartbeat:
-        heartbeat = vault.root / agent.heartbeat
-        yield Probe(("down", heartbeat, agent.down_after), partial(_is_older, heartbeat, agent.down_after))
-    if activity.state == "used" and activity.last_used:
-        yield _moment(activity.last_used + agent.idle_after)
-    else:
-        yield _file(vault.state.folder / f"used/{digest(agent.name)}.json")
-        if source := agent.usage and (agent.usage.jsonl or agent.usage.claude_code):
-            yield _file(vault.root / source)._replace(waits_for_quiet=True)
 
 
 def _file(path: Path) -> Probe:
@@ -171,7 +259,8 @@ class _Matches:
     """The files of a layer. A glob is matched anew only when one of its folders has changed."""
 
     def __init__(self, vault: Vault, setting: str) -> None:
-        self._vault, self._setting = vault, setting
+        self._vault = vault
+        self._setting = setting
         self._folders: dict[Path, Version] = {}
         self._count = 0
         self._followed: list[Path] = []
@@ -182,21 +271,23 @@ class _Matches:
         return self._count, {path: _version(path) for path in self._followed}
 
     def _match(self) -> None:
-        root, setting = self._vault.root, PurePosixPath(self._setting)
+        root = self._vault.root
         start = Path(path_grant(root, self._setting, "read").target)
-        patterns = [f"{parent}/" for parent in setting.parents if glob.has_magic(str(parent))]
+        patterns = [f"{parent}/" for parent in PurePosixPath(self._setting).parents if glob.has_magic(str(parent))]
         below = [root / name for each in patterns for name in glob.glob(each, root_dir=root, recursive=True)]
         self._folders = {folder: _version(folder) for folder in (start, *_latest(below))}
         matches = [root / path for path in matching_files(self._vault, self._setting)]
         # A date in the name outranks the last change, so the last names are followed as well.
-        self._count, self._followed = len(matches), [*_latest(matches), *sorted(matches)[-2:]]
+        self._count = len(matches)
+        self._followed = [*_latest(matches), *sorted(matches)[-2:]]
 
 
 class _Beside:
     """Conflict copies of a note, and late text in its displaced files."""
 
     def __init__(self, root: Path, note: Path) -> None:
-        self._root, self._note = root, note
+        self._root = root
+        self._note = note
         self._folder_version: Version = None
         self._copies: list[str] = []
         self._sizes: dict[Path, int] = {}  # of the displaced files, as far as they are accounted for
@@ -204,14 +295,17 @@ class _Beside:
 
     def read(self, _now: float) -> object:
         # A file is displaced by a change in the note's folder, and renamed once its late text is back.
-        current, statuses = _version(folder := self._note.parent), [status_of(path) for path in self._sizes]
-        if current != self._folder_version or None in statuses:
-            self._folder_version, self._copies = current, conflict_copies(self._note.name, _names(folder))
+        folder = self._note.parent
+        current = _version(folder)
+        if current != self._folder_version or not all(map(status_of, self._sizes)):
+            self._folder_version = current
+            self._copies = conflict_copies(self._note.name, _names(folder))
             displaced = find_displaced(self._root, folder, _names)
             self._sizes = {each.path: each.size for each in displaced if each.note == self._note}
-            statuses = [status_of(path) for path in self._sizes]
-        sized = zip(statuses, self._sizes.values(), strict=True)
-        late = [version(status) for status, size in sized if status and status.st_size != size]
+        late = []
+        for path, size in self._sizes.items():
+            if (status := status_of(path)) and status.st_size != size:
+                late.append(version(status))
         # That a pass has put the text back is no change.
         self._late = late or self._late
         return self._copies, self._late
@@ -225,8 +319,7 @@ def _names(folder: Path) -> list[str]:
 
 
 def _latest(paths: list[Path]) -> list[Path]:
-    changed = {path: status.st_mtime if (status := status_of(path)) else 0 for path in paths}
-    return sorted(changed, key=lambda path: (changed[path], path))[-_MOST_FOLLOWED:]
+    return sorted(paths, key=lambda path: (_changed(path), path))[-_MOST_FOLLOWED:]
 
 
 def _real(path: Path) -> Path:
@@ -237,71 +330,14 @@ def _version(path: Path) -> Version:
     return version(status_of(path))
 
 
-def _is_older(path: Path, age: float, now: float) -> bool:
+def _changed(path: Path) -> float:
     status = status_of(path)
-    return status is None or now - status.st_mtime > age
+    return status.st_mtime if status else 0
 
 
-RENEW_AFTER = 5 * MINUTE
-RETRY_AFTER = 30
-
-
-class _Answer(NamedTuple):
-    reading: Reading
-    at: float
-    pause: float  # until it is asked again
-    is_doubted: bool = False  # it has failed once since
-
-
-class RemoteAnswers:
-    def __init__(self) -> None:
-        self._answers: dict[Layer, _Answer] = {}
-
-    def known(self, vault: Vault) -> dict[Layer, Reading]:
-        """Forgets the layers that have left the config or lost their trust."""
-        wanted = _trusted_layers(vault)
-        self._answers = {layer: answer for layer, answer in self._answers.items() if layer in wanted}
-        return {layer: answer.reading for layer, answer in self._answers.items()}
-
-    def adopt(self, vault: Vault, readings: Mapping[Layer, Reading], now: float) -> None:
-        """A pass asks for a layer's first answer itself."""
-        for layer in _trusted_layers(vault) - self._answers.keys():
-            self._answers[layer] = _answer(readings[layer], now)
-
-    def take_due(self, now: float) -> list[Layer]:
-        """None of them is due again until its answer is recorded."""
-        due = [layer for layer, answer in self._answers.items() if abs(now - answer.at) >= answer.pause]
-        self._answers |= {layer: self._answers[layer]._replace(pause=math.inf) for layer in due}
-        return due
-
-    def record(self, readings: Mapping[Layer, Reading], now: float) -> bool:
-        """Whether an answer has changed. One failure is not believed: a laptop wakes before its network does."""
-        has_changed = False
-        for layer in readings.keys() & self._answers.keys():
-            last, reading = self._answers[layer], readings[layer]
-            if _has_failed(reading) and not _has_failed(last.reading) and not last.is_doubted:
-                self._answers[layer] = _Answer(last.reading, now, RETRY_AFTER, is_doubted=True)
-            else:
-                self._answers[layer] = _answer(reading, now)
-                has_changed |= reading != last.reading
-        return has_changed
-
-
-def ask(vault: Vault, layers: Collection[Layer]) -> dict[Layer, Reading]:
-    try:
-        return read_layers(vault, layers)
-    except Exception as error:  # noqa: BLE001 (in a thread, it would leave the old answers standing for ever)
-        return dict.fromkeys(layers, Reading(trouble=f"Asking it failed with {type(error).__name__}. Report this."))
-
-
-def _trusted_layers(vault: Vault) -> set[Layer]:
-    layers = (layer for agent in vault.config.agents for layer in agent.layers)
-    return {layer for layer in layers if not layer.path and vault.trusts(remote_grant(layer))}
-
-
-def _answer(reading: Reading, now: float) -> _Answer:
-    return _Answer(reading, now, RETRY_AFTER if _has_failed(reading) else RENEW_AFTER)
-
-
-def _has_failed(reading: Reading) -> bool:
-    return says_nothing(reading.text or "")
+def _nearest_existing(folder: Path) -> tuple[Path, object]:
+    """With its identity. The parent of a missing folder will tell when that appears."""
+    status = status_of(folder)
+    if status is None and folder != folder.parent:
+        return _nearest_existing(folder.parent)
+    return folder, status and (status.st_dev, status.st_ino)

@@ -1,10 +1,13 @@
-"""Decides when the watcher's next pass is due, which agents it must read, and what is in the middle of a save."""
+"""Decides when the watcher's next pass is due, which agents it must read, and when a server is asked again."""
 
+import math
 import os
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from vaultkeeper.config.settings import Config, Layer
+from vaultkeeper.config.trust import remote_grant
 from vaultkeeper.daemon.probes import (
     Debouncer,
     Followed,
@@ -16,9 +19,10 @@ from vaultkeeper.daemon.probes import (
     version,
 )
 from vaultkeeper.keeper.run import PassResult
-from vaultkeeper.report import Activity, Problem
+from vaultkeeper.markdown.text import says_nothing
+from vaultkeeper.report import Activity, Problem, Report
 from vaultkeeper.snapshot import AgentSnapshot
-from vaultkeeper.sources.layers import Reading
+from vaultkeeper.sources.layers import Reading, read_layers
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.wording import MINUTE
 
@@ -26,6 +30,8 @@ LONGEST_REST = 5 * MINUTE
 REST_AFTER_FAILURE = 15
 ONE_SAVE = 0.5
 RESTLESS_AFTER = 10 * MINUTE
+RENEW_AFTER = 5 * MINUTE
+RETRY_AFTER = 30
 
 
 class Schedule:
@@ -40,28 +46,31 @@ class Schedule:
         self._followed: dict[str | None, Followed] = {}  # by agent
         self._notes: dict[str, Debouncer] = {}
         self._others: dict[Hashable, Debouncer] = {}
-        self._quiet = 0.0
         self._last_pass = self._last_whole_pass = self._rest = 0.0
         self._left: tuple[Config, Version] | None = None  # the config and the history, as our last pass left them
-        self._last_outcome: PassResult | None = None
+        self._last = PassResult(Report(now), {}, {})  # of the last pass that worked
         self._follow(vault, now)  # before the first pass reads the config, so that no edit of it is missed
 
     def hurry(self) -> None:
-        self._rest, self._left = 0, None
+        self._rest = 0  # nothing passes for unchanged once the rest is over
 
     def look(self, now: float) -> bool:
         """Whether a note that was still has changed."""
-        self.last_look, still = now, [note for note in self._notes.values() if not note.is_pending]
+        self.last_look = now
+        still = [note for note in self._notes.values() if not note.is_pending]
         for debouncer in (*self._others.values(), *self._notes.values()):
             debouncer.look(now)
         return any(note.is_pending for note in still)
 
     def look_in(self, folders: Collection[Path], now: float) -> None:
         """Only at the vault's own files, at the agents with a file in these folders, and at what is not yet still."""
-        names = {name for name, each in self._followed.items() if not each.folders.isdisjoint(folders)}
-        notes = (note for name, note in self._notes.items() if name in names)
-        others = (self._others[probe.key] for name in {None, *names} for probe in self._followed[name].probes)
-        for debouncer in {*notes, *others, *self._pending()}:
+        debouncers = set(self._pending())
+        for name, followed in self._followed.items():
+            if name is None or not followed.folders.isdisjoint(folders):
+                debouncers.update(self._others[probe.key] for probe in followed.probes)
+                if name in self._notes:
+                    debouncers.add(self._notes[name])
+        for debouncer in debouncers:
             debouncer.look(now)
 
     def wait(self, now: float) -> float:
@@ -72,12 +81,16 @@ class Schedule:
         return max(min(reasons), *holds, 0)
 
     def begin(self, vault: Vault, now: float) -> None:
-        self._vault, self._last_pass, self._quiet = vault, now, vault.config.quiet
-        paths = {agent.name: vault.root / agent.notes for agent in vault.config.agents}
-        kept = {name: note for name, note in self._notes.items() if paths.get(name) == note.probe.note}
-        self._notes = {name: kept.get(name) or Debouncer(note_probe(path), now) for name, path in paths.items()}
+        self._vault = vault
+        self._last_pass = now
+        earlier = self._notes
+        self._notes = {}
+        for agent in vault.config.agents:
+            path = vault.root / agent.notes
+            note = earlier.get(agent.name)
+            self._notes[agent.name] = note if note and note.probe.note == path else Debouncer(note_probe(path), now)
         self.look(now)  # events can be missed, and nothing may pass for unchanged by that
-        self.busy = {name for name, note in self._notes.items() if note.wait(now, self._quiet)}
+        self.busy = {name for name, note in self._notes.items() if self._settles_in(note, now)}
         self.unchanged = self._unchanged(now)
         for other in self._others.values():
             if other.is_pending and not self._settles_in(other, now):
@@ -93,33 +106,33 @@ class Schedule:
         if (written := _written(self._vault, note.probe.note)) and note.probe.read(now) == version(written):
             note.take_in(written)
         note.look(now)
-        (self.busy.add if note.wait(now, self._quiet) else self.busy.discard)(agent)
+        self.busy.discard(agent)
+        if self._settles_in(note, now):
+            self.busy.add(agent)
         return agent in self.busy
 
     def unsettled_layers(self) -> dict[Layer, Reading]:
         """The earlier readings of the layers that may be half saved."""
-        readings = self._last_outcome.readings if self._last_outcome else {}
         unsettled = {key for key, other in self._others.items() if other.is_pending}
-        return {layer: reading for layer, reading in readings.items() if layer in unsettled}
+        return {layer: reading for layer, reading in self._last.readings.items() if layer in unsettled}
 
     def unchanged_snapshots(self) -> dict[str, AgentSnapshot]:
-        last = self._last_outcome.snapshots if self._last_outcome else {}
-        return {name: snapshot for name, snapshot in last.items() if name in self.unchanged}
+        return {name: snapshot for name, snapshot in self._last.snapshots.items() if name in self.unchanged}
 
     def restless_notes(self, now: float) -> list[Problem]:
         """Notes that are never still are never rotated, which must not go unsaid once they are over budget."""
-        restless = {
-            name
-            for name in self.busy & self._notes.keys()
-            if now - (self._notes[name].pending_since or now) > self._quiet + RESTLESS_AFTER
-        }
-        title = "the notes are over budget and never still"
-        advice = "Something keeps rewriting {}, so it is not rotated. Have it pause or append, or shorten `quiet`."
-        return [
-            Problem("over_budget", "warning", agent.name, "(restless)", title, advice.format(agent.notes.path))
-            for agent in (self._last_outcome.report.agents if self._last_outcome else ())
-            if agent.name in restless and agent.notes.size > agent.notes.budget.size and not agent.paused
-        ]
+        problems = []
+        for agent in self._last.report.agents:
+            if agent.name not in self.busy or agent.paused or agent.notes.size <= agent.notes.budget.size:
+                continue
+            if now - (self._notes[agent.name].pending_since or now) > self._vault.config.quiet + RESTLESS_AFTER:
+                title = "the notes are over budget and never still"
+                advice = (
+                    f"Something keeps rewriting {agent.notes.path}, so it is not rotated. "
+                    "Have it pause or append, or shorten `quiet`."
+                )
+                problems.append(Problem("over_budget", "warning", agent.name, "(restless)", title, advice))
+        return problems
 
     def end(self, vault: Vault, outcome: PassResult | None) -> None:
         """What others changed during the pass still counts as a change; what it wrote itself does not."""
@@ -130,10 +143,11 @@ class Schedule:
         if (written := _written(vault, status_note)) and status_note in self._others:
             self._others[status_note].take_in(written)
         if not outcome or not self._left or self._left[0] != vault.config:
-            self.unchanged, self._last_whole_pass = set(), self._last_pass
+            self.unchanged = set()
+            self._last_whole_pass = self._last_pass
         self._left = outcome and (vault.config, history_version(vault))
         if outcome:
-            self._last_outcome = outcome
+            self._last = outcome
             self._follow(vault, self._last_pass)
 
     def _pending(self) -> list[Debouncer]:
@@ -144,32 +158,101 @@ class Schedule:
 
         A tick changes nothing until it is carried out, and then the pass reads all agents again.
         """
-        vault, agents = self._vault, self._vault.config.agents
+        vault = self._vault
+        agents = vault.config.agents
         if self._left != (vault.config, history_version(vault)) or abs(now - self._last_whole_pass) >= self._rest:
             return set()
         keys = {key for key, other in self._others.items() if other.is_pending}
         keys.discard(vault.root / vault.config.status_note)
         changed = {name for name, each in self._followed.items() if any(probe.key in keys for probe in each.probes)}
         changed |= {name for name, note in self._notes.items() if note.is_pending}
+        if None in changed:
+            return set()
         # The kept files of one agent share its context.
         owners = {agent.owner or agent.name for agent in agents if agent.name in changed}
-        return set() if None in changed else {each.name for each in agents if (each.owner or each.name) not in owners}
+        return {each.name for each in agents if (each.owner or each.name) not in owners}
 
     def _follow(self, vault: Vault, now: float) -> None:
-        last, earlier = self._last_outcome, self._followed
-        readings, activities = (last.readings, {a.name: a.activity for a in last.report.agents}) if last else ({}, {})
+        activities = {agent.name: agent.activity for agent in self._last.report.agents}
+        earlier = self._followed
         self._followed = {None: earlier[None] if self.unchanged else of_vault(vault)}
         for agent in vault.config.agents:
-            known = earlier[agent.name] if agent.name in self.unchanged else None
-            self._followed[agent.name] = known or of_agent(
-                vault, agent, readings, activities.get(agent.name, Activity())
-            )
+            if agent.name in self.unchanged:
+                self._followed[agent.name] = earlier[agent.name]
+            else:
+                activity = activities.get(agent.name, Activity())
+                self._followed[agent.name] = of_agent(vault, agent, self._last.readings, activity)
         probes = (probe for each in self._followed.values() for probe in each.probes)
         self._others = {probe.key: self._others.get(probe.key) or Debouncer(probe, now) for probe in probes}
         self.folders = {folder for each in self._followed.values() for folder in each.folders}
 
     def _settles_in(self, debouncer: Debouncer, now: float) -> float:
-        return debouncer.wait(now, self._quiet if debouncer.probe.waits_for_quiet else 0)
+        return debouncer.wait(now, self._vault.config.quiet if debouncer.probe.waits_for_quiet else 0)
+
+
+class _Answer(NamedTuple):
+    reading: Reading
+    at: float
+    pause: float  # until it is asked again
+    is_doubted: bool = False  # it has failed once since
+
+
+class RemoteAnswers:
+    """The latest answers of the layers that are commands or servers. They are renewed between the passes."""
+
+    def __init__(self) -> None:
+        self._answers: dict[Layer, _Answer] = {}
+
+    def known(self, vault: Vault) -> dict[Layer, Reading]:
+        """Forgets the layers that have left the config or lost their trust."""
+        wanted = _trusted_layers(vault)
+        self._answers = {layer: answer for layer, answer in self._answers.items() if layer in wanted}
+        return {layer: answer.reading for layer, answer in self._answers.items()}
+
+    def adopt(self, vault: Vault, readings: Mapping[Layer, Reading], now: float) -> None:
+        """A pass asks for a layer's first answer itself."""
+        for layer in _trusted_layers(vault) - self._answers.keys():
+            self._answers[layer] = _answer(readings[layer], now)
+
+    def take_due(self, now: float) -> list[Layer]:
+        """None of them is due again until its answer is recorded."""
+        due = [layer for layer, answer in self._answers.items() if abs(now - answer.at) >= answer.pause]
+        for layer in due:
+            self._answers[layer] = self._answers[layer]._replace(pause=math.inf)
+        return due
+
+    def record(self, readings: Mapping[Layer, Reading], now: float) -> bool:
+        """Whether an answer has changed. One failure is not believed: a laptop wakes before its network does."""
+        has_changed = False
+        for layer in readings.keys() & self._answers.keys():
+            last = self._answers[layer]
+            reading = readings[layer]
+            if _has_failed(reading) and not _has_failed(last.reading) and not last.is_doubted:
+                self._answers[layer] = _Answer(last.reading, now, RETRY_AFTER, is_doubted=True)
+            else:
+                self._answers[layer] = _answer(reading, now)
+                has_changed |= reading != last.reading
+        return has_changed
+
+
+def ask_layers(vault: Vault, layers: Collection[Layer]) -> dict[Layer, Reading]:
+    try:
+        return read_layers(vault, layers)
+    except Exception as error:  # noqa: BLE001 (in a thread, it would leave the old answers standing for ever)
+        return dict.fromkeys(layers, Reading(trouble=f"Asking it failed with {type(error).__name__}. Report this."))
+
+
+def _trusted_layers(vault: Vault) -> set[Layer]:
+    layers = (layer for agent in vault.config.agents for layer in agent.layers)
+    return {layer for layer in layers if not layer.path and vault.trusts(remote_grant(layer))}
+
+
+def _answer(reading: Reading, now: float) -> _Answer:
+    return _Answer(reading, now, RETRY_AFTER if _has_failed(reading) else RENEW_AFTER)
+
+
+def _has_failed(reading: Reading) -> bool:
+    return says_nothing(reading.text or "")
 
 
 def _written(vault: Vault, path: Path | None) -> os.stat_result | None:

@@ -1,20 +1,22 @@
-"""What a watcher under launchd and one under systemd have in common."""
+"""Has launchd or systemd keep a vault's watcher running, and finds the services that have lost their vault."""
 
 import os
+import plistlib
 import re
 import sys
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+from xml.parsers.expat import ExpatError
 
-from vaultkeeper.errors import VaultkeeperError
+from vaultkeeper.errors import SourceError, VaultkeeperError
 from vaultkeeper.inbox.status_note import is_watched_here
 from vaultkeeper.markdown.text import digest
-from vaultkeeper.sources.answer import SourceError
 from vaultkeeper.sources.command import Outcome, run_to_end
-from vaultkeeper.sources.secrets import secrets_file
+from vaultkeeper.sources.secrets import config_home, secrets_file
 from vaultkeeper.vault.reading import config_files
 from vaultkeeper.vault.state import State
 from vaultkeeper.wording import cause
@@ -23,6 +25,14 @@ RESTART_SECONDS = 30
 STOP_SECONDS = 30
 _STAYS_UP = 2  # seconds that a watcher must run before it is called started
 _SLOWEST_START = 8
+_NO_SUCH_PROCESS = 3  # this and the next are exit codes of launchctl
+_IN_PROGRESS = 36
+# No login on the desktop, no such service, and the first again as newer systems put it.
+_NOT_LOADED = (112, 113, 125)
+_POLL_SECONDS = 0.2
+_NEEDS_ESCAPE = re.compile("[\x00-\x1f\x7f\udc80-\udcff]")
+_ESCAPED = re.compile(rb"\\x([0-9a-f]{2})|[\\%](.)")
+_NOT_IN_A_PROGRAM = re.compile("[\"'\\\\$\x00-\x1f\x7f]")
 
 
 class ServiceStatus(NamedTuple):
@@ -47,27 +57,18 @@ class Service(ABC):
         self._environment = _carried_variables()
 
     @classmethod
-    def installed_vaults(cls) -> list[Path]:
-        vaults = []
+    def without_vault(cls) -> "list[Service]":
+        services = []
         for path in sorted(cls._folder().glob(f"vaultkeeper-*{cls._suffix}")):
-            try:
-                vaults += [Path(named)] if (named := cls._vault_in(path.read_bytes())) else []
-            except OSError as error:
-                raise _file_error(path, "read", error) from error
-        return vaults
+            with _explaining(path, "read"):
+                named = cls._vault_in(path.read_bytes())
+            if named and not _is_vault(Path(named)):
+                services.append(cls(Path(named)))
+        return [each for each in services if each.path.exists()]
 
     @property
     def path(self) -> Path:
         return self._folder() / f"{self.name}{self._suffix}"
-
-    @property
-    def is_installed(self) -> bool:
-        return os.path.exists(self.path)
-
-    @property
-    def has_lost_its_vault(self) -> bool:
-        is_in_place = Path(os.path.realpath(self.vault)) == self.vault
-        return not (is_in_place and (config_files(self.vault) or os.path.exists(self.vault / "notes.md")))
 
     @staticmethod
     @abstractmethod
@@ -96,12 +97,10 @@ class Service(ABC):
     def install(self, patience: float = _SLOWEST_START) -> str:
         text = self.text
         has_rival = self._is_watched() and not self.status().running
-        try:
+        with _explaining(self.path, "written"):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.path.write_text(text, encoding="utf-8")
             self.path.chmod(0o644)  # launchd refuses a file that others can write.
-        except OSError as error:
-            raise _file_error(self.path, "written", error) from error
         hints = self._start()
         if has_rival:
             return (
@@ -119,16 +118,14 @@ class Service(ABC):
         )
 
     def uninstall(self) -> str:
-        if not self.is_installed:
+        if not os.path.exists(self.path):
             return f"No service is installed for {self.vault}, so there is nothing to remove."
-        try:
+        with _explaining(self.path, "removed"):
             self._remove()
-        except OSError as error:
-            raise _file_error(self.path, "removed", error) from error
         return f"Stopped the watcher for {self.vault} and removed {self.path}."
 
     def status(self) -> ServiceStatus:
-        if not self.is_installed:
+        if not os.path.exists(self.path):
             sentence = f"No service is installed for {self.vault}. Add one with `vaultkeeper service install`."
             return ServiceStatus(False, False, sentence)
         if reason := self._why_not_running():
@@ -161,8 +158,191 @@ class Service(ABC):
             if outcome.status in expected:
                 return outcome
             # The first line is the cause. launchctl's last one advises root, which is wrong for an agent.
-            reason = outcome._replace(stderr=outcome.stderr.strip().partition("\n")[0]).failure.rstrip(".")
+            reason = "it " + outcome.failure(line=0).rstrip(".")
         raise VaultkeeperError(f"`{' '.join(argv)}` failed: {reason}. {self._advice}")
+
+
+class LaunchdAgent(Service):
+    _manager = ("launchctl",)
+    _suffix = ".plist"
+    _advice = "An agent runs only while its user is logged in on the Mac's desktop. Log in there and try again."
+
+    def __init__(self, vault: Path) -> None:
+        super().__init__(vault)
+        self._domain = f"gui/{os.getuid()}"
+        self._target = f"{self._domain}/{self.name}"
+
+    @property
+    def _log(self) -> Path:
+        """Takes what the watcher prints. systemd has its journal for that."""
+        return State(self.vault).folder / "launchd.log"
+
+    @staticmethod
+    def _folder() -> Path:
+        return Path.home() / "Library" / "LaunchAgents"
+
+    @staticmethod
+    def _vault_in(file: bytes) -> str | None:
+        try:
+            return str(plistlib.loads(file)["ProgramArguments"][-1])
+        except (ValueError, LookupError, TypeError, ExpatError):
+            return None
+
+    @property
+    def text(self) -> str:
+        settings = {
+            "Label": self.name,
+            "ProgramArguments": self._command,
+            "EnvironmentVariables": self._environment,
+            "RunAtLoad": True,
+            "KeepAlive": {"SuccessfulExit": False},
+            "ThrottleInterval": RESTART_SECONDS,
+            "ExitTimeOut": STOP_SECONDS,
+            "StandardOutPath": str(self._log),
+            "StandardErrorPath": str(self._log),
+        }
+        try:
+            return plistlib.dumps(settings, sort_keys=False).decode()
+        except ValueError as error:
+            raise VaultkeeperError(
+                "The vault's path, or a folder in PATH, holds a character that launchd can't store. Rename it."
+            ) from error
+
+    def _start(self) -> str:
+        with _explaining(self._log.parent, "made"):
+            State(self.vault).make_folder()
+        self._unload()
+        self._ask("enable", self._target)
+        self._ask("bootstrap", self._domain, str(self.path))
+        return (
+            "It runs while you are logged in. For a vault in Documents or iCloud Drive, macOS must let Python into "
+            "that folder: see docs/background.md."
+        )
+
+    def _remove(self) -> None:
+        self._unload()
+        self.path.unlink()
+
+    def _why_not_running(self) -> str | None:
+        description = self._description()
+        if description is None:
+            return "launchd has not loaded it"
+        if re.search(r"^\s*state = running$", description, re.MULTILINE):
+            return None
+        if status := re.search(r"^\s*last exit code = (\d+)", description, re.MULTILINE):
+            return f"it ended with status {status[1]}. See {self._log}"
+        return f"it has stopped. See {self._log}"
+
+    def _description(self) -> str | None:
+        outcome = self._ask("print", self._target, expected=(0, *_NOT_LOADED))
+        return None if outcome.status else outcome.stdout
+
+    def _unload(self) -> None:
+        if self._description() is None:
+            return
+        self._ask("bootout", self._target, expected=(0, _NO_SUCH_PROCESS, _IN_PROGRESS))
+        # bootout returns before the watcher has ended, and until then bootstrap fails with an I/O error.
+        deadline = time.monotonic() + STOP_SECONDS + 5
+        while self._description() is not None:
+            if time.monotonic() > deadline:
+                raise VaultkeeperError(f"The watcher did not stop. See {self._log}, and try again.")
+            time.sleep(_POLL_SECONDS)
+
+
+class SystemdUnit(Service):
+    _manager = ("systemctl", "--user")
+    _suffix = ".service"
+    _advice = (
+        "Try again from a full login, not through su or sudo. "
+        "Where there is no systemd, start `vaultkeeper watch` some other way: see docs/background.md."
+    )
+
+    @staticmethod
+    def _folder() -> Path:
+        return config_home() / "systemd" / "user"
+
+    @staticmethod
+    def _vault_in(file: bytes) -> str | None:
+        found = re.search(rb'^Description=vaultkeeper for "(.*)"$', file, re.MULTILINE)
+        return os.fsdecode(_ESCAPED.sub(_unescaped, found[1])) if found else None
+
+    @property
+    def text(self) -> str:
+        command = self._command
+        if _NOT_IN_A_PROGRAM.search(command[0]):
+            # systemd takes these characters in an argument, but not in the program's own path.
+            command = ["/bin/sh", "-c", 'exec "$0" "$@"', *command]
+        lines = [
+            "[Unit]",
+            f"Description=vaultkeeper for {_quoted(str(self.vault))}",
+            "# Never give up: the vault may be on a disk that is mounted late.",
+            "StartLimitIntervalSec=0",
+            "",
+            "[Service]",
+            "Type=exec",
+            "ExecStart=" + " ".join(_quoted(word.replace("$", "$$")) for word in command),
+            "# `python -m` would import from the home folder.",
+            "WorkingDirectory=/",
+            *(f"Environment={_quoted(f'{name}={value}')}" for name, value in self._environment.items()),
+            "Restart=on-failure",
+            f"RestartSec={RESTART_SECONDS}",
+            f"TimeoutStopSec={STOP_SECONDS}",
+            "KillMode=mixed",
+            "",
+            "[Install]",
+            "WantedBy=default.target",
+        ]
+        return "\n".join(lines) + "\n"
+
+    def _start(self) -> str:
+        self._ask("daemon-reload")
+        self._ask("enable", self.path.name)
+        # It also fails when the watcher ends at once, and the unit's state says more about that.
+        self._ask("restart", self.path.name, expected=(0, 1))
+        return "To keep it running while you are logged out, run `loginctl enable-linger`."
+
+    def _remove(self) -> None:
+        self._ask("disable", "--now", self.path.name)
+        self.path.unlink()
+        self._ask("daemon-reload")
+
+    def _why_not_running(self) -> str | None:
+        answer = self._ask("show", "--property=ActiveState,SubState,ExecMainStatus", self.path.name).stdout
+        found = dict(re.findall(r"^(\w+)=(.*)$", answer, re.MULTILINE))
+        if found.get("SubState") == "running":
+            return None
+        state = f"{found.get('ActiveState', 'unknown')} ({found.get('SubState', 'unknown')})"
+        if (status := found.get("ExecMainStatus", "0")) != "0":
+            state += f" after it ended with status {status}"
+        return f"it is {state}. See `journalctl --user -u {self.path.name}`"
+
+
+def service_for(vault: Path, *, platform: str = sys.platform) -> Service:
+    return _kind(platform)(vault.resolve())
+
+
+def services_without_vault(*, platform: str = sys.platform) -> list[Service]:
+    """Their vault has moved or was deleted, or its disk is not mounted."""
+    return _kind(platform).without_vault()
+
+
+def service_left_at(path: str, *, platform: str = sys.platform) -> Service | None:
+    """The service of a vault that was there. A link may stand in its place now, so the last name is not resolved."""
+    given = Path(os.path.abspath(os.path.expanduser(path)))
+    spellings = (given, given.parent.resolve() / given.name)
+    return next((each for each in services_without_vault(platform=platform) if each.vault in spellings), None)
+
+
+def _kind(platform: str) -> type[Service]:
+    if platform == "darwin":
+        return LaunchdAgent
+    if platform == "linux":
+        return SystemdUnit
+    starter = "Task Scheduler" if platform == "win32" else "this system's service manager"
+    raise VaultkeeperError(
+        "A service can be installed only on macOS and Linux. "
+        f"Have {starter} start `vaultkeeper watch` instead: see docs/background.md."
+    )
 
 
 def _carried_variables() -> dict[str, str]:
@@ -174,5 +354,24 @@ def _carried_variables() -> dict[str, str]:
     return variables
 
 
-def _file_error(path: Path, action: str, error: OSError) -> VaultkeeperError:
-    return VaultkeeperError(f"{path} could not be {action}: {cause(error)}. Check its folder and try again.")
+def _is_vault(path: Path) -> bool:
+    is_in_place = Path(os.path.realpath(path)) == path
+    return is_in_place and bool(config_files(path) or os.path.exists(path / "notes.md"))
+
+
+@contextmanager
+def _explaining(path: Path, action: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        advice = "Check its folder and try again."
+        raise VaultkeeperError(f"{path} could not be {action}: {cause(error)}. {advice}") from error
+
+
+def _quoted(word: str) -> str:
+    word = word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
+    return '"' + _NEEDS_ESCAPE.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", word) + '"'
+
+
+def _unescaped(found: re.Match[bytes]) -> bytes:
+    return found[2] or bytes([int(found[1], 16)])

@@ -1,14 +1,8 @@
-"""What the watcher says, in its log and on the terminal: changes only.
-
-What the local state says of the running watcher: its lock, its machine's id, and that it has not signed off.
-
-`watch`: the pass, repeated whenever it is due.
-"""
+"""`watch`: the pass, repeated whenever it is due."""
 
 import gc
 import os
 import socket
-import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -18,25 +12,33 @@ from pathlib import Path
 from vaultkeeper.config.settings import Layer
 from vaultkeeper.daemon.alerts import findings_of
 from vaultkeeper.daemon.delivery import Alerter, channels_of
-from vaultkeeper.daemon.events import Listener
-from vaultkeeper.daemon.probes import RemoteAnswers, ask, status_of
-from vaultkeeper.daemon.schedule import Schedule
+from vaultkeeper.daemon.probes import Listener, status_of
+from vaultkeeper.daemon.schedule import RemoteAnswers, Schedule, ask_layers
 from vaultkeeper.daemon.wakeups import Wakeups
 from vaultkeeper.errors import NoteError, VaultkeeperError
 from vaultkeeper.inbox.status_note import WATCHER_LOCK, StatusNote, machine_id
 from vaultkeeper.keeper.log import Line, pass_lines, without_text, write_log
 from vaultkeeper.keeper.run import PassResult, Watching, check_vault, report_failure, run_pass
 from vaultkeeper.report import Problem, Report, Watcher
+from vaultkeeper.sources.command import in_background
 from vaultkeeper.sources.layers import Reading
 from vaultkeeper.vault.folder import ConfigError, Vault, load_config
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.state import BusyError, State
 from vaultkeeper.wording import MINUTE, cause, excerpt, unexpected
 
+_PATIENCE = 1  # `check` takes the lock for an instant, to see whether a watcher has it
+_LOOK_INTERVAL = 5.0
+_POLL_INTERVAL = 0.5
+_TAKE_OVER_TIME = 2 * MINUTE  # for sync to tell the other watcher
+
 
 class Commentary:
+    """What the watcher says, in its log and on the terminal: changes only."""
+
     def __init__(self, state: State, show: Callable[[Line], None]) -> None:
-        self._state, self._show = state, show
+        self._state = state
+        self._show = show
         self._problems: dict[str, Problem] = {}
         self._log_trouble: str | None = None
 
@@ -51,28 +53,29 @@ class Commentary:
                 write_log(self._state, [("WARNING", f"The output is closed ({cause(error)}), but this log goes on.")])
 
     def on_pass(self, report: Report) -> None:
-        before, self._problems = self._problems, {problem.id: problem for problem in report.problems}
+        before = self._problems
+        self._problems = {problem.id: problem for problem in report.problems}
         were_open = {(key, each.severity) for key, each in before.items() if not each.dismissed}
-        begun = [each for each in report.open_problems if (each.id, each.severity) not in were_open]
-        dismissed = [each for each in report.problems if each.dismissed and (each.id, each.severity) in were_open]
-        self.say(
-            *pass_lines(report, begun),
-            *(("INFO", f"Dismissed: {each.headline}.") for each in dismissed),
-            *(("INFO", f"Cleared: {each.headline}.") for key, each in before.items() if key not in self._problems),
-        )
-
-
-_PATIENCE = 1  # `check` takes the lock for an instant, to see whether a watcher has it
+        lines = pass_lines(report, [each for each in report.open_problems if (each.id, each.severity) not in were_open])
+        for problem in report.problems:
+            if problem.dismissed and (problem.id, problem.severity) in were_open:
+                lines.append(("INFO", f"Dismissed: {problem.headline}."))
+        for key, problem in before.items():
+            if key not in self._problems:
+                lines.append(("INFO", f"Cleared: {problem.headline}."))
+        self.say(*lines)
 
 
 class SecondWatcherError(VaultkeeperError):
-    def __init__(self) -> None:
-        super().__init__("A watcher is already running on this vault. Stop that one first.")
+    """Another watcher holds the lock."""
 
 
 class Presence:
+    """What the local state says of the running watcher: its lock, its machine's id, and that it has not signed off."""
+
     def __init__(self, root: Path) -> None:
-        self._root, self._lock_file = root, State(root).folder / f"{WATCHER_LOCK}.lock"
+        self._root = root
+        self._lock_file = State(root).folder / f"{WATCHER_LOCK}.lock"
         self._lock = ExitStack()
         self._inode: int | None = None
         self._machine = ""
@@ -98,7 +101,7 @@ class Presence:
         try:
             self._lock.enter_context(state.lock(WATCHER_LOCK, _PATIENCE))
         except BusyError:
-            raise SecondWatcherError from None
+            raise SecondWatcherError("A watcher is already running on this vault. Stop that one first.") from None
         self._machine = self._machine or machine_id(state)
         state.write("machine", {"id": self._machine})
         state.write("watcher", {"running": True})
@@ -113,21 +116,18 @@ class Presence:
         self._inode = None
 
 
-_LOOK_INTERVAL = 5.0
-_POLL_INTERVAL = 0.5
-_TAKE_OVER_TIME = 2 * MINUTE  # for sync to tell the other watcher
-
-
 class VaultWatcher:
     def __init__(
         self, vault: Vault, wakeups: Wakeups, show: Callable[[Line], None], *, poll: bool, take_over: bool
     ) -> None:
-        self._vault, self._wakeups = vault, wakeups
+        self._vault = vault
+        self._wakeups = wakeups
         self._commentary = Commentary(vault.state, show)
         self._presence = Presence(vault.root)
         self._listener = None if poll else Listener(wakeups.wake, self._warn)
         self._alerter = Alerter(vault.root, lambda lines: wakeups.call_soon(partial(self._commentary.say, *lines)))
-        self._schedule, self._remote = Schedule(vault, time.time()), RemoteAnswers()
+        self._schedule = Schedule(vault, time.time())
+        self._remote = RemoteAnswers()
         self._insists_until = time.time() + _TAKE_OVER_TIME if take_over else 0
         self._keeper_elsewhere: Watcher | None = None
         self._last_good: tuple[Vault, PassResult] | None = None
@@ -166,12 +166,14 @@ class VaultWatcher:
 
     def _look(self) -> float:
         """Where events were heard, and every few seconds everywhere. Gives the seconds until it must look again."""
-        schedule, is_due = self._schedule, not 0 <= time.time() - self._schedule.last_look < _LOOK_INTERVAL
+        schedule = self._schedule
         # Listening comes before looking, or a change between the two would be missed.
-        if not (self._listener and self._listener.listen(schedule.folders, checks_all=is_due)):
+        if not (self._listener and self._listener.listen(schedule.folders)):
             schedule.look(time.time())
             return _POLL_INTERVAL
-        schedule.look_in(self._listener.take_heard(), now := time.time())
+        now = time.time()
+        schedule.look_in(self._listener.take_heard(), now)
+        is_due = not 0 <= now - schedule.last_look < _LOOK_INTERVAL
         if is_due and schedule.look(now):  # a note has changed unheard
             self._listener.distrust()
         return max(schedule.last_look + _LOOK_INTERVAL - now, 0)
@@ -184,13 +186,12 @@ class VaultWatcher:
         except SecondWatcherError:
             raise
         except Exception as error:  # noqa: BLE001 (the watcher must outlive any pass, and the failure is reported)
-            report = self._report_failure(vault, failure := _failure(error), now)
-            known = {problem.id for problem in self._problems} - {failure.id}
-            report.problems = [each._replace(is_unconfirmed=each.id in known) for each in report.problems]
+            report = self._report_failure(vault, _failure(error), now)
             # The trust may be out of reach now.
             self._tell(report, self._last_good[0] if self._last_good else vault, is_kept=False)
         else:
-            self._last_good, self._problems = (vault, outcome), outcome.report.problems
+            self._last_good = vault, outcome
+            self._problems = outcome.report.problems
             self._tell(outcome.report, vault, is_kept=not self._keeper_elsewhere)
         vault.forget_listings()
 
@@ -215,9 +216,12 @@ class VaultWatcher:
 
     def _report_failure(self, vault: Vault, failure: Problem, now: float) -> Report:
         try:
-            return report_failure(vault, failure, now)
+            report = report_failure(vault, failure, now)
         except NoteError:
-            return Report(now, [*self._problems, failure])  # the failure is that the local state can't be used
+            report = Report(now, [*self._problems, failure])  # the failure is that the local state can't be used
+        known = {problem.id for problem in self._problems} - {failure.id}
+        report.problems = [each._replace(is_unconfirmed=each.id in known) for each in report.problems]
+        return report
 
     def _is_busy(self, agent: str) -> bool:
         return self._wakeups.is_stopping or self._schedule.is_busy(agent, time.time())
@@ -238,10 +242,10 @@ class VaultWatcher:
 
     def _renew_remote_answers(self) -> None:
         def renew(vault: Vault, layers: list[Layer]) -> None:
-            self._wakeups.call_soon(partial(self._on_remote_answers, ask(vault, layers)))
+            self._wakeups.call_soon(partial(self._on_remote_answers, ask_layers(vault, layers)))
 
         if due := self._remote.take_due(time.time()):
-            threading.Thread(target=renew, args=(_unread(self._vault), due), daemon=True).start()
+            in_background(renew, _unread(self._vault), due)
 
     def _on_remote_answers(self, readings: Mapping[Layer, Reading]) -> None:
         if self._remote.record(readings, time.time()):
@@ -251,12 +255,14 @@ class VaultWatcher:
         """With the last pass's config and readings, so that it asks no server and finds nothing half saved."""
         if self._last_good is None:
             return
-        vault, now, identity = _unread(self._last_good[0]), time.time(), self._presence.identity(until=None)
+        vault = _unread(self._last_good[0])
+        identity = self._presence.identity(until=None)
         try:
             _require_vault(vault.root)
             named = StatusNote(vault).watcher
-            if named.machine == identity.machine if named else not self._keeper_elsewhere:
-                run_pass(vault, now, watching=Watching(identity, lambda _: True, self._last_good[1].readings))
+            is_ours = named.machine == identity.machine if named else not self._keeper_elsewhere
+            if is_ours:
+                run_pass(vault, time.time(), watching=Watching(identity, lambda _: True, self._last_good[1].readings))
         except NoteError as error:
             self._commentary.say(("ERROR", f"The status note does not say that the watcher has stopped. {error}"))
 

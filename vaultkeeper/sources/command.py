@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from vaultkeeper.sources.answer import MAX_ANSWER_BYTES, SourceError, TimedOutError, TooLargeError
+from vaultkeeper.errors import MAX_ANSWER_BYTES, SourceError, TimedOutError, TooLargeError
 from vaultkeeper.sources.secrets import scrub
-from vaultkeeper.wording import cause
+from vaultkeeper.wording import cause, quoted
 
 _CHUNK = 65_536
 _GRACE_SECONDS = 0.5
@@ -25,19 +25,25 @@ class Outcome(NamedTuple):
     stdout: str
     stderr: str
 
-    @property
-    def failure(self) -> str:
-        """How a program that failed ended, as a clause."""
-        ending = f"was killed by signal {-self.status}" if self.status < 0 else f"exited with status {self.status}"
-        last_line = scrub(self.stderr.strip().rpartition("\n")[2])
-        return f"it {ending}: {last_line}" if last_line else f"it {ending}"
+    def failure(self, line: int = -1, *, quotes: bool = False) -> str:
+        """How a program that failed ended, with one line of its stderr: "exited with status 1: no luck"."""
+        ending = f"exited with status {self.status}"
+        if self.status < 0:
+            ending = f"was killed by signal {-self.status}"
+        said = scrub(self.stderr.strip().split("\n")[line])
+        if not said:
+            return ending
+        if quotes:
+            said = quoted(said.replace('"', "'"), 200)
+        return f"{ending}: {said}"
 
 
 def run_command(argv: Sequence[str], *, cwd: Path, timeout: float, stdin: str = "") -> str:
-    """What the program printed. Raises SourceError unless it succeeded."""
+    """What a program of the owner's printed. Raises SourceError unless it succeeded."""
     outcome = run_to_end(argv, cwd=cwd, timeout=timeout, stdin=stdin)
     if outcome.status:
-        raise SourceError(outcome.failure)
+        # Its error may hold a note's text, and alerts and the log leave out what is quoted.
+        raise SourceError("it " + outcome.failure(quotes=True))
     return outcome.stdout
 
 
@@ -54,9 +60,9 @@ def run_to_end(
     stdout, stderr = bytearray(), bytearray()
     # Threads, because Windows can't wait on several pipes at once.
     pumps = [
-        _in_background(_feed, process.stdin, stdin.encode(errors="replace")),
-        _in_background(_read_capped, process.stdout, stdout, lambda: _kill_group(process)),
-        _in_background(_read_tail, process.stderr, stderr),
+        in_background(_feed, process.stdin, stdin.encode(errors="replace")),
+        in_background(_read_capped, process.stdout, stdout, process),
+        in_background(_read_tail, process.stderr, stderr),
     ]
     try:
         process.wait(timeout)
@@ -90,8 +96,9 @@ def _start(argv: Sequence[str], cwd: Path | None, extra_env: Mapping[str, str]) 
     except OSError as error:
         if cwd is not None and not os.path.isdir(cwd):
             raise SourceError(f"its working folder {cwd} is missing") from None
-        problem = "was not found" if isinstance(error, FileNotFoundError) else f"could not start ({cause(error)})"
-        raise SourceError(f"the program {scrub(argv[0])} {problem}") from None
+        if isinstance(error, FileNotFoundError):
+            raise SourceError(f"the program {scrub(argv[0])} was not found") from None
+        raise SourceError(f"the program {scrub(argv[0])} could not start ({cause(error)})") from None
     except ValueError:
         raise SourceError("the command holds a character that no program can be given") from None
 
@@ -119,7 +126,7 @@ def _kill_group(process: subprocess.Popen[bytes]) -> None:
         process.wait(_GRACE_SECONDS)
 
 
-def _in_background(work: Callable[..., None], *args: object) -> threading.Thread:
+def in_background(work: Callable[..., None], *args: object) -> threading.Thread:
     thread = threading.Thread(target=work, args=args, daemon=True)
     thread.start()
     return thread
@@ -140,12 +147,12 @@ def _feed(pipe: IO[bytes], data: bytes) -> None:
             unsent = unsent[pipe.write(unsent) :]
 
 
-def _read_capped(pipe: IO[bytes], into: bytearray, on_overflow: Callable[[], None]) -> None:
+def _read_capped(pipe: IO[bytes], into: bytearray, process: subprocess.Popen[bytes]) -> None:
     with pipe:
         while chunk := pipe.read(_CHUNK):
             into += chunk
             if len(into) > MAX_ANSWER_BYTES:
-                on_overflow()
+                _kill_group(process)
                 return
 
 

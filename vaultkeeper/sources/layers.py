@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.config.trust import UntrustedError, remote_grant
-from vaultkeeper.errors import NoteError
+from vaultkeeper.errors import NoteError, SourceError
 from vaultkeeper.markdown.frontmatter import body_start, read_properties
-from vaultkeeper.sources.answer import SourceError
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.reading import MissingError, decode_leniently, is_conflict_copy, nul_fault, read_settled
 from vaultkeeper.wording import DAY, capitalised, cause
@@ -177,11 +176,11 @@ def _ask(vault: Vault, layer: Layer) -> Reading:
 
             text = run_command(layer.command, cwd=vault.root, timeout=layer.timeout)
         elif layer.honcho:
-            from vaultkeeper.sources.honcho import read_honcho
+            from vaultkeeper.sources.servers import read_honcho
 
             text = read_honcho(**layer.honcho._asdict(), timeout=layer.timeout)
         else:
-            from vaultkeeper.sources.http import fetch_url
+            from vaultkeeper.sources.servers import fetch_url
 
             text = fetch_url(layer.url or "", timeout=layer.timeout)
     except SourceError as error:

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from vaultkeeper.sources.answer import SourceError
-from vaultkeeper.wording import cause
+from vaultkeeper.errors import SourceError
+from vaultkeeper.wording import cause, shortened
 
 _HIDDEN = "***"
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
@@ -73,8 +73,8 @@ def scrub(text: str, url_template: str = "") -> str:
         elif len(secret) >= 3:
             # A short one may also be a piece of an innocent word.
             text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", _HIDDEN, text)
-    line = " ".join("".join(char if char.isprintable() else " " for char in text).split())
-    return line if len(line) <= 200 else line[:199] + "…"
+    words = "".join(char if char.isprintable() else " " for char in text).split()
+    return shortened(" ".join(words), 200)
 
 
 def _stored() -> dict[str, str]:

@@ -53,8 +53,7 @@ def _first_read(vault: Vault, agent: str, usage: Usage) -> float:
 
 
 def _scan(vault: Vault, agent: str, usage: Usage) -> tuple[float | None, str | None]:
-    from vaultkeeper.features.activity.scan import scan, usage_log
-    from vaultkeeper.features.activity.transcripts import transcripts
+    from vaultkeeper.features.activity.scan import scan, transcripts, usage_log
 
     name, path = f"usage/{digest(agent)}", vault.locate_source(usage.jsonl or usage.claude_code or "")
     source = usage_log(path, usage.time, usage.where) if usage.jsonl else transcripts(path)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from vaultkeeper.config.loaders import LoadedFile
 from vaultkeeper.config.settings import AUDIT_NOTE, EFFORT_LEVELS, Agent
-from vaultkeeper.errors import NoteError
+from vaultkeeper.errors import NoteError, SourceError
 from vaultkeeper.features.audit.checks import MEMO, AuditOffers, effort_disagreement
 from vaultkeeper.features.audit.resends import find_resends
 from vaultkeeper.features.audit.waste import (
@@ -32,7 +32,6 @@ from vaultkeeper.note.links import short_name
 from vaultkeeper.note.passages import Passage, addresses
 from vaultkeeper.note.repeats import first_copies
 from vaultkeeper.note.take_out import take_out_rules
-from vaultkeeper.sources.answer import SourceError
 from vaultkeeper.sources.layers import read_layers
 from vaultkeeper.sources.loading import loaded_files
 from vaultkeeper.vault.commit import write_own_note

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkeeper.features.activity.scan import lines_forward, parse_row
-from vaultkeeper.features.activity.transcripts import starts_afresh, texts_sent, transcripts_in
+from vaultkeeper.errors import SourceError
+from vaultkeeper.features.activity.scan import lines_forward, parse_row, starts_afresh, texts_sent, transcripts_in
 from vaultkeeper.markdown.text import body
-from vaultkeeper.sources.answer import SourceError
 from vaultkeeper.vault.reading import open_shared
 from vaultkeeper.wording import cause
 

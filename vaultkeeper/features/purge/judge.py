@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from vaultkeeper.config.trust import command_grant
+from vaultkeeper.errors import SourceError
 from vaultkeeper.features.purge.lessons import Lesson, is_under_ruling
 from vaultkeeper.markdown.text import digest
-from vaultkeeper.sources.answer import SourceError
 from vaultkeeper.sources.command import run_command
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.wording import counted, excerpt
