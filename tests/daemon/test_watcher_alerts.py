@@ -220,7 +220,7 @@ def test_what_a_failing_command_says_stays_out_of_alerts_and_the_log(vault, watc
         watcher = watch()
         watcher.says("Sent an alert")
         watcher.stop()
-    [alert] = [request.body.decode() for request in server.requests]
+    [alert] = [request.body for request in server.requests]
     assert "exited with status 1" in alert
     assert "Mara owes" not in alert + watcher.log
     assert "Mara owes the bank" in vault.read(STATUS)
