@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING
 from vaultkeeper.config.settings import Agent, Config
 from vaultkeeper.features.activity.checks import activity_of
 from vaultkeeper.features.damage.tracking import LOSSES, tracking_of
-from vaultkeeper.features.prompt.layers import layer_summary
 from vaultkeeper.features.prompt.not_sent import not_sent
 from vaultkeeper.inbox.dismissals import carry_over
 from vaultkeeper.keeper.features import CHECKS, load_check
@@ -31,8 +30,10 @@ from vaultkeeper.report import (
     Proposal,
     Report,
     SectionSummary,
+    problem_id,
 )
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
+from vaultkeeper.sources.layer_state import layer_summary
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.state import by_name
 from vaultkeeper.wording import unexpected
@@ -46,7 +47,7 @@ def agent_report(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> 
     return AgentReport(
         agent.name,
         notes_summary(snapshot),
-        [layer_summary(snapshot, layer, history, now) for layer in agent.prompt_layers],
+        [layer_summary(agent, layer, snapshot.readings[layer], history, now) for layer in agent.prompt_layers],
         activity_of(agent, snapshot.signs, now) if snapshot.signs else Activity(),
         agent.model,
         agent.effort,
@@ -190,6 +191,10 @@ def _observed(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> tup
         return kept.findings, kept.report
     before = history.copy()
     findings = list(_findings(snapshot, history, now))
+    notes = tracking_of(history).files.get("notes")
+    if notes and notes.losses:  # that they were emptied is said once, as a loss
+        emptied = problem_id("layer", snapshot.agent.name, "notes")
+        findings = [each for each in findings if not isinstance(each, Problem) or each.id != emptied]
     report = agent_report(snapshot, history, now)
     try:
         report = report._replace(not_sent=not_sent(snapshot, history, now))

@@ -13,8 +13,8 @@ from vaultkeeper.features.damage.tracking import (
     track_layers,
     tracking_of,
 )
-from vaultkeeper.features.prompt.layers import instead_of_memory
 from vaultkeeper.language.credentials import masked
+from vaultkeeper.language.failures import holds_no_memory
 from vaultkeeper.markdown.text import says_nothing
 from vaultkeeper.report import Finding, Problem
 from vaultkeeper.snapshot import AgentSnapshot
@@ -52,7 +52,7 @@ def check_losses(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> 
 
 def is_layer_problem(layer: str, file: TrackedFile) -> bool:
     """Whether the loss is reported already, as an empty or missing layer."""
-    return layer != "notes" and bool(says_nothing(file.text) or instead_of_memory(file.text))
+    return layer != "notes" and holds_no_memory(file.text)
 
 
 def _problem(snapshot: AgentSnapshot, subject: str, files: Mapping[str, TrackedFile]) -> Problem:

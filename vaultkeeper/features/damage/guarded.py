@@ -7,17 +7,15 @@ import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.config.trust import UntrustedError
 from vaultkeeper.errors import NoteError
-from vaultkeeper.markdown.text import FilePath, body, digest, encode, padding, split_lines, text_lines
+from vaultkeeper.markdown.text import body, digest, encode, padding, split_lines, text_lines
 from vaultkeeper.note.plan import Change
-from vaultkeeper.sources.layers import searched_files
-from vaultkeeper.vault.folder import Vault
+from vaultkeeper.sources.guarded_files import Guarded, GuardedFile, guarded_files, note_name, topic_files
 from vaultkeeper.vault.history import AgentHistory
 from vaultkeeper.vault.journal import rename_in_journal
 from vaultkeeper.vault.locked import Locked
@@ -40,47 +38,12 @@ _SMALL_EDIT_SIZE = 500
 _ABSENT = [0, 0, 0]
 
 
-class GuardedFile(NamedTuple):
-    copy: str  # its name in the local state
-    is_ours: bool
-    first_name: str  # by which links know it after a rename
-    version: Sequence[int] = ()
-    has_loss: bool = False
-    was_moved: bool = False
-
-
-class _Guarded(NamedTuple):
-    files: Mapping[FilePath, GuardedFile] = {}
-
-
-def guarded_files(history: AgentHistory) -> Mapping[str, GuardedFile]:
-    return history.memo("guarded", _Guarded).files
-
-
-def followed_to(history: AgentHistory, first_name: str) -> str:
-    """The path of our note, if it was renamed or moved; else empty."""
-    for path, file in guarded_files(history).items():
-        if file.was_moved and file.first_name == first_name:
-            return path
-    return ""
-
-
 def forget_losses(history: AgentHistory, paths: Iterable[str]) -> None:
     """With no version, each is copied afresh, which drops the lost text."""
     files = dict(guarded_files(history))
     for path in paths:
         files[path] = files[path]._replace(version=(), has_loss=False)
-    history.keep_memo("guarded", _Guarded(files))
-
-
-def topic_files(vault: Vault, agent: Agent) -> list[str]:
-    """Those beside an index of Claude Code's."""
-    folder = posixpath.dirname(agent.notes)
-    if not agent.is_index or not agent.implied_search:
-        return []
-    kept = {each.notes for each in vault.config.agents}
-    found, _ = searched_files(vault, agent._replace(search=(agent.implied_search,)))
-    return [path for path in found if posixpath.dirname(path) == folder and path not in kept]
+    history.keep_memo("guarded", Guarded(files))
 
 
 class Guard:
@@ -231,11 +194,7 @@ class Guard:
 
     def _keep(self, path: str, file: GuardedFile | None) -> None:
         files = {**guarded_files(self._history), path: file}
-        self._history.keep_memo("guarded", _Guarded({path: each for path, each in files.items() if each}))
-
-
-def note_name(path: str) -> str:
-    return posixpath.basename(path).removesuffix(".md")
+        self._history.keep_memo("guarded", Guarded({path: each for path, each in files.items() if each}))
 
 
 def lines_beyond(text: str, present: str) -> str:

@@ -15,7 +15,6 @@ from vaultkeeper.note.budget import Budget
 from vaultkeeper.wording import DAY
 
 ANSWER_WITHIN = 14 * DAY
-OLD_WORDING = "old wording in "  # starts the title of archived text that is searched, but never sent unasked
 TAKEN_BY_OTHERS = ", removed by another writer"  # ends the title of such text in the archive
 
 Role = Literal["heading", "ruling", "text", "entry", "copy"]

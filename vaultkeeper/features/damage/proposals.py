@@ -6,13 +6,14 @@ from functools import partial
 from vaultkeeper.change.operation import Operation
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.damage.checks import is_layer_problem
-from vaultkeeper.features.damage.guarded import Guard, forget_losses, guarded_files, note_name
+from vaultkeeper.features.damage.guarded import Guard, forget_losses
 from vaultkeeper.features.damage.loss import Gone, TrackedFile
 from vaultkeeper.features.damage.tracking import forget_answered, is_answered, keep_tracking, subject_of, tracking_of
 from vaultkeeper.language.credentials import masked
 from vaultkeeper.markdown.escape import file_name
 from vaultkeeper.report import Finding, Problem, Proposal, problem_id, proposal_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
+from vaultkeeper.sources.guarded_files import note_name
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.wording import counted, listed, quoted
@@ -38,15 +39,6 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
             yield from (_proposal(agent, layer, file, group, problem) for group in _groups(file))
         if lost := snapshot.part(read).get(agent.name):
             yield from _guarded_losses(agent, lost, history, snapshot.ticked)
-
-
-def is_reported(name: str, snapshot: Snapshot, history: History) -> bool:
-    """As lost or renamed. Ask after `check`, which forgets the losses that were answered."""
-    for past in history.agents.values():
-        for file in guarded_files(past).values():
-            if file.first_name == note_name(name) and (file.has_loss or file.was_moved):
-                return True
-    return False
 
 
 def _groups(file: TrackedFile) -> list[list[Gone]]:

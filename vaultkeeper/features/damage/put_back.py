@@ -15,8 +15,8 @@ from vaultkeeper.change.operation import Operation
 from vaultkeeper.change.stale_saves import StaleSaves
 from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.config.trust import UntrustedError
-from vaultkeeper.features.damage.guarded import Guard, forget_losses, lines_beyond, note_name
-from vaultkeeper.features.damage.loss import ANSWER_WITHIN, OLD_WORDING, TAKEN_BY_OTHERS, Gone, TrackedFile, has_lines
+from vaultkeeper.features.damage.guarded import Guard, forget_losses, lines_beyond
+from vaultkeeper.features.damage.loss import ANSWER_WITHIN, TAKEN_BY_OTHERS, Gone, TrackedFile, has_lines
 from vaultkeeper.features.damage.passages import ENTRY_MARK, key_of, read_passages, sent_passages
 from vaultkeeper.features.damage.tracking import (
     forget_answered,
@@ -31,8 +31,10 @@ from vaultkeeper.markdown.escape import own_frontmatter
 from vaultkeeper.markdown.frontmatter import Markers, body_start, marker_edits, marker_key, own_properties, read_markers
 from vaultkeeper.markdown.text import body, ended, line_end, padding, says_nothing, text_lines
 from vaultkeeper.note.archive import source_link
+from vaultkeeper.note.model import OLD_WORDING
 from vaultkeeper.note.plan import Change, Edit, Plan, Transfer, adding, appending, removing
 from vaultkeeper.note.verify import LAST_GOOD_INTRO, wording
+from vaultkeeper.sources.guarded_files import note_name
 from vaultkeeper.sources.layers import Reading
 from vaultkeeper.vault.history import AgentHistory, Event
 from vaultkeeper.vault.locked import Locked

@@ -6,9 +6,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vaultkeeper.features.damage.loss import OLD_WORDING
 from vaultkeeper.markdown.frontmatter import body_start, own_properties
 from vaultkeeper.note.archive import read_batches
+from vaultkeeper.note.model import OLD_WORDING
 from vaultkeeper.note.outline import split_entries
 from vaultkeeper.note.passages import read_excerpt
 from vaultkeeper.note.retired import read_retired

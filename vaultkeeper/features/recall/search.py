@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.config.trust import UntrustedError
 from vaultkeeper.errors import VaultkeeperError
-from vaultkeeper.features.damage.guarded import guarded_files
-from vaultkeeper.features.damage.loss import OLD_WORDING
 from vaultkeeper.features.recall.index import Results, best_matches, search_index
 from vaultkeeper.features.recall.listing import ArchiveListing
 from vaultkeeper.language.search_words import Term, index_words, query_terms, topic_terms
 from vaultkeeper.markdown.layer_tag import in_layer_tag, without_layer_tags
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.archive import source_link
+from vaultkeeper.note.model import OLD_WORDING
+from vaultkeeper.sources.guarded_files import guarded_files
 from vaultkeeper.sources.layers import searched_files
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkeeper.caching import cache_latest
 from vaultkeeper.config.settings import Agent
-from vaultkeeper.features.damage.proposals import is_reported
 from vaultkeeper.markdown.text import body
 from vaultkeeper.note.archive import Archive
 from vaultkeeper.note.budget import CROWDED, Budget, Load, load_of, may_hold_needless, without_entries
 from vaultkeeper.note.links import Pointer, read_pointers
 from vaultkeeper.report import Finding, Proposal, problem_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
+from vaultkeeper.sources.guarded_files import is_reported
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.locked import Locked
@@ -79,7 +79,7 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
                     title = f"the pointer to {name} is out of date after a move"
                     advice = f"{cost} Nothing is lost. In {line}, change the path to {link}."
                     yield each.problem("moved", f"topic {name}", title, advice, link=memory.path)
-                elif not is_reported(name, snapshot, history):
+                elif not is_reported(name, history):
                     title = f"the topic note {name} is missing"
                     advice = f"{cost} Restore it from the trash or a backup, or correct or delete {line}."
                     yield each.problem("durable_lost", f"topic {name}", title, advice, link=memory.path)

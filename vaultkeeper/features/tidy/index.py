@@ -9,7 +9,6 @@ from urllib.parse import quote
 
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import NoteError
-from vaultkeeper.features.damage.guarded import followed_to, guarded_files, note_name, topic_files
 from vaultkeeper.markdown.archive_link import LINK_LINE, unquoted_matches
 from vaultkeeper.markdown.escape import link_target
 from vaultkeeper.markdown.frontmatter import read_properties
@@ -21,6 +20,7 @@ from vaultkeeper.note.put_in import place_key
 from vaultkeeper.note.take_out import between
 from vaultkeeper.report import Finding, Problem, Proposal
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
+from vaultkeeper.sources.guarded_files import followed_to, guarded_files, note_name, topic_files
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.locked import Locked

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from vaultkeeper.features.rotation.selection import movable
 from vaultkeeper.features.tidy.grading import LABEL, Grade, Sections, grade, grade_needless
 from vaultkeeper.language.headings import heading_role, is_calendar, priority
 from vaultkeeper.language.marks import has_open_work
@@ -18,6 +17,7 @@ from vaultkeeper.note.entries import Node, body_drafts, read_tree
 from vaultkeeper.note.links import pointer_words, read_pointers, short_name
 from vaultkeeper.note.model import DATED_HEADINGS, Entry, Log, Outline, Section
 from vaultkeeper.note.moves import with_rolling
+from vaultkeeper.note.order import movable
 from vaultkeeper.note.outline import read_outline
 from vaultkeeper.note.passages import Passage
 from vaultkeeper.note.rulings import rulings_in
