@@ -190,3 +190,36 @@ def test_an_order_outlasts_trivia_but_not_the_profile():
     text = f"{TRIVIA}\n{orders}\n{PROFILE}"
     assert budget_notes(text, len(text) - 30).startswith(f"{orders}\n{PROFILE}")
     assert PROFILE in budget_notes(text, len(orders))
+
+
+MANY_RULES = "".join(f"- Never moor at berth {n} after dark.\n" for n in range(300))
+
+
+@pytest.mark.parametrize("heading", ["Rules", "Decisions", "Harbour"])
+def test_many_rules_do_not_push_out_who_the_agent_is(heading):
+    who = "## Who I am\n\n- Luna, the assistant of a ferry company.\n"
+    kept = budget_notes(f"{TRIVIA}\n## {heading}\n\n{MANY_RULES}\n{who}", 4000)
+    assert who in kept
+    assert "harbour cat" not in kept
+    assert kept.count("Never moor") == kept.count("after dark.\n") > 90
+
+
+def test_an_overview_keeps_its_start_unless_all_the_rules_can_stay():
+    overview = "## Project overview\n\n" + "".join(f"- Part {n} of the booking site is in Go.\n" for n in range(60))
+    text = f"{overview}\n## Rules\n\n{MANY_RULES}"
+    assert "Part 0 " in budget_notes(text, 4000)
+    assert "Part 59 " not in budget_notes(text, 4000)
+    assert MANY_RULES in budget_notes(text, len(MANY_RULES) + 40)
+
+
+def test_a_rule_too_long_for_the_room_goes_whole_where_others_fill_it():
+    kept = budget_notes(f"## Rules\n\n- Never sail {'far ' * 400}unless Mara says so.\n{MANY_RULES}", 1000)
+    assert "Never sail" not in kept
+    assert kept.count("Never moor") > 20
+
+
+def test_rows_of_a_log_stay_under_their_header_and_the_header_never_alone():
+    rows = "".join(f"| 2026-03-{day:02} | The ferry sailed on time. |\n" for day in range(1, 29))
+    for limit in range(40, 700, 23):
+        kept = budget_notes(f"## Session log\n\n| Day | Event |\n|---|---|\n{rows}", limit)
+        assert ("| Day |" in kept) == ("| 2026" in kept)

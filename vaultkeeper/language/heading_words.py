@@ -126,6 +126,19 @@ REFERENCE = Terms(
     ja="構成, 設定, 現在, 現状, 状態, 問題, 重要",
 )
 
+# What the work is, where it stands and how it is run. A prompt keeps the start of such a section.
+INTRODUCTIONS = Terms(
+    en="overview, context, project*, active, current, focus, architecture, stack, commands, basics",
+    de="überblick, übersicht, kontext, projekt*, aktuell*, architektur, befehle",
+    es="contexto, proyecto*, actual, arquitectura, comandos",
+    fr="aperçu, contexte, projet*, actuel*, commandes",
+    pt="visão geral, projeto*, atual, arquitetura",
+    ru="обзор, контекст, проект*, текущ*, архитектур*, команды",
+    ko="개요, 프로젝트, 현재, 기본 정보",
+    zh="概述, 项目, 当前, 架构, 基本信息",
+    ja="概要, プロジェクト, 現在, 基本情報",
+)
+
 # Things to look up. A heading with a date and little but one of these is no entry.
 LOOKED_UP = Terms(
     en="reference, cheat sheet, cheatsheet, glossary, inventory, architecture, configuration, endpoints, commands, "

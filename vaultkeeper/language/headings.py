@@ -152,6 +152,10 @@ def addresses_reader(line: str) -> bool:
     return words.STANDING_OPENERS.start(_plain(line[:_LONGEST_OPENER]))
 
 
+def is_introduction(title: str) -> bool:
+    return _has(title, words.INTRODUCTIONS)
+
+
 def priority(title: str) -> int:
     """From 0 to 4. When durable text must be cut, a section with a higher number is dropped later."""
     return _PRIORITIES.get(heading_role(title), 1)

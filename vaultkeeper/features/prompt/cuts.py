@@ -21,6 +21,8 @@ Extent = Literal[
     "end of entry",
 ]
 
+CUT_LINE = "[Cut to fit.]"
+
 _WORDING: dict[Extent, str] = {
     "layer": "all of it",
     "frontmatter": "the frontmatter",
@@ -78,6 +80,10 @@ def durable(cuts: Iterable[Cut]) -> list[Cut]:
 
 def worded(cuts: Iterable[Cut], most: int = 8) -> str:
     return listed([cut.wording for cut in cuts], most)
+
+
+def cut_line(cuts: Sequence[Cut], most: int = 8) -> str:
+    return f"[Cut to fit: {worded(cuts, most)}.]"
 
 
 def are_not_sent(cuts: Sequence[Cut]) -> str:
