@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from vaultkeeper.cli.common import open_vault, say, vault_argument, warn
+from vaultkeeper.cli import open_vault, say, vault_argument, warn
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.vault.folder import Vault, find_root
 from vaultkeeper.wording import command_line

@@ -10,17 +10,7 @@ from difflib import unified_diff
 
 import click
 
-from vaultkeeper.cli.common import (
-    agent_option,
-    json_option,
-    open_vault,
-    paint,
-    progress,
-    say,
-    say_json,
-    vault_argument,
-    warn,
-)
+from vaultkeeper.cli import agent_option, json_option, open_vault, paint, progress, say, say_json, vault_argument, warn
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.inbox.agents import bar
 from vaultkeeper.keeper.as_json import report_json

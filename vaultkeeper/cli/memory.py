@@ -5,7 +5,7 @@ import time
 
 import click
 
-from vaultkeeper.cli.common import (
+from vaultkeeper.cli import (
     agent_option,
     json_option,
     one_agent_option,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from vaultkeeper.cli.common import (
+from vaultkeeper.cli import (
     agent_option,
     json_option,
     open_vault,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from vaultkeeper.cli.common import json_option, open_vault, progress, say, say_json, vault_argument, warn, warn_of
+from vaultkeeper.cli import json_option, open_vault, progress, say, say_json, vault_argument, warn, warn_of
 from vaultkeeper.cli.keeping import refresh_status
 from vaultkeeper.config.settings import CONFIG_NAMES
 from vaultkeeper.errors import VaultkeeperError
