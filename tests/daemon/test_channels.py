@@ -138,7 +138,7 @@ def test_a_module_in_the_working_folder_is_not_imported(tmp_path, monkeypatch):
 
 
 def test_apprise_stays_out_of_the_sending_process():
-    code = "import sys, vaultkeeper.daemon.channels as c; c.send_url(sys.argv[1], 'a', 'b'); print(*sys.modules)"
+    code = "import sys, vaultkeeper.daemon.delivery as c; c.send_url(sys.argv[1], 'a', 'b'); print(*sys.modules)"
     with serving() as server:
         modules = subprocess.check_output([sys.executable, "-c", code, f"json://{server.address}/"], text=True)
     assert len(server.requests) == 1

@@ -1,10 +1,6 @@
-"""The `vaultkeeper` command. Each command imports what it needs when it runs, since start-up is most of its cost.
+"""The `vaultkeeper` command, and what its commands share. Results go to stdout, and warnings to stderr.
 
-The arguments and options that several commands share.
-
-Results go to stdout and warnings to stderr, in colour only on a terminal.
-
-Opens the vault for a command that renders no report, and so would not show a fault of the local state.
+Each command imports what it needs when it runs, since start-up is most of its cost.
 """
 
 import io
@@ -16,7 +12,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
-from typing import NoReturn, cast
+from typing import TYPE_CHECKING, NoReturn, cast
 
 import click
 
@@ -24,6 +20,9 @@ from vaultkeeper import __version__
 from vaultkeeper.errors import NoteError, VaultkeeperError
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.wording import cause, printable
+
+if TYPE_CHECKING:
+    from vaultkeeper.vault.locked import Locked
 
 # Each task's module and commands.
 _TASKS = {
@@ -48,6 +47,11 @@ Exit codes: 0 done; 1 problems (check, run --strict); 2 wrong call or config; 3 
 Shell completion (bash, or zsh_source for zsh):
   eval "$(_VAULTKEEPER_COMPLETE=bash_source vaultkeeper)"
 """
+vault_argument = click.argument("vault", required=False, type=click.Path(readable=False))
+agent_option = click.option("--agent", metavar="NAME", help="Only this agent.")
+one_agent_option = click.option("--agent", metavar="NAME", help="The agent, if the vault has several.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Answer in JSON.")
+_COLOURS = {"error": "red", "warning": "yellow"}
 
 
 class _Commands(Mapping[str, click.Command]):
@@ -119,22 +123,12 @@ def _explain(error: Exception) -> int:
     return 3 if isinstance(error, NoteError) else 2
 
 
-vault_argument = click.argument("vault", required=False, type=click.Path(readable=False))
-agent_option = click.option("--agent", metavar="NAME", help="Only this agent.")
-one_agent_option = click.option("--agent", metavar="NAME", help="The agent, if the vault has several.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Answer in JSON.")
-
-
-_COLOURS = {"error": "red", "warning": "yellow"}
-_PATIENCE = 1.0
-
-
 def paint(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
     text = printable(text)
     return text if os.environ.get("NO_COLOR") else click.style(text, fg=colour, bold=bold or None, dim=dim or None)
 
 
-def say(text: str = "") -> None:
+def say(text: str) -> None:
     click.echo(printable(text))
 
 
@@ -142,32 +136,29 @@ def warn(text: str, severity: str = "warning") -> None:
     click.echo(f"{paint(severity + ':', _COLOURS.get(severity), bold=True)} {printable(text)}", err=True)
 
 
-def warn_of(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        warn(warning)
+def warn_of(warnings: Iterable[object], severity: str = "warning") -> None:
+    for warning in filter(None, warnings):
+        warn(str(warning), severity)
 
 
 def say_json(answer: Mapping[str, object]) -> None:
     click.echo(json.dumps(answer, indent=2))
 
 
-def say_exactly(text: str) -> None:
-    """For another program: as UTF-8, whatever the locale."""
-    click.echo(text.encode(), nl=False)
-
-
 @contextmanager
-def progress(doing: str) -> Iterator[None]:
+def progress(doing: str = "Working through the notes") -> Iterator[None]:
     """Speaks up once the work has taken a second. On a terminal it counts the seconds, and then clears its line."""
-    done, started, is_terminal = threading.Event(), time.monotonic(), sys.stderr.isatty()
+    done = threading.Event()
 
     def show() -> None:
-        while not done.wait(_PATIENCE):
-            if not is_terminal:
+        seconds = 0
+        while not done.wait(1):
+            if not sys.stderr.isatty():
                 click.echo(f"{doing}…", err=True)
                 return
-            click.echo(f"\r{doing}… {time.monotonic() - started:.0f} s", err=True, nl=False)
-        if is_terminal and time.monotonic() - started > _PATIENCE:
+            seconds += 1
+            click.echo(f"\r{doing}… {seconds} s", err=True, nl=False)
+        if seconds:
             click.echo(f"\r{' ' * (len(doing) + 10)}\r", err=True, nl=False)
 
     thread = threading.Thread(target=show, daemon=True)
@@ -179,8 +170,27 @@ def progress(doing: str) -> Iterator[None]:
         thread.join()
 
 
+def conclude(vault: Vault, done: str, hint: str = "") -> None:
+    """Says and logs what a command has done, which has changed what the status note shows."""
+    from vaultkeeper.keeper.log import without_quotes, write_log
+    from vaultkeeper.keeper.run import check_vault
+
+    say(done + hint)
+    warn_of([write_log(vault.state, [("INFO", without_quotes(done))])])
+    if vault.exists(vault.config.status_note):
+        check_vault(vault, time.time(), publishes=True)
+
+
+@contextmanager
+def changing(vault: Vault, doing: str) -> "Iterator[Locked]":
+    from vaultkeeper.keeper.features import locking
+
+    with progress(doing), locking(vault, time.time()) as locked:
+        yield locked
+
+
 def open_vault(given: str | None, *, fall_back: bool = False) -> Vault:
-    """A damaged file is set aside by whichever command meets it first, so that command must be the one to say so."""
+    """For a command that renders no report: it may be the only one to meet a damaged state file, so it says so."""
     vault = Vault.open(given, fall_back=fall_back)
     click.get_current_context().call_on_close(lambda: warn_of(vault.state.troubles))
     return vault

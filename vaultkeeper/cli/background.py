@@ -86,8 +86,7 @@ def test(vault: str | None) -> int:
 
     Exits 2 if one fails.
     """
-    from vaultkeeper.daemon.delivery import desktop_hint, try_channels
-    from vaultkeeper.keeper.reporting import DESKTOP
+    from vaultkeeper.daemon.delivery import try_channels
 
     if not (results := try_channels(open_vault(vault))):
         raise VaultkeeperError("No channel is set. Set alerts.desktop, alerts.urls or alerts.ping in the config.")
@@ -95,8 +94,7 @@ def test(vault: str | None) -> int:
         if trouble:
             warn(f"The test did not reach {channel.name}: {trouble}.", "error")
         else:
-            hint = desktop_hint() if channel.key == DESKTOP else None
-            say(f"Sent to {channel.name}. {hint}" if hint else f"Sent to {channel.name}.")
+            say(f"Sent to {channel.name}. {channel.hint}".rstrip())
     return 2 if any(trouble for _, trouble in results) else 0
 
 

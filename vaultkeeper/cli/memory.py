@@ -13,7 +13,6 @@ from vaultkeeper.cli import (
     paint,
     progress,
     say,
-    say_exactly,
     say_json,
     vault_argument,
     warn,
@@ -45,7 +44,7 @@ def context(
     if as_json:
         say_json(context_json(gathered))
     else:
-        say_exactly(gathered.text)
+        click.echo(gathered.text.encode(), nl=False)  # for another program: as UTF-8, whatever the locale
     warn_of(gathered.warnings)
     return 0 if gathered.states["notes"] in ("ok", "empty") else 3
 
@@ -115,7 +114,7 @@ def used(vault: str | None, agent: str | None) -> None:
 
     opened = open_vault(vault, fall_back=True)
     record_use(opened, opened.config.one(agent), time.time())
-    warn_of([str(opened.config_error)] if opened.config_error else [])
+    warn_of([opened.config_error])
 
 
 @click.command(epilog='Example: claude --effort "$(vaultkeeper effort --agent luna)"')

@@ -8,6 +8,8 @@ import click
 
 from vaultkeeper.cli import (
     agent_option,
+    changing,
+    conclude,
     json_option,
     open_vault,
     paint,
@@ -15,10 +17,8 @@ from vaultkeeper.cli import (
     say,
     say_json,
     vault_argument,
-    warn,
     warn_of,
 )
-from vaultkeeper.cli.keeping import refresh_status
 from vaultkeeper.config.settings import AUDIT_NOTE, REVIEW_NOTE
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.vault.folder import Vault
@@ -59,11 +59,14 @@ def lessons(vault: str | None, agent: str | None, as_json: bool) -> int:
 
     The tags #fact, #patch and #patch/MODEL win over a guess.
     """
-    from vaultkeeper.features.purge.reading import Coverage, lesson_json, read_lessons
+    from vaultkeeper.features.purge.reading import lesson_json, read_lessons
     from vaultkeeper.vault.history import History
 
     opened = open_vault(vault)
-    history, rows, unread, gaps = History.load(opened.state), [], [], dict[str, Coverage]()
+    history = History.load(opened.state)
+    rows = []
+    unread = []
+    gaps = {}
     for each in opened.config.select(agent):
         with progress(f"Reading the lessons of {capitalised(each.name)}"):
             found = read_lessons(opened, each, history, judged=True)
@@ -91,20 +94,25 @@ def _show_lessons(lessons: Sequence["Lesson"]) -> None:
 
 
 @click.command(epilog="Example: vaultkeeper purge --to claude-opus-6, tick the review, then vaultkeeper purge --apply")
-@click.option("--to", "model", metavar="MODEL", help=f"Write {REVIEW_NOTE} for this new model.")
+@click.option("--to", "model", metavar="MODEL", default="", help=f"Write {REVIEW_NOTE} for this new model.")
 @click.option("--apply", is_flag=True, help="Retire the lessons that are ticked in the review.")
-@click.option("--restore", metavar="LESSON", help="Bring one retired lesson back, by its id or by words in it.")
+@click.option(
+    "--restore", metavar="LESSON", default="", help="Bring one retired lesson back, by its id or by words in it."
+)
 @agent_option
 @vault_argument
-def purge(vault: str | None, agent: str | None, model: str | None, apply: bool, restore: str | None) -> int:
+def purge(vault: str | None, agent: str | None, model: str, apply: bool, restore: str) -> int:
     """Propose, then retire, the patches for an old model."""
-    model, restore = " ".join((model or "").split()), (restore or "").strip()
+    model = " ".join(model.split())
+    restore = restore.strip()
     if sum(map(bool, (model, apply, restore))) != 1:
         raise VaultkeeperError("Give one of --to MODEL, --apply and --restore LESSON.")
     opened = open_vault(vault)
     if model:
         return _propose(opened, agent, model)
-    return _apply(opened, agent) if apply else _restore(opened, agent, restore)
+    if apply:
+        return _apply(opened, agent)
+    return _restore(opened, agent, restore)
 
 
 def _propose(vault: Vault, agent: str | None, model: str) -> int:
@@ -128,28 +136,23 @@ def _propose(vault: Vault, agent: str | None, model: str) -> int:
 
 def _apply(vault: Vault, agent: str | None) -> int:
     from vaultkeeper.features.purge.applying import apply_review
-    from vaultkeeper.keeper.features import locking
 
-    with progress("Retiring the lessons"), locking(vault, time.time()) as locked:
+    with changing(vault, "Retiring the lessons") as locked:
         done = apply_review(locked, agent)
     warn_of(done.warnings)
-    say(done.summary + (" `vaultkeeper undo` takes this back." if done.retired else ""))
-    refresh_status(vault, done.summary)
+    conclude(vault, done.summary, " `vaultkeeper undo` takes this back." if done.retired else "")
     return _exit_code(done.unread)
 
 
 def _restore(vault: Vault, agent: str | None, lesson: str) -> int:
     from vaultkeeper.features.purge.retiring import restore_lesson
-    from vaultkeeper.keeper.features import locking
 
-    with locking(vault, time.time()) as locked:
+    with changing(vault, "Restoring the lesson") as locked:
         done = restore_lesson(locked, vault.config.select(agent), lesson)
-    say(done)
-    refresh_status(vault, done)
+    conclude(vault, done)
     return 0
 
 
 def _exit_code(unread: Sequence[str]) -> int:
-    for message in unread:
-        warn(message, "error")
+    warn_of(unread, "error")
     return 3 if unread else 0

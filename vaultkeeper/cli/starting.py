@@ -8,8 +8,7 @@ from pathlib import Path
 
 import click
 
-from vaultkeeper.cli import json_option, open_vault, progress, say, say_json, vault_argument, warn, warn_of
-from vaultkeeper.cli.keeping import refresh_status
+from vaultkeeper.cli import conclude, json_option, open_vault, progress, say, say_json, vault_argument, warn, warn_of
 from vaultkeeper.config.settings import CONFIG_NAMES
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.vault.folder import Vault, find_root
@@ -33,8 +32,9 @@ def demo(folder: Path | None) -> int:
     # File by file, since an installed copy may be read-only and this one must not be.
     for source in sorted(sample.rglob("*")):
         if source.is_file():
-            (target / source.relative_to(sample)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, target / source.relative_to(sample))
+            copy = target / source.relative_to(sample)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, copy)
     # What an earlier vault at this path left behind would read as lost memory.
     if (remembered := State(target.resolve()).folder).exists():
         shutil.rmtree(remembered)
@@ -47,17 +47,17 @@ def _show_demo(root: Path) -> int:
     from vaultkeeper.keeper.run import accept_proposals, run_pass
 
     say("Luna's notes are twice their budget. `vaultkeeper run` moves her oldest log entries to the archive:")
-    with progress("Working through the notes"):
+    with progress():
         report = run_pass(Vault.open(root), time.time()).report
     show_agents(report)
     show_problems(report)
     say("\nScout's durable text (█) crowds out his log (▒). `vaultkeeper accept suggested` tidies it:")
     done = "\n".join(f"{each.label}." for each in accept_proposals(Vault.open(root), time.time(), "suggested", None))
-    say(done)
-    refresh_status(Vault.open(root), done)
+    conclude(Vault.open(root), done)
     say("\nA ruling stays in the log until you answer, with a tick in Memory status.md or with `accept`:")
-    for proposal in (each for each in report.proposals if each.kind == "keep_ruling"):
-        show_proposal(proposal, names_agent=True)
+    for proposal in report.proposals:
+        if proposal.kind == "keep_ruling":
+            show_proposal(proposal, names_agent=True)
     say(f"\nOpen the vault in Obsidian and read Start here.md, or try:\n  cd {command_line(root)}")
     say('  vaultkeeper recall "oven fan"    # finds an entry that was moved')
     say("  vaultkeeper undo                 # takes the tidy back")

@@ -118,6 +118,7 @@ class Channel(NamedTuple):
     is_trusted: bool = True
     is_ping: bool = False
     address: str = ""  # from which `channel_at` makes it again
+    hint: str = ""  # for a test that seems to have worked
 
     def attempt(self, message: Message) -> str | None:
         """What went wrong, if anything."""
@@ -135,7 +136,7 @@ class Channel(NamedTuple):
 def channel_at(address: str) -> Channel:
     """`address` is an Apprise URL, or DESKTOP."""
     if address == DESKTOP:
-        return Channel(DESKTOP, "the desktop", send_desktop, address=address)
+        return Channel(DESKTOP, "the desktop", send_desktop, address=address, hint=desktop_hint() or "")
     return Channel(channel_key(address), shown(address), partial(send_url, address), address=address)
 
 

@@ -39,7 +39,9 @@ def answer(root: str | None, agent: str | None, event: Mapping[str, Any], now: f
         except VaultkeeperError as error:
             print(printable(f"error: {error}"), file=sys.stderr)
             return hook_output([str(error)], name, _NO_MEMORY)
-    return _prompt(*_open(root, agent), event, now) if name == "UserPromptSubmit" else {}
+    if name == "UserPromptSubmit":
+        return _prompt(*_open(root, agent), event, now)
+    return {}
 
 
 def _prompt(vault: Vault, agent: Agent, event: Mapping[str, Any], now: float) -> dict[str, Any]:
@@ -51,20 +53,23 @@ def _prompt(vault: Vault, agent: Agent, event: Mapping[str, Any], now: float) ->
         record_use(vault, agent, now)
     recalled = recall_for(vault, agent, str(event.get("prompt") or ""), _session(event))
     troubles = [*recalled.troubles, *vault.state.troubles]
-    return hook_output(troubles, "UserPromptSubmit", recalled.text) if recalled.text else hook_output(troubles)
+    return hook_output(troubles, "UserPromptSubmit" if recalled.text else None, recalled.text)
 
 
 def _is_scheduled(event: Mapping[str, Any]) -> bool:
     """The event of a scheduled task is like a person's; only its row in the transcript differs."""
-    prompt_id, transcript = str(event.get("prompt_id") or ""), str(event.get("transcript_path") or "")
+    prompt_id = str(event.get("prompt_id") or "")
+    transcript = str(event.get("transcript_path") or "")
     if not prompt_id or not os.path.isfile(transcript):
         return False
     from vaultkeeper.features.activity.scan import lines_backward, parse_row
 
     with open_shared(transcript) as file:
         end = file.seek(0, os.SEEK_END)
-        lines = (line for line in lines_backward(file, max(end - _RECENT_BYTES, 0), end) if prompt_id.encode() in line)
-        return any(row.get("promptSource") == "system" for row in filter(None, map(parse_row, lines)))
+        for line in lines_backward(file, max(end - _RECENT_BYTES, 0), end):
+            if prompt_id.encode() in line and (parse_row(line) or {}).get("promptSource") == "system":
+                return True
+    return False
 
 
 def _session(event: Mapping[str, Any]) -> str | None:
@@ -89,7 +94,8 @@ def _session_start(vault: Vault, agent: Agent, event: Mapping[str, Any], now: fl
     from vaultkeeper.keeper.conversation_start import problems_at_start
 
     record_hook(vault, agent, now)
-    session, source = _session(event), event.get("source")
+    session = _session(event)
+    source = event.get("source")
     gathered = gather_context(vault, agent, now, session=session, reset=source != "resume", cap=HOOK_CAP)
     if session and source in ("clear", "compact"):
         from vaultkeeper.features.recall.search import forget_recalled
@@ -107,6 +113,7 @@ def hook_output(problems: list[str], event_name: str | None = None, context: str
         output["hookSpecificOutput"] = {"hookEventName": event_name, "additionalContext": context}
     if problems:
         text = printable("vaultkeeper: " + "\n".join(problems))
-        is_short = len(text) <= _LONGEST_MESSAGE
-        output["systemMessage"] = text if is_short else f"{text[:_LONGEST_MESSAGE]}… See `vaultkeeper check`."
+        if len(text) > _LONGEST_MESSAGE:
+            text = f"{text[:_LONGEST_MESSAGE]}… See `vaultkeeper check`."
+        output["systemMessage"] = text
     return output

@@ -59,28 +59,31 @@ def matching_files(vault: Vault, setting: str) -> list[str]:
     elif os.path.isdir(whole.parent) and (folder := posixpath.dirname(setting)):
         setting = posixpath.join(glob.escape(folder), whole.name)
     folder, name = posixpath.split(setting)
-    # iCloud leaves a hidden stub in place of a file that it has evicted.
-    stubs = glob.glob(posixpath.join(folder, f".{name}.icloud"), root_dir=vault.root) if "**" not in setting else []
-    matches = (path.replace(os.sep, "/") for path in glob.glob(setting, root_dir=vault.root, recursive=True) + stubs)
-    found = (_STUB.sub(r"\1", path) for path in matches)
-    found = (path for path in found if not glob.has_magic(name) or not _ABOUT_THE_FOLDER.search(path))
-    notes = (path for path in found if path not in vault.config.own_notes and not is_conflict_copy(path))
-    return [path for path in notes if not os.path.isdir(vault.root / path)]
+    matches = glob.glob(setting, root_dir=vault.root, recursive=True)
+    if "**" not in setting:  # iCloud leaves a hidden stub in place of a file that it has evicted
+        matches += glob.glob(posixpath.join(folder, f".{name}.icloud"), root_dir=vault.root)
+    found = []
+    for match in matches:
+        path = _STUB.sub(r"\1", match.replace(os.sep, "/"))
+        if glob.has_magic(name) and _ABOUT_THE_FOLDER.search(path):
+            continue
+        if path not in vault.config.own_notes and not is_conflict_copy(path) and not os.path.isdir(vault.root / path):
+            found.append(path)
+    return found
 
 
 def searched_files(vault: Vault, agent: Agent) -> tuple[dict[str, str], list[str]]:
     """Each file that is only searched, with the setting that leads to it; and what could not be listed."""
-    found, troubles = dict[str, str](), []
+    found: dict[str, str] = {}
+    troubles = []
     sent = {*vault.config.own_notes, *(layer.path for layer in agent.context_layers)}
     for setting in agent.search:
         try:
             _refuse_unlistable(vault, setting)
             is_folder = os.path.isdir(vault.root / setting)
             matches = matching_files(vault, f"{glob.escape(setting)}/**/*.md" if is_folder else setting)
-        except UntrustedError as error:
-            troubles.append(str(error))
-        except OSError as error:
-            troubles.append(f"{setting} can't be read ({cause(error)}). Check its permissions.")
+        except (UntrustedError, OSError) as error:
+            troubles.append(_trouble(setting, error))
         else:
             paths = [path for path in map(posixpath.normpath, matches) if vault.exists(path)]
             found |= {path: setting for path in sorted(paths) if path not in sent and not vault.is_archived(path)}
@@ -98,18 +101,21 @@ def _read_files(vault: Vault, layer: Layer) -> Reading:
         is_dated = layer.every is not None or len(paths) > 1
         candidates = _likely_newest(vault, paths) if len(paths) > 1 else paths
         readings = [_read_file(vault, path, layer, is_dated=is_dated) for path in candidates]
-    except UntrustedError as error:
-        return Reading(trouble=str(error))
-    except OSError as error:
-        return Reading(trouble=f"{setting} can't be read ({cause(error)}). Check its permissions.")
+    except (UntrustedError, OSError) as error:
+        return Reading(trouble=_trouble(setting, error))
     newest = max(readings, key=lambda reading: (reading.changed or 0, reading.path or ""), default=Reading())
-    return newest._replace(passed_over=_written_later(vault, paths, newest.path)) if len(paths) > 1 else newest
+    if len(paths) > 1 and newest.path:
+        # An old file that was corrected within the last day looks like a new one, so it is named and not sent.
+        changed, path = max((_changed(vault, path), path) for path in paths)
+        if changed > max(_changed(vault, newest.path) + _ONE_SYNC, time.time() - DAY):
+            return newest._replace(passed_over=path)
+    return newest
 
 
-def _written_later(vault: Vault, paths: list[str], chosen: str | None) -> str | None:
-    """Within the last day. An old file that was corrected looks the same, so it is named and not sent."""
-    changed, path = max((_changed(vault, path), path) for path in paths)
-    return path if chosen and changed > max(_changed(vault, chosen) + _ONE_SYNC, time.time() - DAY) else None
+def _trouble(setting: str, error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{setting} can't be read ({cause(error)}). Check its permissions."
+    return str(error)
 
 
 def _refuse_unlistable(vault: Vault, setting: str) -> None:
@@ -132,15 +138,16 @@ def _likely_newest(vault: Vault, paths: list[str]) -> list[str]:
 
 
 def _read_file(vault: Vault, path: str, layer: Layer, *, is_dated: bool) -> Reading:
-    real, changed = vault.locate_source(path, layer.path), _changed(vault, path)
+    real = vault.locate_source(path, layer.path)
+    changed = _changed(vault, path)
     try:
         text = decode_leniently(read_settled(real, path))
     except MissingError:
         return Reading()
     except NoteError as error:
         return Reading(None, path, changed, str(error))
-    day = _stated_date(path, text) if is_dated else None
-    changed = _as_of(day, changed) if day else changed
+    if is_dated and (day := _stated_date(path, text)):
+        changed = _as_of(day, changed)
     # A pass reports a NUL in the notes when it refuses them, and the agent is better off with them than without.
     if layer.name != "notes" and (fault := nul_fault(text, path)):
         return Reading(None, path, changed, fault)

@@ -2,7 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vaultkeeper.config.settings import Agent
@@ -22,15 +23,21 @@ def loaded_files(vault: Vault, agent: Agent, notes: str | None = None) -> "list[
         return []
     from vaultkeeper.config.loaders import MemoryFile, load
 
-    known, paths = {agent.notes: notes}, _paths(vault, agent, loader)
+    known = {agent.notes: notes}
+    paths = _paths(vault, agent, loader)
     files = load(loader, (MemoryFile(path, *_read(vault, path, loader, known.get(path))) for path in paths))
-    return [*files[:-1], files[-1]._replace(limit=Budget(0, agent.unit))] if read_instead(agent, files) else files
+    if read_instead(agent, files):
+        files[-1] = files[-1]._replace(limit=Budget(0, agent.unit))
+    return files
 
 
 def read_instead(agent: Agent, files: "Sequence[LoadedFile]") -> str | None:
     """The file that takes the place of the notes, where a loader reads only one from each folder."""
-    beside = (file.path for file in files[:-1] if posixpath.dirname(file.path) == posixpath.dirname(agent.notes))
-    return next(beside, None) if agent.runtime and agent.runtime.reads_above else None
+    if agent.runtime and agent.runtime.reads_above:
+        for file in files[:-1]:
+            if posixpath.dirname(file.path) == posixpath.dirname(agent.notes):
+                return file.path
+    return None
 
 
 def with_room(vault: Vault, agent: Agent) -> Agent:
@@ -40,7 +47,9 @@ def with_room(vault: Vault, agent: Agent) -> Agent:
     files = loaded_files(vault, agent, "")
     [own] = (file for file in files if file.path == agent.notes)
     # Notes that are passed over would not arrive however short they were.
-    return agent._replace(room=max(own.limit.size, 1)) if own.limit and not read_instead(agent, files) else agent
+    if own.limit and not read_instead(agent, files):
+        return agent._replace(room=max(own.limit.size, 1))
+    return agent
 
 
 def are_notes_awaited(vault: Vault, agent: Agent, history: AgentHistory) -> bool:
@@ -55,27 +64,40 @@ def _paths(vault: Vault, agent: Agent, loader: "Loader") -> list[str]:
     folder, name = posixpath.split(agent.notes)
     place = next((each for each in loader.reads if each.casefold() == name.casefold()), None)
     if loader.reads and (place or not agent.owner):
-        beside = (agent.notes if e == (place or loader.reads[-1]) else posixpath.join(folder, e) for e in loader.reads)
-        return [path for path in beside if path == agent.notes or vault.exists(path)]
-    names = loader.reads_above
-    preferred = (posixpath.join(folder, each) for each in names[: names.index(name) if name in names else 0])
-    return [*reversed([*_above(vault, folder, names)]), *[*filter(vault.exists, preferred)][:1], agent.notes]
+        paths = []
+        for each in loader.reads:
+            if each == (place or loader.reads[-1]):
+                paths.append(agent.notes)
+            else:
+                paths += _first_present(vault, folder, [each])
+        return paths
+    if not loader.reads_above:
+        return [agent.notes]
+    paths = []
+    for steps in range(_depth_in_repository(vault.root / folder), 0, -1):
+        paths += _first_present(vault, posixpath.join(folder, "../" * steps), loader.reads_above)
+    if name in loader.reads_above:
+        paths += _first_present(vault, folder, loader.reads_above[: loader.reads_above.index(name)])
+    return [*paths, agent.notes]
 
 
-def _above(vault: Vault, folder: str, names: tuple[str, ...]) -> Iterator[str]:
-    """Up to the git root, the nearest first. Outside a repository there are none."""
-    start = vault.root / folder
-    for depth, each in enumerate((start, *start.parents) if names else ()):
+def _first_present(vault: Vault, folder: str, names: Sequence[str]) -> list[str]:
+    paths = [posixpath.normpath(posixpath.join(folder, name)) for name in names]
+    return list(filter(vault.exists, paths))[:1]
+
+
+def _depth_in_repository(folder: Path) -> int:
+    """How far it is below the git root; 0 outside a repository."""
+    for depth, each in enumerate((folder, *folder.parents)):
         if os.path.lexists(each / ".git"):
-            for steps in range(1, depth + 1):
-                paths = (posixpath.normpath(posixpath.join(folder, *[".."] * steps, name)) for name in names)
-                yield from [*filter(vault.exists, paths)][:1]
-            return
+            return depth
+    return 0
 
 
 def _read(vault: Vault, path: str, loader: "Loader", text: str | None) -> tuple[str, int]:
     try:
-        text = decode_leniently(read_bytes(vault.locate_source(path), path)) if text is None else text
+        if text is None:
+            text = decode_leniently(read_bytes(vault.locate_source(path), path))
     except NoteError:
         # It takes its share of the total all the same, and is named if it is cut. Its bytes are an upper bound.
         return "", os.path.getsize(vault.root / path) if os.path.isfile(vault.root / path) else 0

@@ -1,7 +1,4 @@
-"""Alive is not used.
-
-Offers to pause an agent that is idle, down or gone, or to expect only rare use of an idle one.
-"""
+"""Alive is not used: reports an agent that is idle or down, and offers to pause it or to expect only rare use."""
 
 import math
 from collections.abc import Iterator
@@ -13,16 +10,22 @@ from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.wording import DAY, HOUR, capitalised, day, period, span
 
+_MONTH = 30 * DAY
+_FEWEST_MONTHS = 3
+
 
 def check_activity(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
-    agent, signs = snapshot.agent, snapshot.signs
+    agent = snapshot.agent
+    signs = snapshot.signs
     if signs is None or agent.paused:
         return
     state = activity_of(agent, signs, now).state
     if state == "down":
-        silence = now - (signs.last_beat or 0)
-        age = span(silence) if silence >= HOUR else f"over {period(agent.down_after)}"
-        beat = f"was last touched {age} ago" if signs.last_beat else "does not exist"
+        beat = "does not exist"
+        if signs.last_beat:
+            silence = now - signs.last_beat
+            age = span(silence) if silence >= HOUR else f"over {period(agent.down_after)}"
+            beat = f"was last touched {age} ago"
         advice = f"Its heartbeat {agent.heartbeat} {beat}. Start its daemon, or set `paused: true`."
         yield snapshot.problem("down", "", "the agent is down", advice)
     elif state == "idle":
@@ -43,20 +46,23 @@ def activity_of(agent: Agent, signs: Signs, now: float) -> Activity:
 
 
 def _idleness(signs: Signs, now: float) -> tuple[str, str]:
-    since = signs.last_used or signs.unused_since or now
-    alive = "alive, but " if signs.last_beat else ""
-    length = ("" if signs.last_used else "at least ") + span(now - since)
-    title = f"{alive}nobody has spoken to it for {length}"
-    evidence = "The last use was on" if signs.last_used else "Its `usage` has shown no use since it was first read on"
-    return title, f"{evidence} {day(since)}. If that is as it should be, pause it or raise its `idle_after`."
-
-
-_MONTH = 30 * DAY
-_FEWEST_MONTHS = 3
+    if signs.last_used:
+        length = span(now - signs.last_used)
+        evidence = f"The last use was on {day(signs.last_used)}"
+    else:
+        since = signs.unused_since or now
+        length = f"at least {span(now - since)}"
+        evidence = f"Its `usage` has shown no use since it was first read on {day(since)}"
+    title = f"nobody has spoken to it for {length}"
+    if signs.last_beat:
+        title = f"alive, but {title}"
+    return title, f"{evidence}. If that is as it should be, pause it or raise its `idle_after`."
 
 
 def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Proposal]:
-    for each in (each for each in snapshot.agents if not each.agent.paused and not each.agent.owner):
+    for each in snapshot.agents:
+        if each.agent.paused or each.agent.owner:
+            continue
         state = activity_of(each.agent, each.signs, now).state if each.signs else "unknown"
         if state == "idle":
             yield _rarely_used(each, now)
@@ -74,10 +80,12 @@ def _pause(agent: Agent, problem: str) -> Proposal:
 
 def _rarely_used(snapshot: AgentSnapshot, now: float) -> Proposal:
     assert snapshot.signs
-    agent, name = snapshot.agent, capitalised(snapshot.agent.name)
+    agent = snapshot.agent
+    name = capitalised(snapshot.agent.name)
     silence = now - (snapshot.signs.last_used or snapshot.signs.unused_since or now)
     days = 30 * max(_FEWEST_MONTHS, math.ceil(2 * silence / _MONTH))
-    label, done = f"{name} is rarely used: warn only after {days} days.", f"Set {name} to be idle after {days} days"
+    label = f"{name} is rarely used: warn only after {days} days."
+    done = f"Set {name} to be idle after {days} days"
     proposal = _setting("rarely_used", agent, label, done, "idle_after", f"{days}d")
     return proposal._replace(remedies=problem_id("idle", agent.name, ""))
 

@@ -23,14 +23,19 @@ def record_use(vault: Vault, agent: Agent, now: float) -> None:
 
 
 def gather_signs(vault: Vault, agent: Agent) -> Signs:
-    times = [vault.state.read(f"used/{digest(agent.name)}").get("at")]
-    last_beat, unused_since, troubles = None, None, []
+    last_used = vault.state.read(f"used/{digest(agent.name)}").get("at")
+    last_beat = None
+    unused_since = None
+    troubles = []
     try:
         if agent.usage:
-            last_used, trouble = _scan(vault, agent.name, agent.usage)
-            times.append(last_used)
-            troubles += [trouble] if trouble else []
-            unused_since = None if last_used or trouble else _first_read(vault, agent.name, agent.usage)
+            found, trouble = _scan(vault, agent.name, agent.usage)
+            if trouble:
+                troubles.append(trouble)
+            if found:
+                last_used = max(found, last_used or 0)
+            elif not trouble:
+                unused_since = _first_read(vault, agent.name, agent.usage)
     except UntrustedError:
         troubles.append("its source is outside the vault and not trusted")
     try:
@@ -42,11 +47,12 @@ def gather_signs(vault: Vault, agent: Agent) -> Signs:
         troubles.append("its heartbeat is outside the vault and not trusted")
     except OSError as error:
         troubles.append(f"the heartbeat {agent.heartbeat} can't be read ({cause(error)})")
-    return Signs(max(filter(None, times), default=None), last_beat, tuple(troubles), unused_since)
+    return Signs(last_used, last_beat, tuple(troubles), unused_since)
 
 
 def _first_read(vault: Vault, agent: str, usage: Usage) -> float:
-    name, source = f"unused/{digest(agent)}", digest(repr(usage))
+    name = f"unused/{digest(agent)}"
+    source = digest(repr(usage))
     since = float(vault.state.read(name).get(source) or time.time())
     vault.state.try_write(name, {source: since})
     return since
@@ -55,7 +61,8 @@ def _first_read(vault: Vault, agent: str, usage: Usage) -> float:
 def _scan(vault: Vault, agent: str, usage: Usage) -> tuple[float | None, str | None]:
     from vaultkeeper.features.activity.scan import scan, transcripts, usage_log
 
-    name, path = f"usage/{digest(agent)}", vault.locate_source(usage.jsonl or usage.claude_code or "")
+    name = f"usage/{digest(agent)}"
+    path = vault.locate_source(usage.jsonl or usage.claude_code or "")
     source = usage_log(path, usage.time, usage.where) if usage.jsonl else transcripts(path)
     last_used, cursor, trouble = scan(source, vault.state.read(name))
     vault.state.try_write(name, cursor)

@@ -1,7 +1,4 @@
-"""Finds folders that look like those of the agents beside them. It lists only their parents, never the whole vault.
-
-Offers to keep a new folder that looks like the agents beside it.
-"""
+"""Offers to keep a new folder that looks like the agents beside it. It lists their parents, never the whole vault."""
 
 import os
 import re
@@ -50,9 +47,11 @@ class NewAgent(NamedTuple):
         settings = {"notes": self.notes, **{key: e for key, e in written.items() if key in _SHARED_SETTINGS and e}}
         if (charter := self.counterpart(self.like.charter)) and vault.exists(charter):
             settings["charter"] = charter
-        tables, layers = written.get("layers"), {}
+        tables = written.get("layers")
+        layers = {}
         for layer in self.like.layers:
-            table, path = tables.get(layer.name) if isinstance(tables, dict) else None, self.counterpart(layer.path)
+            table = isinstance(tables, dict) and tables.get(layer.name)
+            path = self.counterpart(layer.path)
             if table and path and vault.exists(start_of(vault.root, path)):
                 given = table if isinstance(table, dict) else {}
                 layers[layer.name] = {**{key: value for key, value in given.items() if value}, "path": path}
@@ -89,10 +88,14 @@ def _home(agent: Agent) -> PurePosixPath | None:
 
 def _folders_in(vault: Vault, parent: PurePosixPath) -> Iterator[PurePosixPath]:
     real = vault.root / parent
-    for name in vault.listing(real) if os.path.realpath(real) == str(real) else ():
+    if os.path.realpath(real) != str(real):
+        return
+    for name in vault.listing(real):
         is_ours = vault.is_archived(f"{parent / name}/")
-        if name.isprintable() and not _NO_AGENT.search(name) and not is_ours and os.path.isdir(real / name):
-            yield from [] if os.path.islink(real / name) else [parent / name]
+        if not name.isprintable() or _NO_AGENT.search(name) or is_ours:
+            continue
+        if os.path.isdir(real / name) and not os.path.islink(real / name):
+            yield parent / name
 
 
 def _is_likely(vault: Vault, fitting: list[NewAgent]) -> bool:

@@ -1,7 +1,4 @@
-"""Finds the agents of a vault, and tells them from a person's own notes.
-
-The commented config that `init` writes.
-"""
+"""Finds the agents of a vault, tells them from a person's own notes, and drafts the config that `init` writes."""
 
 import glob
 import os
@@ -42,6 +39,21 @@ _AGENT_TEXT = re.compile(
     r"(?:durable|rolling)_sections:|^#+ .*(?:standing (?:pref|rul|order|instr)|i should hono|\bmy (?:owner|human)\b)",
     re.IGNORECASE | re.MULTILINE,
 )
+_HEAD = """\
+# Paths are relative to this folder. `vaultkeeper run --dry-run` shows what a pass would change.
+version: 1
+
+alerts:                # sent by `vaultkeeper watch`; a URL needs `vaultkeeper trust`
+  desktop: true
+  # urls: ["ntfy://${NTFY_TOPIC}"]
+
+agents:
+"""
+_EXAMPLES = (
+    '#   digest: {path: "Digests/*.md", every: 7d}   # a problem if it is empty or stale',
+    "# usage: {jsonl: logs/messages.jsonl, time: ts}   # shows when a person last spoke to it",
+    "# heartbeat: logs/heartbeat                       # a file that its daemon touches",
+)
 
 
 def discover(root: Path, on_error: Callable[[OSError], None]) -> list[Found]:
@@ -53,7 +65,8 @@ def discover(root: Path, on_error: Callable[[OSError], None]) -> list[Found]:
     homes = {PurePosixPath(charter).parent for each in found if (charter := each.settings.get("charter"))}
     for each in _without_repeats(tree, instructions, [each for each in found if each.evidence == Evidence.AGENT]):
         # Beside another agent's charter, it is that charter for a second tool.
-        each.evidence = min(each.evidence, Evidence.LIKELY) if each.notes.parent in homes else each.evidence
+        if each.notes.parent in homes:
+            each.evidence = min(each.evidence, Evidence.LIKELY)
         found.append(each)
     _adopt(tree, found)
     found.sort(key=lambda agent: not agent.is_adopted)
@@ -69,7 +82,8 @@ def discover(root: Path, on_error: Callable[[OSError], None]) -> list[Found]:
 def _without_repeats(tree: Tree, candidates: list[Found], known: list[Found]) -> list[Found]:
     """A file that is already an agent's, under any name, is no agent of its own."""
     taken = {os.path.realpath(tree.root / path) for agent in known for path in agent.paths}
-    topics, new = {agent.topics for agent in known}, []
+    topics = {agent.topics for agent in known}
+    new = []
     for each in candidates:
         real = os.path.realpath(tree.root / each.notes)
         if real not in taken and topics.isdisjoint(each.notes.parents):
@@ -89,11 +103,12 @@ def _by_name(tree: Tree, folder: PurePosixPath) -> Iterator[Found]:
             charter = tree.first(folder, *(f"{each}.md" for each in charters))
             if not charter and folder.name.casefold() in INNER_FOLDERS:
                 charter = tree.first(folder.parent, "charter.md")
-            agent.settings |= {"charter": charter} if charter else {}
+            agent.with_charter(charter)
             agent.evidence = _evidence(tree, path, charter, has_prefix=bool(prefix))
             if not (charter or prefix) and (instructions := tree.first(folder, *_INSTRUCTIONS)):
                 _beside_instructions(tree, agent, instructions)
-            yield from [agent] if agent.evidence or not prefix else []
+            if agent.evidence or not prefix:
+                yield agent
         elif _HANDOVER.fullmatch(name) and (_AGENT_WORDS.search(str(path)) or not folder.parts):
             yield Found(name_for(folder), path, Evidence.AGENT if _AGENT_WORDS.search(name) else Evidence.LIKELY)
 
@@ -108,7 +123,8 @@ def _beside_instructions(tree: Tree, agent: Found, path: str) -> None:
 
 
 def _evidence(tree: Tree, path: PurePosixPath, charter: str | None, *, has_prefix: bool) -> Evidence:
-    text, has_charter = tree.text(path), charter and (not has_prefix or "charter" in charter.casefold())
+    text = tree.text(path)
+    has_charter = charter and (not has_prefix or "charter" in charter.casefold())
     if has_charter or _ONLY_AGENT_WORDS.search(str(path)) or _AGENT_TEXT.search(text):
         return Evidence.AGENT
     if _AGENT_WORDS.search(str(path)):
@@ -141,18 +157,29 @@ def _give_folders(tree: Tree, agents: list[Found]) -> None:
     digests = [folder for folder in folders if _DIGESTS.search(folder.name) and folder.name != "rollout_summaries"]
     # In `digests/weekly`, the inner folder is the one that fills.
     digests = [folder for folder in digests if folders[folder] or all(other.parent != folder for other in digests)]
-    for folder in (folder for folder in digests if not any(parent in digests for parent in folder.parents)):
-        every = "1d" if "dail" in folder.name.casefold() else "31d" if "month" in folder.name.casefold() else "7d"
-        name = {"1d": "daily digest", "7d": "weekly digest", "31d": "monthly digest"}[every]
+    for folder in digests:
+        if any(parent in digests for parent in folder.parents):
+            continue
+        name, every = _kind_of_digest(folder.name.casefold())
         for agent, own in _owners(tree, agents, folder):
             layer = {"path": f"{glob.escape(str(own))}/*.md", "every": every}
             agent.layers[str(folder) if name in agent.layers else name] = layer
-    for folder in (folder for folder in folders if _LESSONS.fullmatch(folder.name)):
+    for folder in folders:
+        if not _LESSONS.fullmatch(folder.name):
+            continue
         for agent, own in _owners(tree, agents, folder):
             # Deeper in a person's vault, they are lessons in Latin or at the piano.
-            if folder.parent in (*agent.notes.parents, *(e for e in [agent.topics] if e)) or own != folder:
+            if folder.parent in (*agent.notes.parents, agent.topics) or own != folder:
                 agent.layers.setdefault("lessons", {"path": f"{glob.escape(str(own))}/*.md"})
                 agent.search.append(str(own))
+
+
+def _kind_of_digest(folder: str) -> tuple[str, str]:
+    if "dail" in folder:
+        return "daily digest", "1d"
+    if "month" in folder:
+        return "monthly digest", "31d"
+    return "weekly digest", "7d"
 
 
 def _owners(tree: Tree, agents: list[Found], folder: PurePosixPath) -> list[tuple[Found, PurePosixPath]]:
@@ -161,24 +188,8 @@ def _owners(tree: Tree, agents: list[Found], folder: PurePosixPath) -> list[tupl
     words = re.split(r"[/ _]", str(folder).casefold())
     named = [agent for agent in agents if agent.name in inner or agent.name in words]
     above = sorted((a for a in agents if folder.is_relative_to(a.notes.parent)), key=lambda a: len(a.notes.parts))
-    return [(agent, inner.get(agent.name, folder)) for agent in named or above[-1:] or agents[: len(agents) == 1]]
-
-
-_HEAD = """\
-# Paths are relative to this folder. `vaultkeeper run --dry-run` shows what a pass would change.
-version: 1
-
-alerts:                # sent by `vaultkeeper watch`; a URL needs `vaultkeeper trust`
-  desktop: true
-  # urls: ["ntfy://${NTFY_TOPIC}"]
-
-agents:
-"""
-_LAYER_EXAMPLE = '#   digest: {path: "Digests/*.md", every: 7d}   # a problem if it is empty or stale'
-_EXAMPLES = (
-    "# usage: {jsonl: logs/messages.jsonl, time: ts}   # shows when a person last spoke to it",
-    "# heartbeat: logs/heartbeat                       # a file that its daemon touches",
-)
+    owners = agents if len(agents) == 1 else named or above[-1:]
+    return [(agent, inner.get(agent.name, folder)) for agent in owners]
 
 
 def draft_config(agents: list[Found]) -> str:
@@ -203,10 +214,13 @@ def _settings(agent: Found, *, has_examples: bool) -> Iterator[str]:
         yield from (f"  {scalar(name)}: {scalar(path)}" for name, path in agent.more_notes.items())
     if agent.search:
         yield f"search: [{', '.join(map(scalar, agent.search))}]"
-    if agent.layers or has_examples:
-        yield "layers:" if agent.layers else "# layers:"
+    if agent.layers:
+        yield "layers:"
+    elif has_examples:
+        yield "# layers:"
     for name, layer in agent.layers.items():
         yield f"  {scalar(name)}: {{{', '.join(f'{key}: {scalar(value)}' for key, value in layer.items())}}}"
-    yield from (_LAYER_EXAMPLE, *_EXAMPLES) if has_examples else ()
+    if has_examples:
+        yield from _EXAMPLES
     yield "# model: NAME      # a change asks for a review of old model patches"
     yield "# effort: medium   # low, medium, high, xhigh or max"

@@ -57,7 +57,9 @@ def _corrected_settings(vault: Vault) -> list[Setting]:
         return []
     from vaultkeeper.config.editing import parse
 
-    names, real, written = config_files(vault.root), following.config, following.as_written
+    names = config_files(vault.root)
+    real = following.config
+    written = following.as_written
     data: object = {"agents": {agent.name: {"notes": agent.notes} for agent in written.agents}}
     if names and not vault.config_error:
         data = parse(vault.read(names[0]))[0]
@@ -72,7 +74,8 @@ def _corrections(data: object, place: Place, real: Callable[[str], str]) -> Iter
     """Where each path is written, so that one under `defaults` is corrected there."""
     if isinstance(data, Mapping):
         for key, value in data.items():
-            yield from _corrections(value, (*place, key), real) if key != "where" else ()
+            if key != "where":
+                yield from _corrections(value, (*place, key), real)
     elif data and (place[-1] in _PATH_KEYS or place[-2:-1] in (("layers",), ("more_notes",))):
         corrected = [*map(real, data)] if isinstance(data, list) else real(str(data))
         if corrected != data:

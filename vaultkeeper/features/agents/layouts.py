@@ -1,7 +1,4 @@
-"""The notes of a vault by folder, and an agent that was found among them.
-
-Recognises the way in which each runtime lays its files out.
-"""
+"""Recognises the way in which each runtime lays its files out, among the notes of a vault."""
 
 import os
 import re
@@ -18,6 +15,10 @@ from vaultkeeper.vault.reading import decode_leniently, read_bytes
 INNER_FOLDERS = {"memory", "memories", "memory-bank", "workspace", ".claude", ".hermes", ".agent", ".agents"}
 
 _SKIPPED = {"node_modules", "memory archive", "templates", "venv"}
+_OPENCLAW_SIGNS = {"soul.md", "identity.md", "heartbeat.md"}
+_CODEX_MEMORIES = ("memory_summary.md", "raw_memories.md")
+_BANK_SIGN = re.compile(r"(?:active|product)[ _-]?context\.md")
+_GROWING = re.compile(r"active[ _-]?context|progress|.*log")  # in a memory bank; the other files are only sent
 
 
 class Evidence(IntEnum):
@@ -41,6 +42,11 @@ class Found:
     topics: PurePosixPath | None = None  # a folder whose notes are all this agent's
     is_adopted: bool = False
 
+    def with_charter(self, charter: str | None) -> "Found":
+        if charter:
+            self.settings["charter"] = charter
+        return self
+
     @property
     def paths(self) -> set[str]:
         layers = (layer["path"] for layer in self.layers.values())
@@ -56,9 +62,8 @@ class Tree:
             inner[:] = sorted(name for name in shown if name.casefold() not in _SKIPPED)
             notes = sorted(n for n in files if n.lower().endswith(".md") and n[0] != "." and n.isprintable())
             if folder.isprintable():
-                self.folders[PurePosixPath(Path(folder).relative_to(root).as_posix())] = {
-                    n.casefold(): n for n in notes
-                }
+                path = PurePosixPath(Path(folder).relative_to(root).as_posix())
+                self.folders[path] = {name.casefold(): name for name in notes}
 
     def first(self, folder: PurePosixPath, *names: str) -> str | None:
         """The path of the first of these notes that the folder has."""
@@ -81,24 +86,20 @@ def name_for(folder: PurePosixPath) -> str:
     return file_name(home).casefold()
 
 
-_OPENCLAW_SIGNS = {"soul.md", "identity.md", "heartbeat.md"}
-_CODEX_MEMORIES = ("memory_summary.md", "raw_memories.md")
-_BANK_SIGN = re.compile(r"(?:active|product)[ _-]?context\.md")
-_GROWING = re.compile(r"active[ _-]?context|progress|.*log")  # in a memory bank; the other files are only sent
-
-
 def runtime_agent(tree: Tree, folder: PurePosixPath) -> Found | None:
     return _memory_bank(tree, folder) or _memories(tree, folder) or _openclaw(tree, folder) or _claude(tree, folder)
 
 
 def instruction_agents(tree: Tree, folder: PurePosixPath) -> Iterator[Found]:
     """A project's AGENTS.md and CLAUDE.md, which hold its memory where nothing else does."""
-    codex, claude = tree.first(folder, "agents.md"), tree.first(folder, "claude.md")
+    codex = tree.first(folder, "agents.md")
+    claude = tree.first(folder, "claude.md")
     read = filter(None, (tree.first(folder, name.casefold()) for name in LOADERS["codex"].reads_above))
     for path, evidence in zip(read, (Evidence.AGENT, Evidence.NAME), strict=False):  # it reads only the first
         yield Found(name_for(folder), PurePosixPath(path), evidence, {"loader": "codex"})
     if claude and not (codex and tree.text(claude).strip() == "@AGENTS.md"):
-        name, settings = "claude" if codex and not folder.parts else name_for(folder), {"loader": "claude-code"}
+        name = "claude" if codex and not folder.parts else name_for(folder)
+        settings = {"loader": "claude-code"}
         # Claude Code names a project's folder after its path.
         own = f"~/.claude/projects/{re.sub(r'[^A-Za-z0-9]', '-', str(tree.root / folder))}/memory/MEMORY.md"
         if os.path.exists(os.path.expanduser(own)):
@@ -120,9 +121,12 @@ def _memory_bank(tree: Tree, folder: PurePosixPath) -> Found | None:
     agent = Found(name_for(folder.parent), PurePosixPath(paths[kept[0]]), settings={"loader": "cline"}, topics=folder)
     agent.more_notes = {_unreserved(name): paths[name] for name in kept[1:]}
     agent.layers = {_unreserved(name): {"path": path} for name, path in paths.items() if name not in kept}
+    if not folder.parts:
+        return agent
     rules = folder.parent / ".clinerules"
-    charter = tree.first(folder.parent, "claude.md", "agents.md") or ((tree.root / rules).is_file() and str(rules))
-    return _with_charter(agent, charter if charter and folder.parts else None)
+    if (tree.root / rules).is_file():
+        agent.with_charter(str(rules))
+    return agent.with_charter(tree.first(folder.parent, "claude.md", "agents.md"))
 
 
 def _unreserved(name: str) -> str:
@@ -131,19 +135,22 @@ def _unreserved(name: str) -> str:
 
 def _memories(tree: Tree, folder: PurePosixPath) -> Found | None:
     """Hermes and Codex each have a memories/MEMORY.md."""
-    notes, parts = tree.first(folder, "memory.md"), tree.parts(folder)
+    notes = tree.first(folder, "memory.md")
+    parts = tree.parts(folder)
     if not notes or not (parts[-1] == "memories" or re.search(r"^§\s*$", tree.text(notes), re.MULTILINE)):
         return None
     if ".codex" in parts or tree.first(folder, *_CODEX_MEMORIES) or folder / "rollout_summaries" in tree.folders:
         # Codex writes these files anew by itself, so they are only watched and searched.
         return Found("codex", PurePosixPath(notes), settings={"rotate": "false"}, search=[str(folder)], topics=folder)
     agent = Found(name_for(folder), PurePosixPath(notes), settings={"loader": "hermes"})
-    agent.more_notes = {"user": user} if (user := tree.first(folder, "user.md")) else {}
-    return _with_charter(agent, tree.first(folder, "soul.md") or tree.first(folder.parent, "soul.md"))
+    if user := tree.first(folder, "user.md"):
+        agent.more_notes["user"] = user
+    return agent.with_charter(tree.first(folder, "soul.md") or tree.first(folder.parent, "soul.md"))
 
 
 def _openclaw(tree: Tree, folder: PurePosixPath) -> Found | None:
-    files, notes = tree.folders[folder].keys(), tree.first(folder, "memory.md")
+    files = tree.folders[folder].keys()
+    notes = tree.first(folder, "memory.md")
     signs = len(_OPENCLAW_SIGNS & files)
     if not (signs or {"agents.md", "user.md"} <= files):
         return None
@@ -152,30 +159,27 @@ def _openclaw(tree: Tree, folder: PurePosixPath) -> Found | None:
     if not notes and (has_other_notes or tree.first(folder / "memory", "memory.md") or signs + others < 2):
         return None
     agent = Found(name_for(folder), PurePosixPath(notes or folder / "MEMORY.md"), settings={"loader": "openclaw"})
-    agent.topics, charter = folder / "memory", tree.first(folder, "soul.md", "agents.md")
+    agent.topics = folder / "memory"
+    charter = tree.first(folder, "soul.md", "agents.md")
     for name in map(str.casefold, LOADERS["openclaw"].reads[:4]):  # BOOTSTRAP.md is deleted after the first run
         if (path := tree.first(folder, name)) and path != charter:
             agent.layers[name[:-3]] = {"path": path}
-    return _with_charter(agent, charter)
+    return agent.with_charter(charter)
 
 
 def _claude(tree: Tree, folder: PurePosixPath) -> Found | None:
-    notes, parts = tree.first(folder, "memory.md"), tree.parts(folder)
+    notes = tree.first(folder, "memory.md")
+    parts = tree.parts(folder)
     is_own_folder = parts[-1] == "memory" or parts[-2:-1] in (["agent-memory"], ["agent-memory-local"])
     if not notes or not (is_own_folder or tree.first(folder, "claude.md")):
         return None
     agent = Found(name_for(folder), PurePosixPath(notes), settings={"loader": "claude-code"})
-    agent.topics = folder if is_own_folder else None
+    if is_own_folder:
+        agent.topics = folder
     charter = tree.first(folder, "charter.md", "claude.md")
     if folder.parts:
         charter = charter or tree.first(folder.parent, "charter.md", "soul.md", "claude.md")
         charter = charter or tree.first(folder.parent.parent / "agents", f"{agent.name}.md")
-        charter = charter or (
-            tree.first(folder.parent.parent, "claude.md") if folder.parent.name == ".claude" else None
-        )
-    return _with_charter(agent, charter)
-
-
-def _with_charter(agent: Found, charter: str | None) -> Found:
-    agent.settings |= {"charter": charter} if charter else {}
-    return agent
+    if folder.parent.name == ".claude":
+        charter = charter or tree.first(folder.parent.parent, "claude.md")
+    return agent.with_charter(charter)
