@@ -59,14 +59,14 @@ def lessons(vault: str | None, agent: str | None, as_json: bool) -> int:
 
     The tags #fact, #patch and #patch/MODEL win over a guess.
     """
-    from vaultkeeper.features.purge.reading import lesson_json, read_lessons
+    from vaultkeeper.features.purge.reading import Coverage, lesson_json, read_lessons
     from vaultkeeper.vault.history import History
 
     opened = open_vault(vault)
     history = History.load(opened.state)
     rows = []
     unread = []
-    gaps = {}
+    gaps: dict[str, Coverage] = {}
     for each in opened.config.select(agent):
         with progress(f"Reading the lessons of {capitalised(each.name)}"):
             found = read_lessons(opened, each, history, judged=True)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import NoteError
-from vaultkeeper.features.agents.layouts import INNER_FOLDERS
 from vaultkeeper.markdown.escape import file_name
 from vaultkeeper.report import Proposal, Setting
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
@@ -19,6 +18,7 @@ from vaultkeeper.vault.places import start_of
 from vaultkeeper.vault.reading import config_files
 from vaultkeeper.wording import capitalised
 
+INNER_FOLDERS = {"memory", "memories", "memory-bank", "workspace", ".claude", ".hermes", ".agent", ".agents"}
 _NO_AGENT = re.compile(r"^[._]|template|conflict|backup|archive|\bcopy\b|\bold\b", re.IGNORECASE)
 _SHARED_SETTINGS = {"budget", "unit", "max_lines", "keep_entries", "rotate", "order", "loader", "context_budget"}
 

@@ -9,7 +9,6 @@ from pathlib import Path, PurePosixPath
 from vaultkeeper.config.editing import scalar
 from vaultkeeper.config.loaders import LOADERS
 from vaultkeeper.features.agents.layouts import (
-    INNER_FOLDERS,
     Evidence,
     Found,
     Tree,

@@ -9,10 +9,10 @@ from pathlib import Path, PurePosixPath
 
 from vaultkeeper.config.loaders import LOADERS
 from vaultkeeper.errors import NoteError
+from vaultkeeper.features.agents.add_agent import INNER_FOLDERS
 from vaultkeeper.markdown.escape import file_name
 from vaultkeeper.vault.reading import decode_leniently, read_bytes
 
-INNER_FOLDERS = {"memory", "memories", "memory-bank", "workspace", ".claude", ".hermes", ".agent", ".agents"}
 
 _SKIPPED = {"node_modules", "memory archive", "templates", "venv"}
 _OPENCLAW_SIGNS = {"soul.md", "identity.md", "heartbeat.md"}
