@@ -5,12 +5,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scratch import DECISIONS, PROFILE, entries, entry, notes
 
-from vaultkeeper.features.prompt.assembly import Source, assemble
+from vaultkeeper.features.prompt import assembly
+from vaultkeeper.features.prompt.assembly import Source
 from vaultkeeper.note.budget import Budget
 
 CHARTER = "".join(f"- Charter rule {number} is about the timetable 🙂.\n" for number in range(20))
 DIGEST = "".join(f"- Digest item {number} is about last week.\n" for number in range(20))
 SOURCES = [Source("charter", CHARTER), Source("notes", notes(entries(30))), Source("digest", DIGEST)]
+
+
+def assemble(sources, caps):
+    return assembly.assemble(tuple(sources), tuple(caps))
 
 
 def under(cap):
@@ -31,8 +36,8 @@ def test_room_goes_to_durable_notes_then_charter_then_layers_then_log(cap):
 @settings(max_examples=120)
 @given(st.integers(200, 5200))
 def test_every_cut_is_announced_in_its_layer(cap):
-    assembly = under(cap)
-    for source, sent, shown in zip(SOURCES, assembly.layers, assembly.text.split("</layer>")[:-1], strict=True):
+    joined = under(cap)
+    for source, sent, shown in zip(SOURCES, joined.layers, joined.text.split("</layer>")[:-1], strict=True):
         is_cut = source.text not in shown
         assert bool(sent.cuts) == is_cut == ("[Cut to fit" in shown or "[Left out" in shown)
 
@@ -42,9 +47,9 @@ def test_a_cut_in_the_log_alone_is_no_loss_of_durable_text():
 
 
 def test_a_layer_that_fills_its_own_budget_still_says_that_it_was_cut():
-    assembly = assemble([Source("notes", notes(), Budget(len(DECISIONS) + 1))], [])
+    joined = assemble([Source("notes", notes(), Budget(len(DECISIONS) + 1))], [])
     cuts = '"Notes", "Profile" and 200 of 200 entries in "Session log"'
-    assert assembly.text == f'<layer name="notes">\n{DECISIONS}\n[Cut to fit: {cuts}.]\n</layer>\n'
+    assert joined.text == f'<layer name="notes">\n{DECISIONS}\n[Cut to fit: {cuts}.]\n</layer>\n'
 
 
 def test_a_layer_cannot_close_its_wrapper_or_open_another():

@@ -1,22 +1,20 @@
 """Joins an agent's layers into one text, each within its budget and all within a cap."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from vaultkeeper.features.prompt.cuts import Cut, durable, worded
+from vaultkeeper.features.prompt.cuts import CUT_LINE, Cut, cut_line, durable
 from vaultkeeper.markdown.layer_tag import in_layer_tag, without_layer_tags
 from vaultkeeper.markdown.text import body, ended
 from vaultkeeper.note.budget import Budget
-from vaultkeeper.note.model import Order
+from vaultkeeper.note.model import NotePast, Order
 
 if TYPE_CHECKING:
     from vaultkeeper.features.prompt.fit import Fitter
-    from vaultkeeper.note.model import NotePast
 
 _LEFT_OUT = "[Left out: no room.]\n"
 _SHORTEST_USEFUL = 100
-_CUT = "[Cut to fit.]\n"
 
 
 class Source(NamedTuple):
@@ -25,12 +23,17 @@ class Source(NamedTuple):
     budget: Budget | None = None
     remark: str = ""  # what the agent should know of the layer, such as that it gave nothing
     is_kept: bool = False  # its log is rotated, as that of the notes is
-    past: "NotePast | None" = None
+    past: NotePast | None = None
+    order: Order | None = None
+
+    @property
+    def is_notes(self) -> bool:
+        return self.name == "notes" or self.is_kept
 
 
 class Sent(NamedTuple):
     name: str
-    text: str  # without its wrapper
+    text: str  # without its tag
     cuts: Sequence[Cut] = ()
     capped: bool = False  # a cap took durable text that its own budget allows
 
@@ -40,104 +43,94 @@ class Assembly(NamedTuple):
     layers: Sequence[Sent]
 
 
-def assemble(
-    sources: Sequence[Source], caps: Sequence[Budget], order: Order | None = None, preface: str = ""
-) -> Assembly:
+@lru_cache(maxsize=8)  # the context and the checks ask for the same one
+def assemble(sources: tuple[Source, ...], caps: tuple[Budget, ...], preface: str = "") -> Assembly:
     """Under a cap, room goes to the durable notes, the charter, the other layers and the log, in that order."""
-    layers = [_Layer(source, order if source.name == "notes" else None) for source in sources]
-    uncapped = {layer: layer.within(()) for layer in layers}
-    text = _wrapped(uncapped, preface)
-    if all(cap.fits(text) for cap in caps):
-        return Assembly(_with_cuts_named(uncapped, preface, caps), [*uncapped.values()])
-    sent = _under(caps, layers, preface)
-    text = _wrapped(sent, preface)
-    if all(cap.fits(text) for cap in caps):
-        text = _with_cuts_named(sent, preface, caps)
+    layers = [source._replace(text=without_layer_tags(source.text)) for source in sources]
+    uncapped = {layer: _within(layer, ()) for layer in layers}
+    sent = uncapped
+    if not _fits(sent, caps, preface):
+        sent = _under(caps, layers, preface)
+    if _fits(sent, caps, preface):
+        text = _with_cuts_named(sent, caps, preface)
     else:
-        # Not even the wrappers fit, so the notes go bare.
-        sent = {layer: layer.within(caps) if layer.is_notes else layer.left_out("") for layer in layers}
+        # Not even the tags fit, so the notes go bare.
+        sent = {layer: _within(layer, caps) if layer.is_notes else _left_out(layer, "") for layer in layers}
         text = "".join(each.text for each in sent.values())
-    return Assembly(text, [each._replace(capped=_lost_more(each, uncapped[layer])) for layer, each in sent.items()])
+    for layer, each in sent.items():
+        if durable(each.cuts) and each.text != uncapped[layer].text:
+            sent[layer] = each._replace(capped=True)
+    return Assembly(text, [*sent.values()])
 
 
-class _Layer:
-    def __init__(self, source: Source, order: Order | None) -> None:
-        self.source = source
-        self.is_notes = source.name == "notes" or source.is_kept
-        self._order = order
-        self._text = without_layer_tags(source.text)
-        self._body = body(self._text).lstrip("\r\n")
-
-    def within(self, caps: Sequence[Budget], *, with_entries: bool = True) -> Sent:
-        budgets = [*caps, *filter(None, [self.source.budget])]
-        if with_entries and all(budget.fits(self._body) for budget in budgets):
-            return Sent(self.source.name, self._body)
-        text, cuts = self._fitter.fit(budgets, with_entries=with_entries)
-        if not self.is_notes:  # no archive has the entries that it loses
-            cuts = [cut._replace(is_durable=True) for cut in cuts]
-        return Sent(self.source.name, text, cuts)
-
-    def left_out(self, text: str = _LEFT_OUT) -> Sent:
-        name = self.source.name
-        return Sent(name, text, [Cut(name, "", "layer")]) if self._body else Sent(name, "")
-
-    def wrap(self, sent: Sent) -> str:
-        return in_layer_tag(self.source.name, _announced(sent), self.source.remark)
-
-    @cached_property
-    def _fitter(self) -> "Fitter":
-        # The parsers take longer to load than all the rest of a context that needs no cut.
-        from vaultkeeper.features.prompt.fit import Fitter
-
-        return Fitter(self._text, self._order, self.source.past, self.source.name)
+def _within(source: Source, caps: Sequence[Budget], *, with_entries: bool = True) -> Sent:
+    budgets = [*caps, *filter(None, [source.budget])]
+    text = body(source.text).lstrip("\r\n")
+    if with_entries and all(budget.fits(text) for budget in budgets):
+        return Sent(source.name, text)
+    text, cuts = _fitter(source).fit(budgets, with_entries=with_entries)
+    if not source.is_notes:  # no archive has the entries that it loses
+        cuts = [cut._replace(is_durable=True) for cut in cuts]
+    return Sent(source.name, text, cuts)
 
 
-def _under(caps: Sequence[Budget], layers: Sequence[_Layer], preface: str) -> dict[_Layer, Sent]:
-    sent = {layer: layer.left_out() for layer in layers}
+@lru_cache(maxsize=4)
+def _fitter(source: Source) -> "Fitter":
+    # The parsers take longer to load than all the rest of a context that needs no cut.
+    from vaultkeeper.features.prompt.fit import Fitter
 
-    def spend_on(layer: _Layer, *, with_entries: bool = True) -> None:
-        rest = _wrapped({**sent, layer: Sent(layer.source.name, "")}, preface)
-        # Once more if the first try leaves no room for the line end, or for saying that it was cut.
-        for spare in (0, len(_CUT) + 1):
-            room = [Budget(max(cap.size - cap.measure(rest) - spare, 0), cap.unit) for cap in caps]
-            fitted = layer.within(room, with_entries=with_entries)
-            is_scrap = fitted.cuts and len(fitted.text.strip()) < (1 if layer.is_notes else _SHORTEST_USEFUL)
-            if not is_scrap and all(cap.fits(_wrapped({**sent, layer: fitted}, preface)) for cap in caps):
-                sent[layer] = fitted
-                return
+    return Fitter(source.text, source.order, source.past, source.name)
 
+
+def _left_out(source: Source, text: str = _LEFT_OUT) -> Sent:
+    if body(source.text).strip("\r\n"):
+        return Sent(source.name, text, [Cut(source.name, "", "layer")])
+    return Sent(source.name, "")
+
+
+def _under(caps: Sequence[Budget], layers: Sequence[Source], preface: str) -> dict[Source, Sent]:
+    sent = {layer: _left_out(layer) for layer in layers}
     notes = [layer for layer in layers if layer.is_notes]
-    for layer in notes:
-        spend_on(layer, with_entries=False)
-    for layer in (*(layer for layer in layers if not layer.is_notes), *notes):
-        spend_on(layer)
+    others = [layer for layer in layers if not layer.is_notes]
+    for turn, layer in enumerate([*notes, *others, *notes]):
+        rest = _wrapped({**sent, layer: Sent(layer.name, "")}, preface)
+        shortest = 1 if layer.is_notes else _SHORTEST_USEFUL
+        # Once more if the first try leaves no room for the line ends, or for saying that it was cut.
+        for spare in (0, len(CUT_LINE) + 2):
+            room = [Budget(max(cap.size - cap.measure(rest) - spare, 0), cap.unit) for cap in caps]
+            fitted = _within(layer, room, with_entries=turn >= len(notes))
+            is_scrap = fitted.cuts and len(fitted.text.strip()) < shortest
+            if not is_scrap and _fits({**sent, layer: fitted}, caps, preface):
+                sent[layer] = fitted
+                break
     return sent
 
 
 def _announced(sent: Sent) -> str:
-    """A layer that fills its budget has no room to say that it was cut, so its wrapper does."""
+    """A layer that fills its budget has no room to say that it was cut, so that is added inside its tag."""
     last_line = sent.text.rstrip().rpartition("\n")[2]
-    is_silent = sent.cuts and not last_line.startswith(("[Cut to fit", _LEFT_OUT.strip()))
-    return ended(sent.text) + _CUT if is_silent else sent.text
+    if sent.cuts and not last_line.startswith((CUT_LINE.rstrip(".]"), _LEFT_OUT.strip())):
+        return f"{ended(sent.text)}{CUT_LINE}\n"
+    return sent.text
 
 
-def _with_cuts_named(sent: Mapping[_Layer, Sent], preface: str, caps: Sequence[Budget]) -> str:
+def _with_cuts_named(sent: Mapping[Source, Sent], caps: Sequence[Budget], preface: str) -> str:
     """A line that the layer's own budget kept short is written out, as far as the caps allow."""
     for layer, each in sent.items():
         above, gap, last_line = _announced(each).rstrip().rpartition("\n")
-        if each.cuts and last_line == _CUT.strip():
-            named = {**sent, layer: each._replace(text=f"{above}{gap}[Cut to fit: {worded(each.cuts)}.]\n")}
-            if all(cap.fits(_wrapped(named, preface)) for cap in caps):
+        if each.cuts and last_line == CUT_LINE:
+            named = {**sent, layer: each._replace(text=f"{above}{gap}{cut_line(each.cuts)}\n")}
+            if _fits(named, caps, preface):
                 sent = named
     return _wrapped(sent, preface)
 
 
-def _lost_more(sent: Sent, uncapped: Sent) -> bool:
-    return bool(durable(sent.cuts)) and sent.text != uncapped.text
+def _fits(sent: Mapping[Source, Sent], caps: Sequence[Budget], preface: str) -> bool:
+    return all(cap.fits(_wrapped(sent, preface)) for cap in caps)
 
 
-def _wrapped(sent: Mapping[_Layer, Sent], preface: str) -> str:
-    texts = [layer.wrap(each) for layer, each in sent.items()]
+def _wrapped(sent: Mapping[Source, Sent], preface: str) -> str:
+    texts = [in_layer_tag(layer.name, _announced(each), layer.remark) for layer, each in sent.items()]
     if preface:
         texts.insert(0, f"[{preface}]\n")
     return "\n".join(texts)

@@ -1,91 +1,243 @@
 """Checks what reaches the prompt: the notes' budget, the caps on all layers, and the files that a loader reads."""
 
-from collections.abc import Iterator
+import posixpath
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
-from vaultkeeper.config.loaders import LOADERS, FileRule, MemoryFile, load
+from vaultkeeper.config.loaders import LOADERS, FileRule, LoadedFile, MemoryFile, load
 from vaultkeeper.config.settings import Agent
-from vaultkeeper.features.prompt.context import HOOK_CAP, assembled
+from vaultkeeper.features.prompt.assembly import Sent, assemble
+from vaultkeeper.features.prompt.context import HOOK_CAP, sources_of
 from vaultkeeper.features.prompt.cuts import Cut, are_not_sent, durable, worded
-from vaultkeeper.features.prompt.not_sent import (
-    context_sources,
-    cuts_in,
-    notes_not_sent,
-    other_loaded_files,
-)
-from vaultkeeper.keeper.observe import notes_summary
-from vaultkeeper.language.marks import is_pinned
-from vaultkeeper.markdown.text import body
+from vaultkeeper.markdown.text import body, says_nothing
 from vaultkeeper.note.budget import UNIT_NAMES, Budget
-from vaultkeeper.note.model import DATED_HEADINGS
-from vaultkeeper.report import Finding, NotesSummary
+from vaultkeeper.note.model import DATED_HEADINGS, NotePast
+from vaultkeeper.report import Finding, NotSent
 from vaultkeeper.snapshot import AgentSnapshot
+from vaultkeeper.sources.layer_state import layer_state
 from vaultkeeper.sources.loading import read_instead
 from vaultkeeper.vault.history import AgentHistory
-from vaultkeeper.vault.notes import Notes
-from vaultkeeper.wording import capitalised, counted, day, listed, quoted
+from vaultkeeper.wording import capitalised, counted, day, excerpt, listed, quoted
+
+if TYPE_CHECKING:
+    from vaultkeeper.vault.notes import Notes
 
 _TREND_DAYS = 14
 
 
 def check_budget(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
     assert snapshot.notes
-    agent, notes, due, summary = snapshot.agent, snapshot.notes, snapshot.due, notes_summary(snapshot)
-    budget = summary.budget
-    history.sizes = dict(sorted({**history.sizes, day(now): summary.size}.items())[-_TREND_DAYS:])
+    agent = snapshot.agent
+    notes = snapshot.notes
+    budget = agent.notes_budget
+    size = budget.measure(notes.text)
+    history.sizes = dict(sorted({**history.sizes, day(now): size}.items())[-_TREND_DAYS:])
     if agent.paused:
         return
+    loader = agent.runtime
     if budget.fits(notes.text):
-        yield from _near_limit(snapshot, notes, summary)
+        if loader and not agent.rotation_budget.fits(snapshot.after_rotation):
+            held = _held(notes.text, budget, agent.rotation_budget)
+            effect = f"{loader.name} {loader.rule_for(agent.notes).near_limit}"
+            yield snapshot.notice(f"{agent.notes} is near a limit, with {held}. {effect}.", agent.notes)
         return
     excess = []
-    if summary.size > budget.size:
-        excess.append(f"{summary.size - budget.size:,} {UNIT_NAMES[budget.unit]}")
-    if budget.max_lines and summary.lines > budget.max_lines:
-        excess.append(counted(summary.lines - budget.max_lines, "line"))
-    movable = len(due.moves) if due else 0
-    rotation_suffices = movable and budget.fits(snapshot.after_rotation)
-    too_long = f"the notes are {listed(excess)} over budget"
-    named = notes_not_sent(snapshot, history, now)
-    advice = [f"{agent.notes} holds {_held(summary, budget)}.", *_loader_limits(snapshot)]
-    if named:
-        advice.insert(0, f"{capitalised(too_long)}.")
+    if size > budget.size:
+        excess.append(f"{size - budget.size:,} {UNIT_NAMES[budget.unit]}")
+    if budget.max_lines and budget.lines(notes.text) > budget.max_lines:
+        excess.append(counted(budget.lines(notes.text) - budget.max_lines, "line"))
+    title = f"the notes are {listed(excess)} over budget"
+    advice = [f"{agent.notes} holds {_held(notes.text, budget, budget)}.", *_loader_limits(snapshot)]
+    if agent.loader:
+        cuts = _cuts_in_loaded_notes(snapshot)
+    else:
+        [sent] = [each for each in _sent(snapshot, history, now, ()) if each.name == "notes"]
+        cuts = [*dict.fromkeys(durable(sent.cuts))]
+    if cuts:
+        advice.insert(0, f"{capitalised(title)}.")
+        title = are_not_sent(cuts)
+    movable = len(snapshot.due.moves) if snapshot.due else 0
     if movable:
         advice.append(f"`vaultkeeper run` will move {counted(movable, 'entry')} to the archive.")
+    rotation_suffices = movable and budget.fits(snapshot.after_rotation)
     if not rotation_suffices:
-        advice += _causes(notes, summary, len(due.linked) if due else 0)
-        advice.append(_next_step(agent, notes))
-    advice += _other_cuts(snapshot, notes, named, is_rotatable=bool(movable))
-    yield snapshot.problem(
-        "over_budget",
-        "notes",
-        are_not_sent(named) if named else too_long,
-        " ".join(filter(None, advice)),
-        severity="warning" if rotation_suffices and not named else "error",
-        weight=summary.size,
-        link=agent.notes,
-    )
+        advice += [*_causes(snapshot, notes), _next_step(agent, notes)]
+    advice += _other_cuts(snapshot, notes, cuts, is_rotatable=bool(movable))
+    problem = snapshot.problem("over_budget", "notes", title, " ".join(advice), weight=size, link=agent.notes)
+    yield problem._replace(severity="warning") if rotation_suffices and not cuts else problem
 
 
-def _causes(notes: Notes, summary: NotesSummary, linked: int) -> list[str]:
-    causes = []
-    if sections := sorted((each for each in summary.sections if each.kind == "durable"), key=lambda each: -each.size):
-        largest = listed([f"{quoted(section.title)} ({section.size:,})" for section in sections[:3]])
-        causes.append(f"Durable text takes {summary.size - summary.rolling:,}, most of all {largest}.")
-    if entries := notes.entries:
-        causes.append(f"The log takes {summary.rolling:,} for {counted(len(entries), 'entry')}.")
+def check_caps(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
+    agent = snapshot.agent
+    if agent.paused:
+        return
+    for cap in snapshot.caps:
+        layers = _sent(snapshot, history, now, [cap])
+        if cuts := [f"the {sent.name} ({worded(sent.cuts)})" for sent in layers if sent.capped]:
+            whose = "the hook's"
+            step = "Shorten a layer."
+            if cap is not HOOK_CAP:
+                whose = "its"
+                step = "Shorten a layer, or raise `context_budget`."
+            title = f"the context does not fit {whose} cap of {cap.size:,}"
+            advice = f"Every prompt loses text from {listed(cuts)}. {step}"
+            texts = [snapshot.readings[layer].text or "" for layer in agent.context_layers]
+            size = sum(agent.notes_budget.measure(body(text)) for text in texts)
+            yield snapshot.problem("over_budget", f"({whose} cap)", title, advice, weight=size)
+
+
+def check_loaded_files(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
+    agent = snapshot.agent
+    loader = agent.runtime
+    if loader and not agent.paused and (other := read_instead(agent, snapshot.loaded)):
+        title = f"{loader.name} reads {other} instead of {agent.notes}"
+        advice = f"None of the notes are being sent. Remove or rename {other}, or name it under `notes`."
+        yield snapshot.problem("layer", other, title, advice, severity="warning", link=other)
+    if agent.paused or agent.owner:
+        return
+    for layer in agent.other_layers:
+        reading = snapshot.readings[layer]
+        if late := reading.passed_over:
+            sent = f"{late} was written last, but {reading.path} has a later date, and is sent as the {layer.name}."
+            yield snapshot.notice(f"{sent} If that date is wrong, correct it.", late)
+    if not loader:
+        return
+    if trouble := agent.runtime_limits.trouble:
+        yield snapshot.notice(f"{loader.name}'s default limits are assumed, as its config was not read: {trouble}")
+    if snapshot.failures == [] and not snapshot.notes:
+        yield snapshot.notice(f"{loader.name} has not written {agent.notes} yet. It will be kept once it is there.")
+    budgets = {layer.path: layer.budget for layer in agent.other_layers}
+    for file in _other_loaded_files(snapshot):
+        is_reported = file.size > (budgets.get(file.path) or file.size)  # as a layer over its budget
+        if file.limit and not is_reported and (cuts := cuts_in(file)):
+            sizes = f"{file.size:,} {UNIT_NAMES[file.limit.unit]}, and {loader.name} has room for {file.limit.size:,}"
+            advice = f"It holds {sizes}. Shorten it"
+            if file.path == agent.charter and file.text and file.limit.size and snapshot.notes:
+                advice += f", or set `charter_budget: {file.limit.size}` to get proposals that do"
+            title = f"in {file.path}, {are_not_sent(cuts)}"
+            yield snapshot.problem("over_budget", file.path, title, f"{advice}.", weight=file.size, link=file.path)
+
+
+def not_sent(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> list[NotSent]:
+    """The durable text that does not reach the prompt: by the agent's loader, or else by our own `context`."""
+    agent = snapshot.agent
+    if agent.paused:
+        return []
+    # A cap shows that `context` or the hook serves the agent, whatever its loader.
+    is_served = not agent.owner and (snapshot.caps or not agent.loader)
+    found = []
+    for layer in agent.prompt_layers:
+        state = layer_state(layer, snapshot.readings[layer], history, now)
+        is_absent = state == "missing" or (state == "unreadable" and is_served)
+        if layer.name == "charter" and state in ("never", "empty"):  # new notes may well be either
+            is_absent = True
+        if is_absent and layer.name in ("notes", "charter"):
+            found.append(NotSent(layer.name, f"the {layer.name}"))
+    found += [_shown("notes", cut) for cut in _cuts_in_loaded_notes(snapshot)]
+    for file in _other_loaded_files(snapshot):
+        name = next((layer.name for layer in agent.other_layers if layer.path == file.path), file.path)
+        found += [_shown(name, cut, f" in {posixpath.basename(file.path)}") for cut in durable(cuts_in(file))]
+    if is_served:
+        for sent in _sent(snapshot, history, now, snapshot.caps):
+            where = "" if sent.name == "notes" else f" in the {sent.name}"
+            found += [_shown(sent.name, cut, where) for cut in durable(sent.cuts)]
+    return [*dict.fromkeys(found)]
+
+
+def cuts_in(file: LoadedFile, notes: "Notes | None" = None) -> list[Cut]:
+    """The sections that a loader drops. `notes` is the file as a pass read it, where it is a kept one."""
+    if notes:
+        file = file._replace(text=notes.text)
+    text = file.text
+    start, end = file.dropped
+    if start >= end:
+        is_unread = not text and file.limit and file.size > file.limit.size
+        return [Cut(file.path, "", "end of file")] if is_unread else []
+    from vaultkeeper.features.prompt.fit import lenient_outline
+
+    outline = notes.outline if notes else lenient_outline(text, None, NotePast())
+    whole: dict[Cut, bool] = {}
+    for section in outline.sections:
+        name = excerpt(section.name, 60) if section.title else ""
+        cut = Cut(file.path, name, "all", is_durable=section.kind == "durable")
+        if cut in whole or not says_nothing(text[max(start, section.start) : min(end, section.end)]):
+            # A heading that arrives alone is as good as none.
+            is_whole = says_nothing(text[section.start : start]) and says_nothing(text[end : section.end])
+            whole[cut] = whole.get(cut, True) and is_whole
+    cuts = [cut if is_whole else cut._replace(what="part") for cut, is_whole in whole.items()]
+    if notes:
+        cuts += _rulings_cut(file.path, notes, start, end)
+    return cuts
+
+
+def _sent(snapshot: AgentSnapshot, history: AgentHistory, now: float, caps: Sequence[Budget]) -> Sequence[Sent]:
+    agent = snapshot.agent
+    states = {layer.name: layer_state(layer, snapshot.readings[layer], history, now) for layer in agent.context_layers}
+    return assemble(sources_of(agent, snapshot.readings, states, snapshot.pasts), caps=tuple(caps), preface="").layers
+
+
+def _other_loaded_files(snapshot: AgentSnapshot) -> list[LoadedFile]:
+    """Those that are not kept, so that nothing else speaks for them."""
+    kept = {each.notes for each in snapshot.agent.kept}
+    return [file for file in snapshot.loaded if file.path not in kept and not snapshot.agent.owner]
+
+
+def _rulings_cut(path: str, notes: "Notes", start: int, end: int) -> Iterator[Cut]:
+    for entry in notes.entries:
+        if entry.start < end and entry.end > start and (held := notes.holds.of(entry)):
+            for ruling in held.rulings:
+                if entry.start + ruling.start < end and entry.start + ruling.end > start + 1:
+                    line = entry.line + notes.text.count("\n", entry.start, entry.start + ruling.start)
+                    yield Cut(path, "", "ruling", line=line)
+
+
+def _cuts_in_loaded_notes(snapshot: AgentSnapshot) -> list[Cut]:
+    for file in snapshot.loaded:
+        if file.path == snapshot.agent.notes:
+            return durable(cuts_in(file, snapshot.notes or snapshot.unsettled_notes))
+    return []
+
+
+def _shown(layer: str, cut: Cut, where: str = "") -> NotSent:
+    if cut.what == "layer":
+        return NotSent(layer, f"the {layer}")
+    what = cut.wording + where
+    if what == f'"{cut.section}"':
+        what = cut.section
+    return NotSent(layer, what, cut.place + where)
+
+
+def _causes(snapshot: AgentSnapshot, notes: "Notes") -> Iterator[str]:
+    from vaultkeeper.language.marks import is_pinned
+
+    budget = snapshot.agent.notes_budget
+    sizes: Counter[str] = Counter()  # of the durable sections
+    rolling = 0
+    for section in notes.outline.sections:
+        text = notes.text[section.start : section.end]
+        if section.kind == "rolling":
+            rolling += budget.measure(text)
+        elif text.strip():
+            sizes[section.name] += budget.measure(text)
+    if sizes:
+        largest = listed([f"{quoted(name)} ({size:,})" for name, size in sizes.most_common(3)])
+        yield f"Durable text takes {budget.measure(notes.text) - rolling:,}, most of all {largest}."
+    if notes.entries:
+        yield f"The log takes {rolling:,} for {counted(len(notes.entries), 'entry')}."
     elif notes.outline.logs:
-        causes.append(
-            f"The log takes {summary.rolling:,}, but no entries are seen in it: start each with a dash or a date."
-        )
+        yield f"The log takes {rolling:,}, but no entries are seen in it: start each with a dash or a date."
     if rulings := sum(len(held.rulings) for held in notes.held()):
-        causes.append(f"It keeps {counted(rulings, 'ruling')} until you answer.")
-    if held := sum(is_pinned(notes.text[each.start : each.end]) for each in entries) + linked:
-        causes.append(f"An open task, #keep or a link holds {counted(held, 'entry')}.")
-    return causes
+        yield f"It keeps {counted(rulings, 'ruling')} until you answer."
+    pinned = sum(is_pinned(notes.text[entry.start : entry.end]) for entry in notes.entries)
+    if snapshot.due:
+        pinned += len(snapshot.due.linked)
+    if pinned:
+        yield f"An open task, #keep or a link holds {counted(pinned, 'entry')}."
 
 
-def _next_step(agent: Agent, notes: Notes) -> str:
+def _next_step(agent: Agent, notes: "Notes") -> str:
     # A larger budget is no remedy where the loader would cut all the same.
     rule = LOADERS[agent.loader].rule_for(agent.notes) if agent.loader else FileRule()
     helps = rule.beyond == "loads all" or not rule.size or agent.budget < min(rule.size, agent.room or rule.size)
@@ -99,15 +251,19 @@ def _next_step(agent: Agent, notes: Notes) -> str:
     return f"Rotation keeps the newest {agent.keep_entries:,}, so {step}."
 
 
-def _held(summary: NotesSummary, exceeded: Budget) -> str:
-    held = [f"{summary.size:,} of {summary.budget.size:,}"] if summary.size > exceeded.size else []
-    if exceeded.max_lines and summary.lines > exceeded.max_lines:
-        held.insert(0, f"{summary.lines:,} of {summary.budget.max_lines:,} lines")
-    return listed([held[0], f"{held[1]} {UNIT_NAMES[exceeded.unit]}"] if held[1:] else held)
+def _held(text: str, budget: Budget, exceeded: Budget) -> str:
+    held = []
+    if exceeded.max_lines and budget.lines(text) > exceeded.max_lines:
+        held.append(f"{budget.lines(text):,} of {budget.max_lines:,} lines")
+    if budget.measure(text) > exceeded.size:
+        unit = f" {UNIT_NAMES[budget.unit]}" if held else ""
+        held.append(f"{budget.measure(text):,} of {budget.size:,}{unit}")
+    return listed(held)
 
 
 def _loader_limits(snapshot: AgentSnapshot) -> Iterator[str]:
-    agent, loader = snapshot.agent, snapshot.agent.runtime
+    agent = snapshot.agent
+    loader = agent.runtime
     if loader and loader.rule_for(agent.notes).beyond == "refuses writes":
         yield f"{loader.name} cuts nothing, but it will refuse new memories."
     if loader and agent.room and agent.room < (loader.rule_for(agent.notes).size or 0):
@@ -115,9 +271,10 @@ def _loader_limits(snapshot: AgentSnapshot) -> Iterator[str]:
         yield f"{loader.name} sends {loader.total:,} in all, and reads {listed(first)} first."
 
 
-def _other_cuts(snapshot: AgentSnapshot, notes: Notes, named: list[Cut], *, is_rotatable: bool) -> Iterator[str]:
+def _other_cuts(snapshot: AgentSnapshot, notes: "Notes", named: list[Cut], *, is_rotatable: bool) -> Iterator[str]:
     """An agent with no loader may slice its notes in a way of its own, so both ways are shown."""
-    agent, loader = snapshot.agent, snapshot.agent.runtime
+    agent = snapshot.agent
+    loader = agent.runtime
     loaders = [loader]
     told = [cut.wording for cut in named]
     if not loader and is_rotatable:
@@ -132,60 +289,3 @@ def _other_cuts(snapshot: AgentSnapshot, notes: Notes, named: list[Cut], *, is_r
             cuts = [*others, Cut(own.path, DATED_HEADINGS, "rulings", rulings)]
         if cuts:
             yield f"{each.name} {'also drops' if told else 'drops'} {worded(cuts)}."
-
-
-def _near_limit(snapshot: AgentSnapshot, notes: Notes, summary: NotesSummary) -> Iterator[Finding]:
-    agent, loader, due, aim = snapshot.agent, snapshot.agent.runtime, snapshot.due, snapshot.agent.rotation_budget
-    if not loader or aim.fits(snapshot.after_rotation if due and due.moves else notes.text):
-        return
-    held, effect = _held(summary, aim), loader.rule_for(agent.notes).near_limit
-    yield snapshot.notice(f"{agent.notes} is near a limit, with {held}. {loader.name} {effect}.", agent.notes)
-
-
-def check_caps(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
-    agent = snapshot.agent
-    if agent.paused:
-        return
-    for cap in snapshot.caps:
-        sources = context_sources(snapshot, history, now)
-        own = assembled(sources, (), agent.order, "").layers
-        capped = assembled(sources, (cap,), agent.order, "").layers
-        losers = [sent for sent in capped if durable(sent.cuts) and sent not in own]
-        if cuts := [f"the {sent.name} ({worded(sent.cuts)})" for sent in losers]:
-            whose, or_else = ("the hook's", "") if cap is HOOK_CAP else ("its", ", or raise `context_budget`")
-            title = f"the context does not fit {whose} cap of {cap.size:,}"
-            advice = f"Every prompt loses text from {listed(cuts)}. Shorten a layer{or_else}."
-            size = sum(agent.notes_budget.measure(body(source.text)) for source in sources)
-            yield snapshot.problem("over_budget", f"({whose} cap)", title, advice, weight=size)
-
-
-def check_loaded_files(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
-    agent, loader = snapshot.agent, snapshot.agent.runtime
-    if loader and not agent.paused and (other := read_instead(agent, snapshot.loaded)):
-        title = f"{loader.name} reads {other} instead of {agent.notes}"
-        advice = f"None of the notes are being sent. Remove or rename {other}, or name it under `notes`."
-        yield snapshot.problem("layer", other, title, advice, severity="warning", link=other)
-    if agent.paused or agent.owner:
-        return
-    for layer in agent.other_layers:
-        if late := (reading := snapshot.readings[layer]).passed_over:
-            sent = f"{late} was written last, but {reading.path} has a later date, and is sent as the {layer.name}."
-            yield snapshot.notice(f"{sent} If that date is wrong, correct it.", late)
-    if not loader:
-        return
-    if trouble := agent.runtime_limits.trouble:
-        yield snapshot.notice(f"{loader.name}'s default limits are assumed, as its config was not read: {trouble}")
-    if snapshot.failures == [] and not snapshot.notes:
-        yield snapshot.notice(f"{loader.name} has not written {agent.notes} yet. It will be kept once it is there.")
-    budgets = {layer.path: layer.budget for layer in agent.other_layers}
-    for file in other_loaded_files(snapshot):
-        is_reported = file.size > (budgets.get(file.path) or file.size)  # as a layer over its budget
-        if file.limit and not is_reported and (cuts := cuts_in(file)):
-            can_be_tidied = file.path == agent.charter and file.text and file.limit.size and snapshot.notes
-            or_else = f", or set `charter_budget: {file.limit.size}` to get proposals that do" if can_be_tidied else ""
-            advice = (
-                f"It holds {file.size:,} {UNIT_NAMES[file.limit.unit]}, and {loader.name} has room for "
-                f"{file.limit.size:,}. Shorten it{or_else}."
-            )
-            title = f"in {file.path}, {are_not_sent(cuts)}"
-            yield snapshot.problem("over_budget", file.path, title, advice, weight=file.size, link=file.path)

@@ -5,7 +5,7 @@ It remembers what a conversation has been sent, so that a later turn gets only w
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import partial
 from typing import NamedTuple
 
 from vaultkeeper.config.settings import Agent, Layer
@@ -14,7 +14,7 @@ from vaultkeeper.features.prompt.cuts import durable, worded
 from vaultkeeper.markdown.frontmatter import FrontmatterError, body_start, read_markers
 from vaultkeeper.markdown.text import body, digest
 from vaultkeeper.note.budget import Budget
-from vaultkeeper.note.model import NotePast, Order
+from vaultkeeper.note.model import NotePast
 from vaultkeeper.report import LayerState
 from vaultkeeper.sources.layer_state import layer_problems, layer_state
 from vaultkeeper.sources.layers import Reading, read_layers
@@ -55,14 +55,10 @@ class Gathered(NamedTuple):
         return re.sub("[\ud800-\udfff]", "?", self.assembly.text)
 
     @property
-    def problems(self) -> list[str]:
-        """A cut of old entries alone is none."""
-        return [*self.faults, *(self.cut_warning(sent) for sent in self.assembly.layers if durable(sent.cuts))]
-
-    @property
     def warnings(self) -> list[str]:
-        of_logs = [sent for sent in self.assembly.layers if sent.cuts and not durable(sent.cuts)]
-        return [*self.problems, *map(self.cut_warning, of_logs)]
+        """A cut of old entries alone comes last."""
+        cut = sorted((sent for sent in self.assembly.layers if sent.cuts), key=lambda sent: not durable(sent.cuts))
+        return [*self.faults, *map(self.cut_warning, cut)]
 
     def cut_warning(self, sent: Sent) -> str:
         return f"{capitalised(self.agent.name)}: cut from the {sent.name} to fit: {worded(sent.cuts)}."
@@ -79,38 +75,41 @@ def gather_context(
 ) -> Gathered:
     """With a session, only the layers that have changed since its last turn."""
     history = History.load(vault.state)
-    past, readings = history.of(agent), read_layers(vault, agent.context_layers)
-    states = {layer.name: layer_state(layer, reading, past, now) for layer, reading in readings.items()}
-    is_awaited = states["notes"] == "never" and are_notes_awaited(vault, agent, past)
-    states |= {"notes": "empty"} if is_awaited else {}
-    sources = sources_of(agent, readings, states, pasts_of(agent, history))
-    caps = (*total_cap(agent), *filter(None, [cap]))
-    preface = "The memory config is broken, so its last good version was used." if vault.config_error else ""
-
-    def joined(due: Sequence[Source]) -> Assembly:
-        return assembled(tuple(due), caps, agent.order, preface)
-
-    if session is None:
-        assembly = joined(sources)
-    else:
-        assembly = next_turn(vault.state, f"{agent.name}\n{session}", sources, joined, reset=reset)
-
-    problems = [f"{vault.config_error}\nThe last good config was used."] if vault.config_error else []
+    past = history.of(agent)
+    readings = read_layers(vault, agent.context_layers)
+    preface = ""
+    faults = []
+    if vault.config_error:
+        preface = "The memory config is broken, so its last good version was used."
+        faults.append(f"{vault.config_error}\nThe last good config was used.")
+    states: dict[str, LayerState] = {}
     for layer, reading in readings.items():
-        if not (is_awaited and layer.name == "notes"):
-            problems += [each.message for each in layer_problems(agent, layer, reading, states[layer.name], now)]
+        state = layer_state(layer, reading, past, now)
+        if layer.name == "notes" and state == "never" and are_notes_awaited(vault, agent, past):
+            state = "empty"
+        else:
+            faults += [problem.message for problem in layer_problems(agent, layer, reading, state, now)]
+        states[layer.name] = state
+
+    sources = sources_of(agent, readings, states, pasts_of(agent, history))
+    join = partial(assemble, caps=(*total_cap(agent), *filter(None, [cap])), preface=preface)
+    if session is None:
+        assembly = join(sources)
+    else:
+        assembly = _next_turn(vault.state, f"{agent.name}\n{session}", sources, join, reset=reset)
+
     notes = readings[agent.notes_layer].text or ""
     if fault := _frontmatter_fault(vault, agent, notes):
-        problems.append(f"{capitalised(agent.name)}: {agent.notes}: {fault}")
+        faults.append(f"{capitalised(agent.name)}: {agent.notes}: {fault}")
     if nul := nul_fault(notes, agent.notes):
-        problems.append(f"{capitalised(agent.name)}: {nul}")
-    problems += vault.state.troubles
+        faults.append(f"{capitalised(agent.name)}: {nul}")
     is_flawed = bool(fault or nul or merge_conflict(notes))
-    return Gathered(agent, assembly, states, problems, is_flawed, readings, history)
+    return Gathered(agent, assembly, states, [*faults, *vault.state.troubles], is_flawed, readings, history)
 
 
 def context_json(gathered: Gathered) -> dict[str, object]:
-    agent, sizes = gathered.agent, {sent.name: len(sent.text) for sent in gathered.assembly.layers}
+    agent = gathered.agent
+    sizes = {sent.name: len(sent.text) for sent in gathered.assembly.layers}
     return {
         "version": 1,
         "agent": agent.name,
@@ -135,12 +134,8 @@ def record_hook(vault: Vault, agent: Agent, now: float) -> None:
 
 def hook_cap(vault: Vault, agent: Agent, now: float) -> list[Budget]:
     """For an agent that has lately been served by the hook."""
-    return [HOOK_CAP] if now - vault.state.read(f"hooked/{digest(agent.name)}").get("at", 0) < _HOOK_COUNTS_FOR else []
-
-
-@lru_cache(maxsize=8)  # the context, the check of its caps and `not_sent` ask for the same one
-def assembled(sources: tuple[Source, ...], caps: tuple[Budget, ...], order: Order | None, preface: str) -> Assembly:
-    return assemble(sources, caps, order, preface)
+    served = vault.state.read(f"hooked/{digest(agent.name)}").get("at", 0)
+    return [HOOK_CAP] if now - served < _HOOK_COUNTS_FOR else []
 
 
 def pasts_of(agent: Agent, history: History) -> dict[str, NotePast]:
@@ -151,21 +146,27 @@ def pasts_of(agent: Agent, history: History) -> dict[str, NotePast]:
 def sources_of(
     agent: Agent, readings: Mapping[Layer, Reading], states: Mapping[str, LayerState], pasts: Mapping[str, NotePast]
 ) -> tuple[Source, ...]:
-    sources, kept = [], {"notes": agent, **{each.label: each for each in agent.more_notes}}
+    sources = []
+    kept = {"notes": agent, **{each.label: each for each in agent.more_notes}}
     for layer in agent.context_layers:
         state = states[layer.name]
-        text = (readings[layer].text or "") if state in ("ok", "stale") else ""
-        remark = _REMARKS.get(state, _CONFLICT if merge_conflict(text) else "").format(layer.name)
+        text = ""
+        if state in ("ok", "stale"):
+            text = readings[layer].text or ""
+        remark = _REMARKS.get(state, _CONFLICT if merge_conflict(text) else "")
+        source = Source(layer.name, text, remark=remark.format(layer.name))
         if file := kept.get(layer.name):
-            sources.append(Source(layer.name, text, file.notes_budget, remark, is_kept=True, past=pasts[file.notes]))
-        else:
-            sources.append(Source(layer.name, text, Budget(layer.budget, agent.unit) if layer.budget else None, remark))
+            source = source._replace(budget=file.notes_budget, is_kept=True, past=pasts[file.notes], order=file.order)
+        elif layer.budget:
+            source = source._replace(budget=Budget(layer.budget, agent.unit))
+        sources.append(source)
     return tuple(sources)
 
 
 def _frontmatter_fault(vault: Vault, agent: Agent, notes: str) -> str:
     """Remembered, because the YAML parser is slow to load. Frontmatter that is never closed needs none."""
-    name, key = f"frontmatter/{digest(agent.name)}", digest(notes[: body_start(notes)])
+    name = f"frontmatter/{digest(agent.name)}"
+    key = digest(notes[: body_start(notes)])
     is_closed = body_start(notes) > 1
     if _ONLY_MARKERS.fullmatch(notes, 0, body_start(notes)):
         return ""
@@ -181,25 +182,27 @@ def _frontmatter_fault(vault: Vault, agent: Agent, notes: str) -> str:
     return fault
 
 
-def next_turn(
-    state: State, key: str, sources: Sequence[Source], assemble: Callable[[Sequence[Source]], Assembly], *, reset: bool
+def _next_turn(
+    state: State, key: str, sources: tuple[Source, ...], join: Callable[[tuple[Source, ...]], Assembly], *, reset: bool
 ) -> Assembly:
     """The layers that have changed, and those that a cap cut short if more of them fits now."""
     name = f"sessions/{digest(key)}"
     past = state.read(name)
     if not past:
         state.prune("sessions/*.json", _SESSION_LIFE)
+    if reset:
+        past = {}
     digests = {source.name: _digest(source) for source in sources}
-    unchanged = (
-        set() if reset else {layer for layer, seen in past.get("digests", {}).items() if digests.get(layer) == seen}
-    )
+    unchanged = {layer for layer, seen in past.get("digests", {}).items() if digests.get(layer) == seen}
     cut_short = {layer: size for layer, size in past.get("cut_short", {}).items() if layer in unchanged}
 
-    due = [source for source in sources if source.name not in unchanged or source.name in cut_short]
-    assembly = assemble(due)
-    while repeat := _first_without_gain(assembly, cut_short):
-        due = [source for source in due if source.name != repeat]
-        assembly = assemble(due)
+    skipped = unchanged - cut_short.keys()
+    while True:
+        assembly = join(tuple(source for source in sources if source.name not in skipped))
+        no_gain = [sent for sent in assembly.layers if sent.capped and len(sent.text) <= cut_short.get(sent.name, -1)]
+        if not no_gain:
+            break
+        skipped.add(no_gain[0].name)  # its room may let another gain
 
     for sent in assembly.layers:
         cut_short.pop(sent.name, None)
@@ -213,7 +216,3 @@ def _digest(source: Source) -> str:
     """It is stored, so its spelling must not follow the fields of a Budget."""
     limits = source.budget and "Budget(size={!r}, unit={!r}, max_lines={!r})".format(*source.budget[:3])
     return digest(f"{limits} {source.remark} {body(source.text)}")
-
-
-def _first_without_gain(assembly: Assembly, sizes: dict[str, int]) -> str | None:
-    return next((s.name for s in assembly.layers if s.capped and len(s.text) <= sizes.get(s.name, -1)), None)

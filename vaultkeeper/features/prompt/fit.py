@@ -166,7 +166,7 @@ class Fitter:
     def fit(self, budgets: Sequence[Budget], *, with_entries: bool = True, names_frontmatter: bool = False) -> Fitted:
         """The frontmatter always goes; `names_frontmatter` counts that as a cut."""
         room = _Room(budgets)
-        cuts = []
+        cuts: list[Cut] = []
         if not with_entries or not room.keep([_Leaf(0, body(self._text), {})]):
             standing = [leaf for _, leaves in self._standing for leaf in leaves.values()]
             if not room.keep([*standing, *self._held.values()]):
@@ -223,7 +223,7 @@ class Fitter:
         if any(entry.start not in room.kept for entry in newest):
             lines.insert(0, lines[0].ljust(len(lines[0]) + _USUAL_CUT_LINE // 2))  # it may have one more cut to name
         room.reserve(*lines)
-        log_of = {}
+        log_of: dict[Entry, int] = {}
         outsize = []
         pinned = []
         for number, log in enumerate(self._logs):

@@ -1,4 +1,4 @@
-"""Follows an index's links to its topic files, a log's link to the archive, and the imports of a CLAUDE.md."""
+"""Follows an index's links to its topic files, links and pointers to the archive, and the imports of a CLAUDE.md."""
 
 import os
 import posixpath
@@ -13,14 +13,22 @@ from vaultkeeper.markdown.archive_link import LINK_LINE, unquoted_matches
 from vaultkeeper.markdown.escape import link_target
 from vaultkeeper.markdown.frontmatter import read_properties
 from vaultkeeper.markdown.links import find_links
-from vaultkeeper.note.links import dead_index_lines, imports, index_end, is_indexed, linked_notes, read_pointers
+from vaultkeeper.note.links import (
+    Pointer,
+    dead_index_lines,
+    imports,
+    index_end,
+    is_indexed,
+    linked_notes,
+    read_pointers,
+)
 from vaultkeeper.note.model import InFile, Move, ToArchive
 from vaultkeeper.note.passages import addresses, read_passages
 from vaultkeeper.note.put_in import place_key
 from vaultkeeper.note.take_out import between
-from vaultkeeper.report import Finding, Problem, Proposal
+from vaultkeeper.report import Code, Finding, Problem, Proposal
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
-from vaultkeeper.sources.guarded_files import followed_to, guarded_files, note_name, topic_files
+from vaultkeeper.sources.guarded_files import followed_to, guarded_files, is_reported, note_name, topic_files
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.locked import Locked
@@ -29,98 +37,151 @@ from vaultkeeper.wording import counted, excerpt, listed
 
 _IMPORTING = ("claude.md", "claude.local.md")
 _DEEPEST_IMPORT = 5
-_PLAIN_WORDS = re.compile(r"[\[\]<>%`]")
+_POINTER = 'the line that starts "Read when needed"'
+_MARKUP = re.compile(r"[\[\]<>%`]")
 
 
-class References(NamedTuple):
-    unlisted: dict[str, str]  # the index line that each topic file lacks, by its path
-    dead_links: list[str]  # as the index has them
+class _DeadPointer(NamedTuple):
+    source: str
+    pointer: Pointer
+    right: str  # the path that would reach its note; empty if that is gone
+
+
+class _References(NamedTuple):
+    unlisted: dict[str, str]  # the index line that each topic file lacks, by its name
+    dead_index_links: list[str]
     dead_imports: list[tuple[str, str]]  # the file, and what it imports
     dead_archive_links: dict[str, str]  # each with the right target, if its note was only renamed
+    dead_pointers: list[_DeadPointer]
 
 
-def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> dict[str, References]:
+def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> dict[str, _References]:
     found = {}
+    vault = locked.vault
+    seen = {each.agent.notes for each in agents}
     for each in agents:
-        if each.notes and not each.agent.paused:
-            vault, agent, text = locked.vault, each.agent, each.notes.text
-            past = locked.history.of(agent)
-            index = _index(vault, agent, text, past)
-            found[agent.name] = References(*index, _imports(vault, each), _archive_links(vault, each, text, past))
+        agent = each.agent
+        if not each.notes or agent.paused:
+            continue
+        text = each.notes.text
+        past = locked.history.of(agent)
+        pointers = [*_dead_pointers(locked, agent, agent.notes, text)]
+        if each.charter.path and each.charter.path not in seen:
+            seen.add(each.charter.path)
+            pointers += _dead_pointers(locked, agent, each.charter.path, each.charter.text or "")
+        index = _index(vault, agent, text, past)
+        found[agent.name] = _References(
+            *index, _imports(vault, each), _archive_links(vault, agent, text, past), pointers
+        )
     return found
 
 
 def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]:
-    found = snapshot.part(read)
-    for each in (each for each in snapshot.agents if each.agent.name in found):
-        unlisted, dead_links, dead_imports, dead_archive_links = found[each.agent.name]
-        if unlisted:
-            yield from _unlisted(each, unlisted)
-        if dead_links:
-            yield from _dead_links(each, dead_links)
-        for path, target in dead_imports:
+    for each in snapshot.agents:
+        found = snapshot.part(read).get(each.agent.name)
+        if not found:
+            continue
+        if found.unlisted:
+            yield from _unlisted(each, found.unlisted)
+        if found.dead_index_links:
+            yield from _dead_links(each, found.dead_index_links)
+        for path, target in found.dead_imports:
             title = f"{path} imports @{target}, which does not exist"
             advice = "Claude Code leaves it out and says nothing. Correct the path, or remove the import."
             yield each.problem("structure", f"{path} @{target}", title, advice, severity="warning", link=path)
-        for target, right in dead_archive_links.items():
-            title = f"the link to {target} leads nowhere"
+        for target, right in found.dead_archive_links.items():
+            advice = "Older entries can't be recalled. Restore that note from a backup, or correct the link."
             if right:
                 advice = f"Nothing is lost, as that note has moved. In the link, change the path to {right}."
-                yield each.problem("moved", f"link {target}", title, advice, link=each.agent.notes)
-            else:
-                advice = "Older entries can't be recalled. Restore that note from a backup, or correct the link."
-                yield each.problem("durable_lost", f"link {target}", title, advice, link=each.agent.notes)
+            title = f"the link to {target} leads nowhere"
+            code: Code = "moved" if right else "durable_lost"
+            yield each.problem(code, f"link {target}", title, advice, link=each.agent.notes)
+        for source, pointer, right in found.dead_pointers:
+            name = pointer.file_name
+            cost = f"{source} points to {pointer.path}, so the agent can't reach what was moved there."
+            if right:
+                title = f"the pointer to {name} is out of date after a move"
+                advice = f"{cost} Nothing is lost. In {_POINTER}, change the path to {right}."
+                yield each.problem("moved", f"topic {name}", title, advice, link=source)
+            elif not is_reported(name, history):
+                advice = f"{cost} Restore it from the trash or a backup, or correct or delete {_POINTER}."
+                yield each.problem(
+                    "durable_lost", f"topic {name}", f"the topic note {name} is missing", advice, link=source
+                )
 
 
-def _archive_links(vault: Vault, snapshot: AgentSnapshot, text: str, history: AgentHistory) -> dict[str, str]:
-    """A guarded note that was deleted has a problem of its own, and so has a pointer to any missing note."""
-    agent, dead = snapshot.agent, {}
-    archive = vault.archive(agent).folder
+def _dead_pointers(locked: Locked, agent: Agent, source: str, text: str) -> Iterator[_DeadPointer]:
+    """Obsidian rewrites a link when its note moves, to a path from here, from the vault's top, or a bare name."""
+    vault = locked.vault
+    folder = posixpath.dirname(source)
+    for pointer in read_pointers(text):
+        if _leads_somewhere(vault, pointer.path, folder, vault.archive(agent).folder):
+            continue
+        paths = []
+        for each in vault.config.agents:  # they may share a charter
+            paths.append(followed_to(locked.history.of(each), note_name(pointer.path)))
+            paths += [f"{archive.folder}/{pointer.file_name}" for archive in vault.archives(each)]
+        right = next((path for path in paths if path and vault.exists(path)), "")
+        if right:
+            right = os.path.relpath(vault.root / right, vault.root / folder).replace(os.sep, "/")
+        yield _DeadPointer(source, pointer, right)
+
+
+def _leads_somewhere(vault: Vault, target: str, *folders: str) -> bool:
+    """From one of these folders, or from the top of the vault."""
+    return any(vault.exists(posixpath.join(folder, target)) for folder in (*folders, ""))
+
+
+def _archive_links(vault: Vault, agent: Agent, text: str, history: AgentHistory) -> dict[str, str]:
+    """A guarded note that was deleted has a problem of its own."""
+    dead = {}
     for line in unquoted_matches(LINK_LINE, text):
         for link in find_links(line[0]):
             name = note_name(link.path)
-            if vault.exists(link_target(link.path) + ".md") or vault.exists(f"{archive}/{name}.md"):
+            if vault.exists(link_target(link.path) + ".md") or vault.exists(f"{vault.archive(agent).folder}/{name}.md"):
                 continue
             path = followed_to(history, name)
             if name not in map(note_name, guarded_files(history)) and (not path or vault.exists(path)):
                 dead[link.path] = link_target(path)
-    for source, source_text in ((agent.notes, text), (snapshot.charter.path or "", snapshot.charter.text or "")):
-        folder = posixpath.dirname(source)
-        for pointer in read_pointers(source_text):
-            path = followed_to(history, note_name(pointer.path))
-            leads_there = any(vault.exists(posixpath.join(at, pointer.path)) for at in (folder, "", archive))
-            if path and vault.exists(path) and not leads_there:
-                dead[pointer.path] = os.path.relpath(vault.root / path, vault.root / folder).replace(os.sep, "/")
     return dead
 
 
 def _index(vault: Vault, agent: Agent, text: str, history: AgentHistory) -> tuple[dict[str, str], list[str]]:
-    if agent.loader != "claude-code" or posixpath.basename(agent.notes).casefold() != "memory.md":
+    if not agent.is_index:
         return {}, []
-    folder = posixpath.dirname(agent.notes)
-    # Some write their links from the top of the project.
-    dead = [e for e in linked_notes(text) if not any(vault.exists(posixpath.join(at, e)) for at in (folder, ""))]
-    lost = {posixpath.basename(path) for path, file in guarded_files(history).items() if file.has_loss}
-    dead = [target for target in dead if posixpath.basename(target) not in lost]  # these have a problem of their own
-    unlisted = (path for path in topic_files(vault, agent) if not is_indexed(posixpath.basename(path), text))
-    lines = {path: _index_line(path, _text(vault, path, agent.implied_search)) for path in unlisted}
-    return {path: line for path, line in lines.items() if line}, dead
+    unlisted = {}
+    for path in topic_files(vault, agent):
+        name = posixpath.basename(path)
+        if not is_indexed(name, text) and (line := _index_line(name, _text(vault, path, agent.implied_search))):
+            unlisted[name] = line
+    lost = {note_name(path) for path, file in guarded_files(history).items() if file.has_loss}
+    targets = [target for target in linked_notes(text) if note_name(target) not in lost]  # a loss is its own problem
+    return unlisted, [each for each in targets if not _leads_somewhere(vault, each, posixpath.dirname(agent.notes))]
 
 
-def _index_line(path: str, text: str) -> str:
+def _index_line(name: str, text: str) -> str:
     """Empty for a note that is no topic file."""
-    name, properties = posixpath.basename(path), read_properties(text)
+    properties = read_properties(text)
     if "vaultkeeper" in properties or name.casefold() in _IMPORTING or re.match(r"\d{4}-\d\d-\d\d\.md", name):
         return ""
-    title, about = (excerpt(_PLAIN_WORDS.sub("", str(properties.get(e) or "")), 100) for e in ("name", "description"))
-    link = f"- [{title or _PLAIN_WORDS.sub('', name[:-3])}]({re.sub(r'[ ()#%<>]', lambda sign: quote(sign[0]), name)})"
-    return f"{link} - {about}" if about else link
+    title = _plain(properties.get("name")) or _MARKUP.sub("", name[:-3])
+    target = re.sub(r"[ ()#%<>]", lambda sign: quote(sign[0]), name)
+    if about := _plain(properties.get("description")):
+        return f"- [{title}]({target}) - {about}"
+    return f"- [{title}]({target})"
+
+
+def _plain(value: object) -> str:
+    return excerpt(_MARKUP.sub("", str(value or "")), 100)
 
 
 def _imports(vault: Vault, snapshot: AgentSnapshot) -> list[tuple[str, str]]:
-    readings = snapshot.readings.values()
-    files = {e.path: e.text or "" for e in readings if e.path and posixpath.basename(e.path).casefold() in _IMPORTING}
-    dead, seen = [], set(files)
+    files = {}
+    for reading in snapshot.readings.values():
+        if reading.path and posixpath.basename(reading.path).casefold() in _IMPORTING:
+            files[reading.path] = reading.text or ""
+    dead = []
+    seen = set(files)
     for _ in range(_DEEPEST_IMPORT):
         named = [(path, target) for path, text in files.items() for target in imports(text)]
         files = {}
@@ -144,15 +205,15 @@ def _text(vault: Vault, path: str, setting: str | None = None) -> str:
 
 
 def _unlisted(snapshot: AgentSnapshot, lines: dict[str, str]) -> Iterator[Problem | Proposal]:
-    agent, names = snapshot.agent, [*map(posixpath.basename, lines)]
-    title = f"the index has no line for {listed(names)}"
+    agent = snapshot.agent
+    title = f"the index has no line for {listed([*lines])}"
     advice = f"Claude Code opens a topic file only by its line in {agent.notes}. Add one, or delete the file."
     problem = snapshot.problem("structure", "(not indexed)", title, advice, severity="warning", weight=len(lines))
     yield problem._replace(link=agent.notes)
     if not agent.rotate:
         return
     place = _end_of_index(snapshot)
-    for name, line in zip(names, lines.values(), strict=True):
+    for name, line in lines.items():
         moves = (Move(agent.name, None, (), place, lines=line),)
         label = f"Add a line for {name} to the index."
         proposal = Proposal("index_topic", agent.name, agent.notes, label, line, -len(line), False, problem.id)
