@@ -144,6 +144,10 @@ class NotesSummary(NamedTuple):
     def rolling(self) -> int:
         return sum(section.size for section in self.sections if section.kind == "rolling")
 
+    @property
+    def durable(self) -> int:
+        return self.size - self.rolling
+
 
 class LayerSummary(NamedTuple):
     name: str

@@ -6,7 +6,6 @@ import pytest
 from markdown_it import MarkdownIt
 from scratch import SMALL, STATUS, entries, notes, problems
 
-from vaultkeeper.inbox.boxes import Boxes
 from vaultkeeper.inbox.page import StatusPage
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.report import AgentReport, NotesSummary, NotSent, Proposal, Report
@@ -102,7 +101,7 @@ def test_missing_notes_are_one_callout_with_the_remedy_in_it(vault):
 def test_an_agent_that_is_not_sent_all_is_named_first_and_never_green():
     cut = [NotSent("notes", "Who Mara is"), NotSent("notes", "Open threads")]
     report = Report(0, agents=[AgentReport("luna", NotesSummary("notes.md", Budget(8000)), not_sent=cut)])
-    status = StatusPage(report, 1e9, None, lambda _: True, Boxes()).text()
+    status = StatusPage(report, 1e9, lambda _: True).text()
     assert "Luna is not being sent: Who Mara is, Open threads" in status.split("\n\n")[0]
     assert not re.search("🟢|success|OK", status)
 
@@ -115,7 +114,7 @@ def test_every_box_has_an_id_of_its_own_and_few_are_unfolded():
         for kind in ("archive", "keep_ruling")
         for n in range(4)
     ]
-    status = StatusPage(Report(0, agents=agents, proposals=proposals), 1e9, None, lambda _: True, Boxes()).text()
+    status = StatusPage(Report(0, agents=agents, proposals=proposals), 1e9, lambda _: True).text()
     ids = re.findall(r"\[ \] .*`(\w{6})`", status)
     assert len(ids) == len(set(ids))
     assert set(ids) > {each.id for each in proposals}

@@ -1,14 +1,19 @@
-"""The status note in the vault: what it says of the watcher, what the owner ticked, and when it is rewritten."""
+"""The status note in the vault: its boxes, what the owner ticked, what it says of the watcher, and its writing."""
 
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from typing import Any, Literal, NamedTuple
 
 from vaultkeeper.config.trust import UntrustedError
 from vaultkeeper.errors import NoteError
+from vaultkeeper.markdown.escape import ticked_lines
 from vaultkeeper.markdown.frontmatter import own_properties
-from vaultkeeper.report import Problem, Watcher
+from vaultkeeper.markdown.text import digest
+from vaultkeeper.report import Code, Problem, Watcher
 from vaultkeeper.vault.folder import ForeignNoteError, Vault, read_own_note
+from vaultkeeper.vault.history import History
 from vaultkeeper.vault.state import BusyError, State
 from vaultkeeper.wording import HOUR, MINUTE
 
@@ -16,22 +21,67 @@ WATCHER_LOCK = "watcher"
 EXPIRY = HOUR + 10 * MINUTE  # the stamp is renewed hourly, and sync needs a moment
 _CLOCK_SKEW = 30 * MINUTE
 _ATTEMPTS = 5
+_BOX_ID = re.compile(r"`([0-9a-f]{6})`[^`]*+$")  # the Tasks plugin adds a date after what it ticks
+NOT_CHECKED_ID = digest("not checked", 6)
+
+# The targets of each are ids of proposals, of problems, of changes, or of the gaps under "Not checked".
+Action = Literal["accept", "decline", "dismiss", "undo", "hide"]
+Answer = tuple[Action, str]
+
+
+class Box(NamedTuple):
+    action: Action
+    targets: Sequence[str]
+
+    @property
+    def id(self) -> str:
+        """A box that does what `accept ID` or `dismiss ID` does has that id."""
+        if self.action in ("accept", "dismiss") and len(self.targets) == 1:
+            return self.targets[0]
+        if self.action == "hide":
+            return NOT_CHECKED_ID
+        return digest(" ".join([self.action, *sorted(self.targets)]), 6)
+
+    @property
+    def answers(self) -> set[Answer]:
+        return {(self.action, target) for target in self.targets}
+
+
+class InboxMemo(NamedTuple):
+    """Anyone can write in the note, so only the boxes that were drawn count."""
+
+    boxes: Mapping[str, Box] = {}
+    failures: Mapping[str, Problem] = {}  # by the id of the proposal or the change
+    hidden_gaps: Sequence[str] = ()
+    automatic: Mapping[str, str] = {}  # the change that `tidy: auto` made of each proposal
+
+
+def inbox_memo(history: History) -> InboxMemo:
+    return history.memo("inbox", InboxMemo)
+
+
+def keep_inbox_memo(history: History, **fields: Any) -> None:
+    history.keep_memo("inbox", inbox_memo(history)._replace(**fields))
+
+
+def read_ticks(text: str) -> frozenset[str]:
+    return frozenset(found[1] for found in map(_BOX_ID.search, ticked_lines(text)) if found)
 
 
 class StatusNote:
     def __init__(self, vault: Vault) -> None:
-        self._vault, self.path = vault, vault.config.status_note
-        self.text, self.problem = "", None
+        self._vault = vault
+        self.path = vault.config.status_note
+        self.text = ""
+        self.problems: list[Problem] = []
         try:
             self.text = read_own_note(vault, self.path, "status")
         except NoteError as error:
-            self.problem = unwritten(error)
+            self.problems.append(unwritten(error))
         self._properties = own_properties(self.text, "status") or {}
 
     @property
     def ticked(self) -> frozenset[str]:
-        from vaultkeeper.inbox.ticks import read_ticks
-
         return read_ticks(self.text)
 
     @property
@@ -43,8 +93,9 @@ class StatusNote:
     def watcher_elsewhere(self, now: float) -> Watcher | None:
         """A live watcher on another machine."""
         watcher = self.watcher
-        is_live = watcher and _is_believable(watcher, now)
-        return watcher if watcher and is_live and watcher.machine != machine_id(self._vault.state) else None
+        if watcher and _is_believable(watcher, now) and watcher.machine != machine_id(self._vault.state):
+            return watcher
+        return None
 
     def dead_watcher(self, now: float) -> list[Problem]:
         """One that was killed, that hangs, or whose word no longer arrives."""
@@ -75,17 +126,19 @@ class StatusNote:
 
         Only a watcher, as the `author`, moves its expiry on: any other pass would vouch for one that hangs.
         """
-        from vaultkeeper.inbox.ticks import read_ticks
-
-        if self.problem:
+        if self.problems:
             return
-        vault, watcher = self._vault, author or self._watcher_as_known(now)
+        vault = self._vault
+        watcher = author or self._watcher_as_known(now)
 
         def rendered(stamp: float) -> str:
-            return render(stamp, author._replace(until=stamp + EXPIRY) if author and author.until else watcher, ticks)
+            if author and author.until:
+                return render(stamp, author._replace(until=stamp + EXPIRY), ticks)
+            return render(stamp, watcher, ticks)
 
         known = read_own_note(vault, self.path, "status")
-        ticks, stamp = read_ticks(known), _time(self._properties.get("checked"))
+        ticks = read_ticks(known)
+        stamp = _time(self._properties.get("checked"))
         if stamp and 0 <= now - stamp < HOUR and not vault.written and rendered(stamp) == known:
             return
         for _ in range(_ATTEMPTS):
@@ -105,17 +158,17 @@ class StatusNote:
         watcher, state = self.watcher, self._vault.state
         if watcher and _has_died_here(state) and watcher.machine == machine_id(state):
             return watcher._replace(until=None)
-        is_impossible = watcher and watcher.until and watcher.until > now and not _is_believable(watcher, now)
-        return watcher._replace(until=int(now)) if watcher and is_impossible else watcher
+        if watcher and watcher.until and watcher.until > now and not _is_believable(watcher, now):
+            return watcher._replace(until=int(now))
+        return watcher
 
 
 def unwritten(error: NoteError) -> Problem:
     title = "the status note is not being written"
     if isinstance(error, ForeignNoteError):
         return Problem("conflict", "error", None, "status", title, f"{error} Or set `status_note` in the config.")
-    return Problem(
-        "untrusted" if isinstance(error, UntrustedError) else "notes", "error", None, "status", title, str(error)
-    )
+    code: Code = "untrusted" if isinstance(error, UntrustedError) else "notes"
+    return Problem(code, "error", None, "status", title, str(error))
 
 
 def machine_id(state: State) -> str:

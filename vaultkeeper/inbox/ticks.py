@@ -1,9 +1,5 @@
-"""The owner's answers: the one reader of ticks, and carrying out what was accepted.
+"""Carries out what the owner accepted or ticked. A tick stays in the note until a pass has acted on it."""
 
-Carries out what was ticked in the status note. A tick stays in the note until a pass has acted on it.
-"""
-
-import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -11,8 +7,8 @@ from functools import partial
 from vaultkeeper.change.apply import apply
 from vaultkeeper.change.operation import Operation
 from vaultkeeper.errors import VaultkeeperError
-from vaultkeeper.inbox.boxes import Action, Answer, Box, keep_offered, offered
 from vaultkeeper.inbox.dismissals import decline
+from vaultkeeper.inbox.status_note import Action, Answer, Box, inbox_memo, keep_inbox_memo
 from vaultkeeper.report import Done, Problem, Proposal, Report
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.journal import new_change
@@ -20,17 +16,8 @@ from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.reading import ChangedError
 from vaultkeeper.wording import WEEK, listed, quoted, unexpected
 
-_TICKED = re.compile(r"^[ \t>]*+[-*+] \[[xX]\] ([^\r\n]*)", re.MULTILINE)
-_BOX_ID = re.compile(r"`([0-9a-f]{6})`[^`]*+$")  # the Tasks plugin adds a date after what it ticks
-
-
-def ticked_lines(text: str) -> list[str]:
-    """What follows each ticked box."""
-    return _TICKED.findall(text) if "[x]" in text or "[X]" in text else []
-
-
-def read_ticks(text: str) -> frozenset[str]:
-    return frozenset(found[1] for found in map(_BOX_ID.search, ticked_lines(text)) if found)
+_MOST_EARLIER_BOXES = 500
+_MOST_AUTOMATIC = 200
 
 
 def chosen(report: Report, what: str) -> list[Proposal]:
@@ -38,8 +25,8 @@ def chosen(report: Report, what: str) -> list[Proposal]:
     proposals = [proposal for proposal in report.proposals if proposal.done or proposal.plan]
     if what.strip().lower() == "suggested":
         return [proposal for proposal in proposals if proposal.suggested]
-    ids = {each.strip("[]` ").lower() for each in what.split(",")} - {""}
-    if unknown := sorted(ids - {proposal.id for proposal in proposals}) or ([] if ids else [what]):
+    ids = {each.strip("[]` ").lower() for each in what.split(",")} - {""} or {what}
+    if unknown := sorted(ids - {proposal.id for proposal in proposals}):
         raise VaultkeeperError(
             f"No proposal has the id {listed([*map(quoted, unknown)])}; its text may have changed. Nothing was done. "
             "`vaultkeeper check` lists the ids."
@@ -62,16 +49,13 @@ def accept(locked: Locked, proposals: Sequence[Proposal], change: str = "") -> l
     return done
 
 
-_MOST_EARLIER_BOXES = 500
-_MOST_AUTOMATIC = 200
-
-
 class Ticks:
     """The ticks that one pass finds. With `only`, it leaves those of other agents and of the vault waiting."""
 
     def __init__(self, locked: Locked, ticked: Collection[str], only: str | None) -> None:
-        self._locked, self._only = locked, only
-        self._offered = offered(locked.history).boxes
+        self._locked = locked
+        self._only = only
+        self._offered = inbox_memo(locked.history).boxes
         self._never_offered = {*ticked} - self._offered.keys()
         # A box for many comes first, so that they are one change for `undo`.
         self._boxes = sorted((e for id_, e in self._offered.items() if id_ in ticked), key=lambda e: -len(e.targets))
@@ -80,7 +64,7 @@ class Ticks:
         self.ids = frozenset(dismissed | self._targets("accept") | self._targets("decline"))  # problems and proposals
         self._settled: set[Answer] = {("dismiss", each) for each in dismissed}
         if (gaps := self._targets("hide")) and only is None:
-            keep_offered(locked.history, hidden_gaps=sorted({*offered(locked.history).hidden_gaps, *gaps}))
+            keep_inbox_memo(locked.history, hidden_gaps=sorted({*inbox_memo(locked.history).hidden_gaps, *gaps}))
 
     def carry_out(
         self, proposals: Callable[[], list[Proposal]], busy: Collection[str], automatic: Collection[str]
@@ -93,8 +77,9 @@ class Ticks:
                 for e in proposals()
                 if (e.done or e.plan) and self._may_change([e.agent, *e.other_agents], busy)
             }
-            for box in (box for box in self._boxes if box.action == "accept"):
-                self._accept([ready.pop(each) for each in box.targets if each in ready])
+            for box in self._boxes:
+                if box.action == "accept":
+                    self._accept([ready.pop(each) for each in box.targets if each in ready])
             for each in sorted(self._targets("decline") & ready.keys()):
                 self._decline(ready.pop(each))
             for agent in automatic:
@@ -107,21 +92,24 @@ class Ticks:
 
     def waiting(self, ticked: Collection[str]) -> set[Answer]:
         """Of the ticks that the note has by now."""
-        boxes = {**self._offered, **offered(self._locked.history).boxes}
-        return {
-            answer for each in boxes.keys() & {*ticked} - self._never_offered for answer in boxes[each].answers
-        } - self._settled
+        boxes = {**self._offered, **inbox_memo(self._locked.history).boxes}
+        answers: set[Answer] = set()
+        for each in boxes.keys() & set(ticked) - self._never_offered:
+            answers |= boxes[each].answers
+        return answers - self._settled
 
     def remember(self, drawn: Mapping[str, Box], report: Report) -> None:
         """An earlier box counts while what it is for stands, since a phone may show an older copy of the note."""
         history = self._locked.history
         standing = {*history.offers, *(problem.id for problem in report.open_problems), *_changes(history)}
-        known = offered(history).boxes
-        narrowed = {id_: e._replace(targets=[t for t in e.targets if t in standing]) for id_, e in known.items()}
-        earlier = [(id_, box) for id_, box in narrowed.items() if box.targets and id_ not in drawn]
+        earlier = []
+        for id_, box in inbox_memo(history).boxes.items():
+            targets = [target for target in box.targets if target in standing]
+            if targets and id_ not in drawn:
+                earlier.append((id_, Box(box.action, targets)))
         failures = {each.subject: each for each in failed_answers(history, report.at)}
         boxes = {**dict(earlier[-_MOST_EARLIER_BOXES:]), **drawn}
-        keep_offered(history, boxes=boxes, failures=failures)
+        keep_inbox_memo(history, boxes=boxes, failures=failures)
 
     def _accept(self, proposals: Sequence[Proposal]) -> str:
         """If they fail together, each is tried alone, so that the problem names the one at fault."""
@@ -138,13 +126,16 @@ class Ticks:
 
     def _tidy(self, proposals: Sequence[Proposal]) -> None:
         """What the owner has undone is not done again unasked."""
-        made, changes = offered(self._locked.history).automatic, _changes(self._locked.history)
-        if due := [each for each in proposals if each.id not in made or made[each.id] in changes]:
-            change = self._accept(due)
-            if change in _changes(self._locked.history):
-                failed = offered(self._locked.history).failures
-                done = {e.id: change for e in due if ("accept", e.id) in self._settled and e.id not in failed}
-                keep_offered(self._locked.history, automatic=dict([*{**made, **done}.items()][-_MOST_AUTOMATIC:]))
+        history = self._locked.history
+        made = dict(inbox_memo(history).automatic)
+        changes = _changes(history)
+        due = [each for each in proposals if each.id not in made or made[each.id] in changes]
+        change = self._accept(due)
+        if change in _changes(history):
+            for each in due:
+                if ("accept", each.id) in self._settled and each.id not in inbox_memo(history).failures:
+                    made[each.id] = change
+            keep_inbox_memo(history, automatic=dict(list(made.items())[-_MOST_AUTOMATIC:]))
 
     def _decline(self, proposal: Proposal) -> None:
         decline(self._locked.history, proposal)
@@ -163,7 +154,8 @@ class Ticks:
 
     def _attempt(self, answer: Answer, agent: str | None, label: str, act: Callable[[], object]) -> None:
         target = answer[1]
-        failures = {each: problem for each, problem in offered(self._locked.history).failures.items() if each != target}
+        failures = dict(inbox_memo(self._locked.history).failures)
+        failures.pop(target, None)
         try:
             act()
         except ChangedError:
@@ -176,7 +168,7 @@ class Ticks:
             advice = f"{why} Tick its box to try again."
             failures[target] = Problem("answer", "error", agent, target, title, advice, since=self._locked.now)
         self._settled.add(answer)
-        keep_offered(self._locked.history, failures=failures)
+        keep_inbox_memo(self._locked.history, failures=failures)
 
     def _notify(self, agent: str | None, message: str) -> None:
         agents = self._locked.vault.config.agents
@@ -195,7 +187,8 @@ class Ticks:
 
 def failed_answers(history: History, now: float) -> list[Problem]:
     """Each stands for a week, unless its box goes or a second attempt works."""
-    failures, changes = offered(history).failures, _changes(history)
+    failures = inbox_memo(history).failures
+    changes = _changes(history)
     return [e for id_, e in failures.items() if now - e.since < WEEK and (id_ in history.offers or id_ in changes)]
 
 
@@ -203,6 +196,7 @@ def _changes(history: History) -> dict[str, tuple[Done, list[str]]]:
     """Those that can be undone, each with its agents."""
     changes: dict[str, tuple[Done, list[str]]] = {}
     for agent, past in history.agents.items():
-        for done in (done for done in reversed(past.done) if done.change):
-            changes.setdefault(done.change, (done, []))[1].append(agent)
+        for done in reversed(past.done):
+            if done.change:
+                changes.setdefault(done.change, (done, []))[1].append(agent)
     return changes

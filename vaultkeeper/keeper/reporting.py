@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from vaultkeeper.config.trust import Grant
 from vaultkeeper.errors import NoteError, VaultkeeperError
-from vaultkeeper.inbox.boxes import Boxes, offered
-from vaultkeeper.inbox.status_note import StatusNote, is_watched_here, unwritten
+from vaultkeeper.inbox.status_note import StatusNote, inbox_memo, is_watched_here, unwritten
 from vaultkeeper.inbox.ticks import Ticks, failed_answers
 from vaultkeeper.keeper.features import proposal_modules
 from vaultkeeper.keeper.observe import observe
@@ -65,7 +64,7 @@ def _vault_snapshot(
         "config": config_problems(vault),
         "trust": trust_problems(vault),
         "alerts": alert_problems(vault),
-        "status note": [*filter(None, [status.problem])],
+        "status note": status.problems,
         "silent watcher": status.dead_watcher(locked.now) if of_watcher is None else [],
         "answers": failed_answers(locked.history, locked.now),
         "proposals": [],
@@ -169,9 +168,9 @@ def _publish(
     exists = cache(locked.vault.exists)  # the note is rendered with its old stamp, and then with a new one
 
     def render(stamp: float, watcher: Watcher | None, ticked: frozenset[str]) -> str:
-        boxes, hidden = Boxes(ticks.waiting(ticked)), offered(locked.history).hidden_gaps
-        text = StatusPage(report, stamp, watcher, exists, boxes, hidden).text()
-        ticks.remember(boxes.drawn, report)
+        page = StatusPage(report, stamp, exists, ticks.waiting(ticked), inbox_memo(locked.history).hidden_gaps)
+        text = page.text(watcher)
+        ticks.remember(page.drawn, report)
         return text
 
     status.update(report.at, author, render, store)

@@ -1,4 +1,4 @@
-"""Writing text from the vault into a note of ours so that it stays text."""
+"""The Markdown of our own notes. Text from the vault stays text in them."""
 
 import json
 import re
@@ -10,6 +10,7 @@ from vaultkeeper.wording import printable
 BREAKS_LINKS = re.compile(r"[#|^\[\]\n]|%%")
 _BREAKS_NAMES = re.compile(r'[#|^:%\[\]*"<>?\\/\x00-\x1f]+')
 _MARKUP = re.compile(r"[\\`*\[\]|#~$%^{]|(?<![^\W_])_|_(?![^\W_])|=(?==)|(?<==)=|(?<=:):|^[-+]")
+_TICKED = re.compile(r"^[ \t>]*+[-*+] \[[xX]\] ([^\r\n]*)", re.MULTILINE)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
@@ -45,6 +46,23 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], *, numbers: Sequ
     """Cells are Markdown already. The columns in `numbers` align right."""
     rule = ["---:" if column in numbers else "---" for column in range(len(header))]
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+
+def callout(kind: str, title: str, *blocks: str, sign: str = "") -> str:
+    """Empty blocks are left out. A block may be another callout. The `sign` "-" folds it."""
+    lines = [f"> [!{kind}]{sign} {title}"]
+    if body := "\n\n".join(filter(None, blocks)):
+        lines += [f"> {line}".rstrip() for line in body.split("\n")]
+    return "\n".join(lines)
+
+
+def folded(title: str, *blocks: str) -> str:
+    return callout("note", title, *blocks, sign="-") if any(blocks) else ""
+
+
+def ticked_lines(text: str) -> list[str]:
+    """What follows each ticked box."""
+    return _TICKED.findall(text) if "[x]" in text or "[X]" in text else []
 
 
 def own_frontmatter(kind: str, properties: Mapping[str, str]) -> str:
