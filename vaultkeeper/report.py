@@ -122,7 +122,7 @@ class Notice(NamedTuple):
     link: str | None = None
 
 
-Finding = Problem | Notice | Proposal
+Finding = Problem | Notice | Proposal | HistoryEdit
 
 
 class SectionSummary(NamedTuple):

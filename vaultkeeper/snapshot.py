@@ -1,9 +1,9 @@
 """All that `observe` needs to know of a vault. A part that is None was not read, so its last problems stand."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, cast
 
 from vaultkeeper.config.settings import Agent, Config, Layer
 from vaultkeeper.features.damage.loss import TrackedFile
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from vaultkeeper.vault.notes import Notes
 
 T = TypeVar("T")
+Basis = Literal["readings", "signs", "notes", "present_or_missing_notes", "leftovers", "failures"]
 
 
 class Leftovers(NamedTuple):
@@ -41,7 +42,7 @@ class Kept:
     files: Collection[Path]  # the archive notes that are guarded against stale saves
     surroundings: object = None  # it is read again once they differ
     history: "AgentHistory | None" = None  # with which the checks gave `findings`
-    findings: Sequence[Finding] = ()
+    findings: dict[object, Sequence[Finding]] = field(default_factory=dict)  # by check
     report: AgentReport | None = None
 
 
@@ -62,6 +63,19 @@ class AgentSnapshot(NamedTuple):
     kept: Kept | None = None
     all_agents: Sequence[Agent] = ()  # which may share its files
     moved_lines: Callable[[TrackedFile], Collection[str]] = lambda _: ()  # asked only once text has gone, as it is slow
+
+    @property
+    def bases(self) -> set[Basis]:
+        """The parts that were read."""
+        parts: dict[Basis, object] = {
+            "readings": self.readings,
+            "signs": self.signs,
+            "notes": self.notes,
+            "present_or_missing_notes": self.present_or_missing_notes,
+            "leftovers": self.leftovers,
+            "failures": self.failures,
+        }
+        return {basis for basis, part in parts.items() if part is not None}
 
     @property
     def charter(self) -> Reading:
@@ -99,8 +113,7 @@ class Snapshot(NamedTuple):
     agents: Sequence[AgentSnapshot]
     problems: Mapping[str, Sequence[Problem]]  # those that reading the vault met, by their basis
     ticked: frozenset[str] = frozenset()
-    checks: Sequence[Callable[..., Iterable[Any]]] = ()  # those of `proposals`, which see the whole vault
-    parts: Mapping[str, object] = {}  # what they have read, by module
+    parts: Mapping[object, object] = {}  # what the features have read, by the function that read it
 
     def part(self, read: Callable[..., T]) -> T:
-        return cast(T, self.parts[read.__module__])
+        return cast(T, self.parts[read])

@@ -1,56 +1,77 @@
-"""What `observe` looks for. A check is pure: it yields findings, and updates the copy of the history that it gets.
+"""The one list of what the features do in a pass.
 
-One module for each kind of proposal, with the problems that it mends. A pass finds them by their place here.
-
-A module has `check(snapshot, history, now)`, which is pure and yields proposals, problems and notices. If that needs
-more than the snapshot holds, the module also has `read(locked, agents)`, and `snapshot.part(read)` gives the result.
-Every pass loads them all, so each imports its heavy parts only once it has something to propose.
+A check is pure. It yields problems, notices and proposals, and a `HistoryEdit` for what it wants remembered. If it
+needs more than the snapshot holds, it has a `read`, whose result is `snapshot.part(read)`.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
-from importlib import import_module
-from types import ModuleType
-from typing import cast
+from typing import Literal, NamedTuple
 
-from vaultkeeper.report import Finding
-from vaultkeeper.snapshot import AgentSnapshot
+from vaultkeeper.change.operation import edits_between
+from vaultkeeper.report import Finding, Problem
+from vaultkeeper.snapshot import AgentSnapshot, Basis, Snapshot
 from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.history import AgentHistory
+from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.locked import Locked, holding_lock
+from vaultkeeper.wording import unexpected
 
-Check = Callable[[AgentSnapshot, AgentHistory, float], Iterable[Finding]]
+# How much was read. The hook reads little, and so loads few modules.
+Depth = Literal["layers", "notes", "vault"]
 
-# The part of the snapshot that each one needs, and its name. The hook reads few parts, so it loads few modules.
-CHECKS = (
-    ("failures", "keeper.snapshot_reading.check_failures"),
-    ("notes", "features.prompt.checks.check_budget"),
-    ("notes", "features.rotation.checks.check_markers"),
-    ("notes", "features.rotation.checks.check_structure"),
-    ("notes", "features.digest.checks.check_notes_layer"),
-    ("present_or_missing_notes", "features.damage.checks.check_durable"),
-    ("leftovers", "keeper.snapshot_reading.check_leftovers"),
-    ("readings", "features.digest.checks.check_other_layers"),
-    ("readings", "features.damage.checks.check_losses"),
-    ("readings", "features.prompt.checks.check_caps"),
-    ("readings", "features.prompt.checks.check_loaded_files"),
-    ("readings", "features.purge.checks.check_model"),
-    ("readings", "features.audit.checks.check_effort"),
-    ("signs", "features.activity.checks.check_activity"),
-)
-PROPOSING = [
-    "agents.add_agent",
-    "audit.checks",
-    "agents.follow_move",
-    "rotation.keep_ruling",
-    "purge.checks",
-    "damage.proposals",
-    "tidy.index",
-    "rotation.checks",
-    "tidy.checks",
-    "activity.checks",
-]
+
+class Check(NamedTuple):
+    find: Callable[[Snapshot, History, float], Iterable[Finding]]
+    read: Callable[[Locked, Sequence[AgentSnapshot]], object] | None = None
+
+
+def checks(depth: Depth) -> list[Check]:
+    """In the order in which they run. Each sees what those before it have remembered."""
+    from vaultkeeper.features.activity import checks as activity
+    from vaultkeeper.features.audit import checks as audit
+    from vaultkeeper.features.damage import checks as damage
+    from vaultkeeper.features.digest import checks as digest
+    from vaultkeeper.features.prompt import checks as prompt
+    from vaultkeeper.features.purge import checks as purge
+    from vaultkeeper.keeper import snapshot_reading as reading
+
+    found = [_each_agent("failures", reading.check_failures), _each_agent("notes", prompt.check_budget)]
+    if depth != "layers":
+        from vaultkeeper.features.rotation import checks as rotation
+
+        found += [_each_agent("notes", rotation.check_markers), _each_agent("notes", rotation.check_structure)]
+    found += [
+        _each_agent("notes", digest.check_notes_layer),
+        _each_agent("present_or_missing_notes", damage.check_durable),
+        _each_agent("leftovers", reading.check_leftovers),
+        _each_agent("readings", digest.check_other_layers),
+        _each_agent("readings", damage.check_losses),
+        _each_agent("readings", prompt.check_caps),
+        _each_agent("readings", prompt.check_loaded_files),
+        _each_agent("readings", purge.check_model),
+        _each_agent("readings", audit.check_effort),
+        _each_agent("signs", activity.check_activity),
+    ]
+    if depth == "vault":
+        from vaultkeeper.features.agents import add_agent, follow_move
+        from vaultkeeper.features.damage import proposals as put_back
+        from vaultkeeper.features.rotation import keep_ruling
+        from vaultkeeper.features.tidy import checks as tidy
+        from vaultkeeper.features.tidy import index
+
+        found += [
+            Check(add_agent.check, add_agent.read),
+            Check(audit.check, audit.read),
+            Check(follow_move.check, follow_move.read),
+            Check(keep_ruling.check),
+            Check(purge.check, purge.read),
+            Check(put_back.check, put_back.read),
+            Check(index.check, index.read),
+            Check(rotation.check),
+            Check(tidy.check, tidy.read),
+            Check(activity.check),
+        ]
+    return found
 
 
 @contextmanager
@@ -65,11 +86,33 @@ def locking(vault: Vault, now: float) -> Iterator[Locked]:
         yield locked
 
 
-def load_check(name: str) -> Check:
-    module, _, function = name.rpartition(".")
-    return cast(Check, getattr(import_module(f"vaultkeeper.{module}"), function))
+def failed_check(agent: str | None, check: Callable[..., object], error: Exception, basis: str) -> Problem:
+    name = f"{check.__module__}.{check.__name__}"
+    advice = f"vaultkeeper failed in {name} with {unexpected(error)}. Nothing is lost. Please report this."
+    return Problem("notes", "error", agent, name, "a check could not be made", advice, basis=basis)
 
 
-@cache
-def proposal_modules() -> list[ModuleType]:
-    return [import_module(f"vaultkeeper.features.{name}") for name in PROPOSING]
+def _each_agent(basis: Basis, check: Callable[[AgentSnapshot, AgentHistory, float], Iterable[Finding]]) -> Check:
+    """For each agent whose snapshot has that part."""
+
+    def find(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]:
+        for each in snapshot.agents:
+            if basis not in each.bases:
+                continue
+            if each.kept and check in each.kept.findings:
+                yield from each.kept.findings[check]
+                continue
+            findings: list[Finding] = []
+            past = history.of(each.agent).copy()
+            try:
+                for finding in check(each, past, now):
+                    findings.append(finding._replace(basis=basis) if isinstance(finding, Problem) else finding)
+            except Exception as error:  # noqa: BLE001 (one agent's fault must not stop the others, and it is reported)
+                findings.append(failed_check(each.agent.name, check, error, basis))
+            findings += edits_between(each.agent.name, history.of(each.agent), past)
+            # A problem is looked for again, as it may name an age.
+            if each.kept and not any(isinstance(finding, Problem) for finding in findings):
+                each.kept.findings[check] = findings
+            yield from findings
+
+    return Check(find)

@@ -11,7 +11,7 @@ from vaultkeeper.config.trust import Grant
 from vaultkeeper.errors import NoteError, VaultkeeperError
 from vaultkeeper.inbox.status_note import StatusNote, inbox_memo, is_watched_here, unwritten
 from vaultkeeper.inbox.ticks import Ticks, failed_answers
-from vaultkeeper.keeper.features import proposal_modules
+from vaultkeeper.keeper.features import checks, failed_check
 from vaultkeeper.keeper.observe import observe
 from vaultkeeper.keeper.snapshot_reading import config_problems, state_problems, trust_problems
 from vaultkeeper.report import Problem, Report, Watcher
@@ -22,7 +22,6 @@ from vaultkeeper.vault.journal import forget_old
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.privacy import Commits
 from vaultkeeper.vault.state import State, by_name, restored
-from vaultkeeper.wording import unexpected
 
 DESKTOP = "desktop"
 
@@ -71,16 +70,18 @@ def _vault_snapshot(
     }
     if of_watcher is not None or not is_watched_here(vault.state):
         problems["watcher"] = of_watcher or []
-    parts, checks = dict[str, object](), []
-    for module in proposal_modules():
+    parts: dict[object, object] = {}
+    for _, read in checks("vault"):
         try:
-            parts[module.__name__] = module.read(locked, agents) if hasattr(module, "read") else None
-            checks.append(module.check)
+            if read:
+                parts[read] = read(locked, agents)
         except Exception as error:  # noqa: BLE001 (the rest of the pass must go on, and it is reported)
-            advice = str(error) if isinstance(error, VaultkeeperError) else f"It failed with {unexpected(error)}."
-            failure = Problem("notes", "error", None, module.__name__, "a check could not be made", advice)
+            assert read
+            failure = failed_check(None, read, error, "")
+            if isinstance(error, VaultkeeperError):
+                failure = failure._replace(advice=str(error))
             problems["proposals"] = [*problems["proposals"], failure]
-    return Snapshot(vault.config, agents, problems, checks=checks, parts=parts)
+    return Snapshot(vault.config, agents, problems, parts=parts)
 
 
 def _conclude(
@@ -142,12 +143,7 @@ def _carry_out(locked: Locked, ticks: Ticks, snapshot: Snapshot, *, is_watcher: 
 
 
 def _observe(snapshot: Snapshot, history: History, now: float) -> tuple[Report, History]:
-    ticked = [each for id_, each in history.offers.items() if id_ in snapshot.ticked]
-    report, history = observe(snapshot, history, now)
-    # While notes can't be read, nobody knows whether a proposal's text is gone, so its tick waits.
-    unreadable = {each.agent.name for each in snapshot.agents if each.notes is None}
-    waiting = {e.id: e for e in ticked if e.agent in unreadable and e.id not in history.offers}
-    history.offers, report.proposals = {**history.offers, **waiting}, [*report.proposals, *waiting.values()]
+    report, history = observe(snapshot, checks("vault"), history, now)
     # To pause an agent and delete its files is how an owner retires it, so that raises nothing.
     if retired := {each.agent.name for each in snapshot.agents if each.agent.paused and each.missing_notes}:
         history.problems = [each for each in history.problems if each.agent not in retired]

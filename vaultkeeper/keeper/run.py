@@ -202,5 +202,5 @@ def _change(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading], fai
 def report_failure(vault: Vault, failure: Problem, now: float) -> Report:
     """For a watcher whose pass has failed: all that was known stands, and the failure can be dismissed too."""
     with locking(vault, now) as locked:
-        report, locked.history = observe(Snapshot(vault.config, (), {"watcher": [failure]}), locked.history, now)
+        report, locked.history = observe(Snapshot(vault.config, (), {"watcher": [failure]}), (), locked.history, now)
     return report
