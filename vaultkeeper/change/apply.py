@@ -8,7 +8,6 @@ from vaultkeeper.change.operation import Operation, check_config_changes, edit_h
 from vaultkeeper.change.recovery import Recovery
 from vaultkeeper.change.stale_saves import StaleSaves
 from vaultkeeper.config.settings import Agent
-from vaultkeeper.features.damage.tracking import track_own_changes
 from vaultkeeper.note.verify import verify
 from vaultkeeper.report import Done
 from vaultkeeper.vault.commit import commit
@@ -69,7 +68,8 @@ def _carry_out(locked: Locked, agents: Sequence[Agent], operation: Operation, ch
         for guard in guards:
             guard.watch_departures(plan, name)
         reload_config(vault, plan)
-        track_own_changes(locked, plan)
+        for listener in locked.after_commit:
+            listener(locked, plan)
     for agent in agents:
         _remember_outcome(locked, agent, operation, change)
     edit_history(locked.history, operation.history_edits)

@@ -47,11 +47,11 @@ def edits_between(agent: str, old: AgentHistory, new: AgentHistory) -> list[Hist
     """For a planner that has changed a copy of an agent's history."""
     edits = []
     for name, value in vars(new).items():
-        if name != "memos" and value != getattr(old, name):
+        if name != "memos" and value is not vars(old)[name]:
             edits.append(HistoryEdit(agent, name, value))
     for name, memo in new.memos.items():
-        if memo != old.memos.get(name):
-            edits.append(HistoryEdit(agent, name, memo.record))
+        if memo is not old.memos.get(name):
+            edits.append(HistoryEdit(agent, name, memo))
     return edits
 
 
