@@ -6,8 +6,7 @@ from typing import Literal
 
 from vaultkeeper.language.headings import is_open_work
 from vaultkeeper.language.words import count_words
-from vaultkeeper.markdown.spans import find_spans
-from vaultkeeper.markdown.text import CODE_SPAN, LIST_MARK, spliced
+from vaultkeeper.markdown.text import CODE_SPAN, LIST_MARK, find_spans, spliced
 
 _OPEN_TASK = re.compile(rf"^[ \t>]*+{LIST_MARK}[ \t]+\[[ /]\]", re.MULTILINE)
 _KEEP_TAG = re.compile(r"(?<![\w/#&])#keep(?![\w-])", re.IGNORECASE)

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from functools import lru_cache
 
 from vaultkeeper.markdown.frontmatter import body_start
+from vaultkeeper.markdown.text import find_spans
 
 # Loose on purpose: Obsidian rewrites the link when the archive moves, and formatters change the emphasis.
 LINK_LINE = re.compile(
@@ -45,8 +46,6 @@ def _span_edges(text: str) -> tuple[int, ...]:
     is_plain = not any(sign in text for sign in ("```", "~~~", "$$", "<!--"))
     if is_plain and text.count("%%") == 2 * len(_OWN_COMMENT.findall("\n" + text)):
         return ()
-    from vaultkeeper.markdown.spans import find_spans
-
     # A property, such as a marker or an agent's name, opens no span.
     spans = find_spans(text.replace("\r", " "), body_start(text))
     return tuple(edge for span in spans for edge in (span.start, span.end))

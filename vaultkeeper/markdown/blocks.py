@@ -6,17 +6,14 @@ What mistune reads has every fence, comment and math block folded onto one line,
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mistune import BlockParser, BlockState
 
 from vaultkeeper.markdown.archive_link import LINK_LINE
 from vaultkeeper.markdown.frontmatter import body_start
-from vaultkeeper.markdown.spans import find_spans, fold
-from vaultkeeper.markdown.text import LIST_MARK
+from vaultkeeper.markdown.text import LIST_MARK, find_spans, fold
 
 _BULLET = rf"{LIST_MARK}(?=[ \t\n])"
 _RULES = {
@@ -81,7 +78,7 @@ class Block:
     end: int
     line: int
     note: str = field(repr=False, compare=False)  # the whole text
-    folded_note: str = field(repr=False, compare=False)  # as in `Document`
+    folded_note: str = field(repr=False, compare=False)  # the same, with spaces for CR and for line ends in a span
     level: int = 0  # of a heading
     title: str = ""  # of a heading
     headings: tuple[str, ...] = ()  # the titles above it, outermost first; a heading's own is not among them
@@ -93,11 +90,8 @@ class Block:
         return self.folded_note[self.start : self.end]
 
 
-@dataclass(frozen=True, slots=True)
-class Document:
-    text: str
-    folded: str  # the text at the same offsets, with spaces for CR and for line ends in fences, comments and math
-    start: int  # after the frontmatter
+class Document(NamedTuple):
+    top: Block  # empty, and right after the frontmatter
     blocks: list[Block]
     unclosed: list[tuple[int, str]]  # the line, and what is opened there
 
@@ -114,36 +108,38 @@ def read_blocks(text: str, start: int | None = None) -> Document:
     if not source.endswith("\n"):
         source += "\n"
     spans = find_spans(source, start)
-    folded = fold(source, spans)
-    blocks = _parse(text, folded, start)
+    top = Block("heading", start, start, text.count("\n", 0, start) + 1, text, fold(source, spans))
+    blocks = _parse(top)
     unclosed = []
+    line = 1
+    counted = 0
     for span in spans:
-        if span.closed and not span.doubtful:
-            continue
         block = blocks[bisect_right(blocks, span.start, key=lambda block: block.start) - 1]
         block.doubtful |= span.doubtful
         if not span.closed:
             block.unclosed = True
-            unclosed.append(span)
-    lines = _line_numbers(text, [span.start for span in unclosed])
-    return Document(
-        text, folded, start, blocks, [(line, span.what) for line, span in zip(lines, unclosed, strict=True)]
-    )
+            line += text.count("\n", counted, span.start)
+            counted = span.start
+            unclosed.append((line, span.what))
+    return Document(top, blocks, unclosed)
 
 
-def _parse(text: str, folded: str, start: int) -> list[Block]:
+def _parse(top: Block) -> list[Block]:
     state = _State()
-    state.process(folded)
-    state.cursor = start
+    state.process(top.folded_note)
+    state.cursor = top.start
     _Parser().parse(state)
+    text = top.note
     blocks = []
     above: list[Block] = []
     titles: tuple[str, ...] = ()
-    for token, line in zip(state.tokens, _line_numbers(text, [token["start"] for token in state.tokens]), strict=True):
+    block = top
+    for token in state.tokens:
+        line = block.line + text.count("\n", block.start, token["start"])
         end = min(token["end"], len(text))
         level = token.get("level", 0)
         title = token.get("title", "")
-        block = Block(token["type"], token["start"], end, line, text, folded, level, title, titles)
+        block = Block(token["type"], token["start"], end, line, text, state.src, level, title, titles)
         if level:
             above = [heading for heading in above if heading.level < level]
             block.headings = titles[: len(above)]
@@ -151,13 +147,6 @@ def _parse(text: str, folded: str, start: int) -> list[Block]:
             titles = (*block.headings, title)
         blocks.append(block)
     return blocks
-
-
-def _line_numbers(text: str, starts: list[int]) -> Iterator[int]:
-    line = 1
-    for previous, start in pairwise([0, *starts]):
-        line += text.count("\n", previous, start)
-        yield line
 
 
 class _State(BlockState):

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from vaultkeeper.errors import NoteError
 
-Edit = tuple[int, int, str]
+Splice = tuple[int, int, str]  # start, end, replacement
 
 MARKER_KEYS = ("durable_sections", "rolling_sections")
 
@@ -111,8 +111,8 @@ def read_markers(text: str) -> Markers:
     return Markers(*(_listed([value for key, value in pairs if key.value == name], source) for name in MARKER_KEYS))
 
 
-def marker_edits(text: str, markers: Markers) -> list[Edit]:
-    """Sorted (start, end, replacement) splices after which the note holds these markers."""
+def marker_edits(text: str, markers: Markers) -> list[Splice]:
+    """Sorted splices after which the note holds these markers."""
     if _keys(read_markers(text)) == _keys(markers):
         return []
     newline = "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
@@ -260,7 +260,7 @@ def _line_span(source: str, start: int, end: int) -> tuple[int, int]:
     return source.rfind("\n", 0, start) + 1, source.index("\n", end - 1) + 1
 
 
-def _block_edits(source: str, wanted: dict[str, tuple[str, ...] | None], newline: str) -> Iterator[Edit]:
+def _block_edits(source: str, wanted: dict[str, tuple[str, ...] | None], newline: str) -> Iterator[Splice]:
     pairs = _compose(source)
     indent = " " * pairs[0][0].start_mark.column if pairs else ""
     added = ""
@@ -285,7 +285,7 @@ def _block_edits(source: str, wanted: dict[str, tuple[str, ...] | None], newline
         yield 0 if source.strip() == "{}" else len(source), len(source), added
 
 
-def _extend(source: str, key: Any, value: Any, names: tuple[str, ...], newline: str) -> Edit | None:
+def _extend(source: str, key: Any, value: Any, names: tuple[str, ...], newline: str) -> Splice | None:
     """Adds names in the list's own style; None unless that is the whole change."""
     if value.start_mark.index < key.end_mark.index:
         return None
@@ -317,7 +317,7 @@ def _other_properties(text: str) -> list[str]:
     return [f"{_scalar(key, source)}: {_scalar(value, source)}" for key, value in others]
 
 
-def _check(text: str, edits: list[Edit], markers: Markers) -> None:
+def _check(text: str, edits: list[Splice], markers: Markers) -> None:
     changed = text
     for start, end, replacement in reversed(edits):
         changed = changed[:start] + replacement + changed[end:]

@@ -73,47 +73,17 @@ def read_batches(text: str) -> list[Batch]:
     batches = []
     for line, end in zip(lines, ends, strict=False):
         heading = _LOG_HEADING.match(text, line.end(), end)
-        body, log = (heading.end(), heading[1]) if heading else (line.end(), None)
-        batches.append(Batch(int(line[1]), int(line[2]), line.start(), body, end, log))
+        log = heading[1] if heading else None
+        batches.append(Batch(int(line[1]), int(line[2]), line.start(), (heading or line).end(), end, log))
     return batches
 
 
 def batch_head(rotation: int, entries: int, log: str, previous_log: str | None, eol: str) -> str:
-    heading = "" if log_heading(log) == previous_log else heading_line(log_heading(log)) + eol * 2
-    return f"%% vaultkeeper rotation {rotation}, entries: {entries} %%{eol}{eol}{heading}"
-
-
-def heading_line(heading: str) -> str:
-    return f"# From {heading}"
+    head = f"%% vaultkeeper rotation {rotation}, entries: {entries} %%{eol}{eol}"
+    if log_heading(log) != previous_log:
+        head += f"# From {log_heading(log)}{eol}{eol}"
+    return head
 
 
 def log_heading(log: str) -> str:
     return escaped(log) or "the log"
-
-
-class BatchText:
-    """Finds entries in a batch by their whole lines, each place once."""
-
-    def __init__(self, archive_text: str, batch: Batch) -> None:
-        self._text, self._end = archive_text, batch.end
-        self._starts: dict[str, list[int]] = {}
-        self._taken: set[int] = set()
-        position = batch.body
-        for line in archive_text[batch.body : batch.end].split("\n"):
-            self._starts.setdefault(line.rstrip("\r"), []).append(position)
-            position += len(line) + 1
-        for starts in self._starts.values():
-            starts.reverse()
-
-    def take(self, entry: str) -> tuple[int, int] | None:
-        entry = entry.rstrip("\r\n")
-        starts = self._starts.get(entry.partition("\n")[0].rstrip("\r"), [])
-        for index in range(len(starts) - 1, -1, -1):
-            start, end = starts[index], starts[index] + len(entry)
-            if self._text.startswith(entry, start, self._end) and self._text[end : end + 1] in ("", "\r", "\n"):
-                lines = {start, *(start + match.end() for match in re.finditer("\n", entry))}
-                if not lines & self._taken:
-                    self._taken |= lines
-                    del starts[index]
-                    return start, end
-        return None

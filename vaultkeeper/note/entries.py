@@ -3,20 +3,25 @@
 An intro, a template, a footer and the archive link are no entries.
 """
 
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import groupby, pairwise, zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby, pairwise
 
 from vaultkeeper.language.headings import (
+    DURABLE_ROLES,
     SURE_RULE_ROLES,
+    Role,
     addresses_reader,
+    dates_a_revision,
     heading_role,
+    is_topic,
+    names_reference,
 )
 from vaultkeeper.language.stamps import (
     LONGEST_LINE,
-    NO_STAMP,
     Stamp,
+    around_date,
     has_date_label,
     is_template,
     read_date_line,
@@ -33,10 +38,12 @@ from vaultkeeper.note.entry_blocks import (
     HABIT,
     LABEL,
     NEVER_IN_AN_ENTRY,
-    end_of_last_entry,
+    drop_footer,
     first_line,
+    has_archive_link,
     is_block_id,
     is_durable_label,
+    is_sound,
     is_unbalanced,
     lines_of,
     notices,
@@ -55,101 +62,150 @@ _ANY_DATE = "YYYY-MM-DD"
 _MOST_EDGE_NOTES = 3
 
 
-@dataclass(slots=True, eq=False)
-class Node:
-    """A heading and all that is under it. The root has level 0 and holds what comes before the first heading."""
+@dataclass(slots=True)
+class Draft:
+    """An entry whose date is not settled, since day-first or month-first is decided for the whole log."""
 
-    title: str
-    key: str
-    level: int
-    line: int
-    start: int
-    body: int
-    first: int  # the index of its first block after the heading
-    own_end: int = 0  # the index after its last block before any subheading
-    end: int = 0  # the index after its last block
-    stamp: Stamp = NO_STAMP
-    family: str = ""  # the one marker for all headings that differ from it only in their date
-    children: list["Node"] = field(default_factory=list)
+    blocks: list[Block]
+    stamp: Stamp
+    style: str
+    movable: bool
+    run: int = 0  # drafts with no other text between them share this
+    table_header: Block | None = None
 
-    def descendants(self) -> Iterator["Node"]:
+    @property
+    def start(self) -> int:
+        return self.blocks[0].start
+
+    @property
+    def end(self) -> int:
+        return self.blocks[-1].end
+
+    @property
+    def first_line(self) -> str:
+        return first_line(self.blocks[0])
+
+
+class Heading:
+    """A heading and all that is under it. The root has level 0 and holds what comes before the first heading.
+
+    It holds the blocks from which the passages are cut, since a passage for each entry would slow a long log.
+    """
+
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.title = block.title
+        self.level = block.level
+        self.start = block.start
+        self.end = len(block.note)
+        self.key = marker_key(block.title if block.level else TOP_OF_NOTE)
+        self.own: list[Block] = []  # before any subheading
+        self.below: list[Block] = []  # with the subheadings and their blocks
+        self.children: list[Heading] = []
+
+    @cached_property
+    def role(self) -> Role:
+        return heading_role(self.title)
+
+    @cached_property
+    def stamp(self) -> Stamp:
+        """Its date may stand on one of the next two lines."""
+        stamp = read_stamp(self.title, heading=True)
+        if stamp.date or not self.own or self.own[0].kind not in ("paragraph", "item", "quote"):
+            return stamp
+        for line in self.own[0].folded[:LONGEST_LINE].split("\n")[:2]:
+            # A short dated bullet is the first entry of a log, and not the date of its heading.
+            if (below := read_date_line(line)).date and not (self.own[0].kind == "item" and read_stamp(line).leads):
+                return stamp._replace(date=below.date, time=below.time)
+        return stamp
+
+    @cached_property
+    def family(self) -> str:
+        """The one marker for all headings that differ from it only in their date."""
+        date = self.stamp.date and find_date(self.title[:LONGEST_LINE])
+        if not date or not date.day:
+            return ""
+        return self.title[: date.start] + _ANY_DATE + self.title[date.end :]
+
+    @cached_property
+    def drafts(self) -> list[Draft]:
+        """The entries before its first subheading."""
+        return body_drafts(self.own)
+
+    @property
+    def has_day(self) -> bool:
+        return self.stamp.date is not None and self.stamp.date.day > 0
+
+    @property
+    def label(self) -> str:
+        """The words before its date."""
+        return around_date(self.title)[0] if self.has_day else ""
+
+    @property
+    def is_standing(self) -> bool:
+        """Its name is that of something that lasts."""
+        return self.role in DURABLE_ROLES or is_topic(self.title) or (self.stamp.found and dates_a_revision(self.title))
+
+    @property
+    def is_dated_reference(self) -> bool:
+        """As "2026-03-04 Wiring reference" is, whatever stands around it."""
+        if not self.family or self.stamp.session:
+            return False
+        return names_reference(" ".join(around_date(self.title)).lstrip(" :"))
+
+    @property
+    def is_bare(self) -> bool:
+        """It holds a list or nothing, and no description."""
+        return bool(self.drafts) or not self.own
+
+    def descendants(self) -> Iterator["Heading"]:
         for child in self.children:
             yield child
             yield from child.descendants()
 
 
-@dataclass(slots=True)
-class Draft:
-    """An entry whose date is not settled, since day-first or month-first is decided for the whole log."""
-
-    start: int
-    end: int
-    line: int
-    first_line: str
-    stamp: Stamp
-    style: str
-    link_at: int  # where a link line before it would go
-    movable: bool
-    run: int = 0  # drafts with no other text between them share this
-    table_header: str = ""
-
-
-def read_tree(document: Document) -> Node:
-    blocks = document.blocks
-    line = document.text.count("\n", 0, document.start) + 1
-    root = Node("", marker_key(TOP_OF_NOTE), 0, line, document.start, document.start, 0)
-    path = [root]
-    for index, block in enumerate(blocks):
-        if block.kind != "heading":
-            continue
-        path[-1].own_end = index
-        while path[-1].level >= block.level:
-            path.pop().end = index
-        node = Node(block.title, marker_key(block.title), block.level, block.line, block.start, block.end, index + 1)
-        node.stamp = _heading_stamp(block, blocks[index + 1 : index + 2])
-        node.family = _family(node.title) if node.stamp.date else ""
-        path[-1].children.append(node)
-        path.append(node)
-    path[-1].own_end = len(blocks)
-    for node in path:
-        node.end = len(blocks)
-    return root
+def read_headings(document: Document) -> Heading:
+    """The root."""
+    path = [Heading(document.top)]
+    for block in document.blocks:
+        while block.level and path[-1].level >= block.level:
+            path.pop().end = block.start
+        for above in path:
+            above.below.append(block)
+        if block.level:
+            heading = Heading(block)
+            path[-1].children.append(heading)
+            path.append(heading)
+        else:
+            path[-1].own.append(block)
+    return path[0]
 
 
 def body_drafts(blocks: Sequence[Block]) -> list[Draft]:
     """The entries in text that holds no heading."""
     reader = _BodyReader(blocks)
-    parts = []
     for block in with_details_joined(blocks):
-        pieces = split_at_rows(block) if reader.table else [block]
+        pieces = split_at_rows(block) if reader.table_header else [block]
         for piece in pieces:
             for part in split_lazy_lines(piece):
                 reader.read(part)
-                parts.append(part)
-    drafts = _without_asides(reader.finish())
+    reader.close()
+    drafts = _without_asides(reader.drafts)
     if drafts and drafts[-1].style != "row":
-        others = [_parts_of(draft, parts) for draft in drafts[-COMPARED - 1 : -1]]
-        drafts[-1].end = end_of_last_entry(_parts_of(drafts[-1], parts), others)
+        others = [draft.blocks for draft in drafts[-COMPARED - 1 : -1]]
+        drop_footer(drafts[-1].blocks, others)
     if drafts or reader.has_labels:
         return drafts
     return _plain_paragraphs(blocks)
 
 
-def heading_drafts(document: Document, nodes: Sequence[Node]) -> list[Draft]:
-    """One draft for each of these headings."""
-    blocks = document.blocks
-    bodies = [_trimmed(blocks[node.first - 1 : node.end]) for node in nodes]
-    ends_run = [
-        following is None or following.first - 1 != node.end for node, following in zip_longest(nodes, nodes[1:])
-    ]
-    bodies = [_trimmed(body) for body in without_footers(bodies, ends_run)]
-    drafts = []
-    for node, body in zip(nodes, bodies, strict=True):
-        whole = not any(block.unclosed or block.doubtful or block.kind == "archive_link" for block in body)
-        movable = whole and not is_unbalanced(body)
-        drafts.append(
-            Draft(node.start, body[-1].end, node.line, node.title, node.stamp, "heading", node.start, movable)
-        )
+def heading_drafts(headings: Sequence[Heading]) -> dict[Heading, Draft]:
+    starts = {heading.start for heading in headings}
+    bodies = [_trimmed([heading.block, *heading.below]) for heading in headings]
+    ends_run = [heading.end not in starts for heading in headings]
+    drafts = {}
+    for heading, body in zip(headings, map(_trimmed, without_footers(bodies, ends_run)), strict=True):
+        drafts[heading] = Draft(body, heading.stamp, "heading", is_sound(body) and not is_unbalanced(body))
     return drafts
 
 
@@ -163,7 +219,7 @@ class _BodyReader:
         self.current: Draft | None = None
         self.loose: list[Block] = []  # after the current entry, and part of it if another entry follows
         self.loose_kinds: set[str] = set()
-        self.table: tuple[str, int] | None = None  # the last header, and where it starts
+        self.table_header: Block | None = None  # of the last table, with its rule row
         self.run = 0
         self.lost = False  # a heading may have been swallowed, so what follows may belong to another section
         self.rotated = False
@@ -174,44 +230,37 @@ class _BodyReader:
     def read(self, block: Block) -> None:
         self.lost |= block.doubtful
         current = self.current
-        line = first_line(block)
         stamp = stamp_of(block)
         self.rotated |= block.kind == "archive_link"
-        if self.label and self._is_held(block, stamp):
+        if self.label and self._is_under_label(block, stamp):
             return
         if block.kind == "paragraph" and not stamp.leads and self._is_durable_label(block):
-            self._close()
-            self.label = line
+            self.close()
+            self.label = first_line(block)
             self.label_is_dated = None
             self.has_labels = True
             self.run += 1
-        elif block.kind == "table" and (not current or self._resumes_table(line)):
-            header, rule, *rows = lines_of(block)
-            self.table = block.note[header.start : rule.end], block.start
+        elif block.kind == "table" and (not current or self._resumes_table(block)):
+            _, rule, *rows = lines_of(block)
+            self.table_header = replace(block, end=rule.end)
             self._add_rows(rows)
-        elif block.kind == "paragraph" and self.table and line.startswith("|"):
-            self._add_rows(list(lines_of(block)))
+        elif block.kind == "paragraph" and self.table_header and block.folded.startswith("|"):
+            self._add_rows(lines_of(block))
         elif self._is_start(block, stamp):
-            self._take_loose()
-            self.current = self._add(block, stamp, line, block.kind)
-        elif self._is_form(block, stamp, line):
-            self._take_loose()
-            self.current = self._add(block, stamp, line, "form")
+            self.current = self._add(block, stamp, block.kind)
+        elif self._is_form(block, stamp):
+            self.current = self._add(block, stamp, "form")
         elif block.start in self.notices:
-            self._close()
+            self.close()
         elif block.kind in NEVER_IN_AN_ENTRY or block.kind == "html" or not current:
-            self._close()
+            self.close()
             if block.kind not in ("definition", "archive_link"):
                 self.run += 1
         else:
             self._follow(current, block)
 
-    def _resumes_table(self, header: str) -> bool:
-        return self.table is not None and self.table[0].partition("\n")[0].split() == header.split()
-
-    def finish(self) -> list[Draft]:
-        self._close()
-        return self.drafts
+    def _resumes_table(self, table: Block) -> bool:
+        return self.table_header is not None and first_line(self.table_header).split() == first_line(table).split()
 
     def _is_durable_label(self, block: Block) -> bool:
         """A line that does a heading's job. In a paragraph's entry it is part of that entry."""
@@ -225,7 +274,7 @@ class _BodyReader:
         is_intro = is_sentence and not (label["titled"] or self.drafts or self.rotated)
         return not is_intro and is_durable_label(label[0])
 
-    def _is_held(self, block: Block, stamp: Stamp) -> bool:
+    def _is_under_label(self, block: Block, stamp: Stamp) -> bool:
         if self.label_is_dated is None:
             self.label_is_dated = stamp.leads and (heading_role(self.label) in SURE_RULE_ROLES or ":" not in self.label)
         if block.kind in ("item", "table") and (self.label_is_dated or not stamp.leads):
@@ -233,10 +282,12 @@ class _BodyReader:
         self.label = ""
         return False
 
-    def _is_form(self, block: Block, stamp: Stamp, line: str) -> bool:
+    def _is_form(self, block: Block, stamp: Stamp) -> bool:
         """A paragraph such as "Date: 2026-03-04" starts an entry, unless it is a field of another kind of entry."""
         is_field = self.current is not None and self.current.style != "form"
-        return block.kind == "paragraph" and stamp.date is not None and not is_field and has_date_label(line)
+        return (
+            block.kind == "paragraph" and stamp.date is not None and not is_field and has_date_label(first_line(block))
+        )
 
     def _is_start(self, block: Block, stamp: Stamp) -> bool:
         if block.kind != "item":
@@ -252,24 +303,21 @@ class _BodyReader:
             current.movable = False
         touches = block.start == current.end and block.kind != "paragraph"
         if touches or is_block_id(block) or (block.kind in ("code", "math", "item") and not self.loose):
-            self.loose.append(block)
-            self._take_loose(learn=False)
-        elif block.kind != "paragraph" or current.style != "item" or self._is_habit(block):
+            current.blocks += [*self.loose, block]
+            self.loose = []
+        elif block.kind != "paragraph" or current.style != "item" or (self.prose_follows_items and _is_prose(block)):
             self.loose.append(block)
         else:
-            self._close()
+            self.close()
             self.run += 1
 
-    def _is_habit(self, block: Block) -> bool:
-        return self.prose_follows_items and _is_prose(block)
-
-    def _take_loose(self, *, learn: bool = True) -> None:
+    def _take_loose(self) -> None:
         if self.current and self.loose:
-            self.current.end = self.loose[-1].end
-            self.loose_kinds.update(block.kind for block in self.loose if learn)
+            self.current.blocks += self.loose
+            self.loose_kinds.update(block.kind for block in self.loose)
         self.loose = []
 
-    def _close(self) -> None:
+    def close(self) -> None:
         """What trails the last entry is a footer, unless other entries have the like."""
         if self.loose and speaks_to_reader(self.loose[-1]):
             self.loose.pop()
@@ -278,41 +326,21 @@ class _BodyReader:
         self.current = None
         self.loose = []
 
-    def _add(self, block: Block, stamp: Stamp, line: str, style: str) -> Draft:
+    def _add(self, block: Block, stamp: Stamp, style: str) -> Draft:
+        self._take_loose()
+        line = first_line(block)
         movable = not (self.lost or block.unclosed or (not stamp.date and is_template(line)))
         if style == "item" and not stamp.date and block.end - block.start > len(line) + 1:
             stamp = with_date_field(stamp, block.folded)
-        draft = Draft(block.start, block.end, block.line, line, stamp, style, block.start, movable, self.run)
+        draft = Draft([block], stamp, style, movable, self.run)
         self.drafts.append(draft)
         return draft
 
-    def _add_rows(self, rows: list[Block]) -> None:
-        assert self.table
-        self._close()
+    def _add_rows(self, rows: Iterable[Block]) -> None:
+        self.close()
         for row in rows:
-            line = first_line(row)
-            draft = self._add(row, read_stamp(line), line, "row")
-            draft.table_header, draft.link_at = self.table
+            self._add(row, read_stamp(first_line(row)), "row").table_header = self.table_header
         self.run += 1
-
-
-def _family(title: str) -> str:
-    date = find_date(title[:LONGEST_LINE])
-    if not date or not date.day:
-        return ""
-    return title[: date.start] + _ANY_DATE + title[date.end :]
-
-
-def _heading_stamp(heading: Block, following: list[Block]) -> Stamp:
-    stamp = read_stamp(heading.title, heading=True)
-    if stamp.date or not following or following[0].kind not in ("paragraph", "item", "quote"):
-        return stamp
-    lines = following[0].folded[:LONGEST_LINE].split("\n")
-    for line in lines[:2]:
-        # A short dated bullet is the first entry of a log, and not the date of its heading.
-        if (below := read_date_line(line)).date and not (following[0].kind == "item" and read_stamp(line).leads):
-            return stamp._replace(date=below.date, time=below.time)
-    return stamp
 
 
 def _prose_follows_items(blocks: Sequence[Block]) -> bool:
@@ -323,11 +351,6 @@ def _prose_follows_items(blocks: Sequence[Block]) -> bool:
 
 def _is_prose(block: Block) -> bool:
     return not LABEL.fullmatch(block.folded) and not speaks_to_reader(block)
-
-
-def _parts_of(draft: Draft, parts: list[Block]) -> list[Block]:
-    first, after = (bisect_left(parts, edge, key=lambda part: part.start) for edge in (draft.start, draft.end))
-    return parts[first:after]
 
 
 def _trimmed(blocks: list[Block]) -> list[Block]:
@@ -379,20 +402,18 @@ def _plain_paragraphs(blocks: Sequence[Block]) -> list[Draft]:
     for block in blocks:
         lost |= block.doubtful
         if drafts and previous == drafts[-1].end and (block.kind in ("code", "math") or is_block_id(block)):
-            drafts[-1].end = block.end
+            drafts[-1].blocks.append(block)
             drafts[-1].movable &= not (lost or block.unclosed)
         elif block.kind in ("paragraph", "quote"):
             line = first_line(block)
             movable = not (lost or block.unclosed or is_template(line))
-            drafts.append(
-                Draft(block.start, block.end, block.line, line, read_stamp(line), "prose", block.start, movable)
-            )
+            drafts.append(Draft([block], read_stamp(line), "prose", movable))
         previous = block.end
     while drafts and addresses_reader(drafts[-1].first_line):
         drafts.pop()
     if drafts and (addresses_reader(drafts[0].first_line) or _is_aside(drafts[0], drafts[-1])):
         del drafts[0]
-    if len(drafts) > 1 or any(block.kind == "archive_link" for block in blocks):
+    if len(drafts) > 1 or has_archive_link(blocks):
         return drafts
     return []
 

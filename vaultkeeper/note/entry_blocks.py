@@ -9,30 +9,25 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from vaultkeeper.language.headings import (
-    DURABLE_ROLES,
-    addresses_reader,
-    heading_role,
-)
+from vaultkeeper.language.headings import DURABLE_ROLES, addresses_reader, heading_role
 from vaultkeeper.language.stamps import LONGEST_LINE, NO_STAMP, Stamp, is_template, read_stamp
 from vaultkeeper.language.words import count_words
 from vaultkeeper.markdown.blocks import Block, BlockKind
 from vaultkeeper.markdown.frontmatter import marker_key
 
 HABIT = 3  # what a writer does this often is part of the entries
+COMPARED = 20  # entries before the last one, which show what is usual
 NEVER_IN_AN_ENTRY = ("rule", "definition", "archive_link")
-UNINDENTED_LINE = re.compile(r"\n(?=\S)")
 LABEL = re.compile(r"(?:(?P<titled>\*\*[^*\n]++\*\*|__[^_\n]++__|\[[^\[\]\n]++\]):?|[^\n:：]++[:：])\s*+")
 ASIDE = re.compile(r"\s*+(?:>|([*_])(?![*_ ]).*\1\s*$|\(.*\)\s*$)|.*[:：]\s*$")
 
+_UNINDENTED_LINE = re.compile(r"\n(?=\S)")
 _BLOCK_ID = re.compile(r"\^[A-Za-z0-9-]+\s*")
 _LONGEST_LABEL = 4  # in words
 _SET_OFF = re.compile(r"[\[*_(]|.{6,30}?(?::|\s[-–—|]\s)")
 _DETAILS = re.compile(r"^ {0,3}<(/?)details\b|(</)details>[ \t]*$", re.MULTILINE | re.IGNORECASE)
 _SUMMARY = re.compile(r"<details[^>]*+>\s*+<summary>(?:\s*+<\w++>)*+", re.IGNORECASE)
 _SYMBOL_BULLET = re.compile(r"[•·▪-◿\u2190-\u21ff\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f? ")
-COMPARED = 20  # entries before the last one, which show what is usual
-
 _END_MARK = re.compile(r"\s*+(?:<!--|%%)\s*+(?:/\w|(?:[\w-]{1,40}[:_ -])?end\b)", re.IGNORECASE)
 _ENTRY_OPENER = re.compile(r"\s*+(?:[-*+|] |#{1,6} |\*\*|\[)[\W_]*+(DATE\b)?")
 _PROSE = ("paragraph", "quote", "comment")
@@ -78,6 +73,15 @@ def lines_of(block: Block) -> Iterator[Block]:
         start = end
 
 
+def has_archive_link(blocks: Sequence[Block]) -> bool:
+    return any(block.kind == "archive_link" for block in blocks)
+
+
+def is_sound(blocks: list[Block]) -> bool:
+    """Whether they can move as one."""
+    return not any(block.unclosed or block.doubtful or block.kind == "archive_link" for block in blocks)
+
+
 def is_unbalanced(blocks: list[Block]) -> bool:
     """Whether they hold one half of a `<details>` that wraps other entries too."""
     return sum(_details_opened(block) for block in blocks if block.kind == "html") != 0
@@ -106,10 +110,13 @@ def with_details_joined(blocks: Sequence[Block]) -> Iterator[Block]:
         if depth:
             continue
         whole = replace(inside[0], kind="quote", end=block.end)
-        is_sound = not any(each.unclosed or each.doubtful or each.kind == "archive_link" for each in inside)
         wraps_entries = any(each.kind != "html" and stamp_of(each).leads for each in inside)
-        if is_sound and not wraps_entries and (follows_stamp or stamp_of(whole).leads):
-            yield whole if stamp_of(whole).leads else replace(whole, kind="code")
+        if wraps_entries or not is_sound(inside):
+            yield from inside
+        elif stamp_of(whole).leads:
+            yield whole
+        elif follows_stamp:
+            yield replace(whole, kind="code")
         else:
             yield from inside
         inside = []
@@ -132,7 +139,7 @@ def split_lazy_lines(block: Block) -> Iterator[Block]:
     if block.kind == "paragraph" and _SYMBOL_BULLET.match(block.folded_note, block.start):
         block = replace(block, kind="item")
     if block.kind in ("paragraph", "item"):
-        for found in UNINDENTED_LINE.finditer(block.folded_note, block.start, block.end):
+        for found in _UNINDENTED_LINE.finditer(block.folded_note, block.start, block.end):
             if kind := _kind_started(block, found.end()):
                 yield replace(block, end=found.end())
                 number = block.line + block.note.count("\n", block.start, found.end())
@@ -164,8 +171,8 @@ def notices(blocks: Sequence[Block]) -> set[int]:
     return starts if len(starts) < HABIT else set()
 
 
-def end_of_last_entry(last: list[Block], others: list[list[Block]]) -> int:
-    """For an entry that has no heading. Each entry is given as its blocks."""
+def drop_footer(last: list[Block], others: list[list[Block]]) -> None:
+    """For the last entry of a log whose entries have no heading. Each entry is given as its blocks."""
     followers = [block for other in others for block in other[1:]]
     usual_kinds = {block.kind for block in followers}
 
@@ -174,13 +181,11 @@ def end_of_last_entry(last: list[Block], others: list[list[Block]]) -> int:
             return _stands_out(_is_template_fence, block, followers)
         return block.kind not in usual_kinds or _stands_out(_is_notice, block, followers)
 
-    end = len(last)
-    while end > 1 and is_footer(last[end - 1]):
-        end -= 1
-    rule = _standing_line(last[end - 1])
+    while len(last) > 1 and is_footer(last[-1]):
+        last.pop()
+    rule = _standing_line(last[-1])
     if rule and not any(_standing_line(other[-1]) for other in others):
-        return rule
-    return last[end - 1].end
+        last[-1] = replace(last[-1], end=rule)
 
 
 def without_footers(entries: list[list[Block]], ends_run: list[bool]) -> Iterator[list[Block]]:
@@ -276,16 +281,19 @@ def _is_template_fence(block: Block) -> bool:
     """Whether it shows an entry with a placeholder for its date."""
     if block.kind != "code":
         return False
-    lines = block.note[block.start : min(block.end, block.start + LONGEST_LINE)].split("\n")
-    openers = ((line, _ENTRY_OPENER.match(line)) for line in lines[:3])
-    return any(opener and (opener[1] or is_template(line)) for line, opener in openers)
+    for line in block.note[block.start : block.end][:LONGEST_LINE].split("\n")[:3]:
+        opener = _ENTRY_OPENER.match(line)
+        if opener and (opener[1] or is_template(line)):
+            return True
+    return False
 
 
 def _standing_line(block: Block) -> int | None:
     """Where a line such as "Always ask first" starts, which Markdown reads as more of the text above it."""
     if block.kind not in ("paragraph", "item"):
         return None
-    starts = (found.end() for found in UNINDENTED_LINE.finditer(block.folded_note, block.start, block.end))
-    return next(
-        (at for at in starts if not block.folded_note[at].islower() and addresses_reader(_line_at(block, at))), None
-    )
+    for found in _UNINDENTED_LINE.finditer(block.folded_note, block.start, block.end):
+        line = _line_at(block, found.end())
+        if not line[0].islower() and addresses_reader(line):
+            return found.end()
+    return None

@@ -4,7 +4,7 @@ import posixpath
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -40,23 +40,49 @@ _LONGEST_NAME = 28
 _LONGEST_WORDS = 70
 
 
+class Pointer(NamedTuple):
+    start: int
+    end: int
+    path: str  # as its link has it
+    names: tuple[str, ...]
+
+    @property
+    def file_name(self) -> str:
+        return posixpath.basename(self.path)
+
+
 class LinkTargets:
     """The headings, block ids and definitions in a note's entries, and the note's own links to them."""
 
     def __init__(self, path: str, text: str, entries: Iterable[Entry]) -> None:
-        self._entries = sorted(entries, key=lambda entry: entry.start)
-        self.anchors = _first_anchors(text, self._entries)
+        self.anchors: dict[Entry, set[str]] = {}
         self._holders: dict[str, Entry] = {}
-        for entry in self._entries:
-            for key in (*self.anchors.get(entry, ()), *definitions(text[entry.start : entry.end])):
-                self._holders.setdefault(key, entry)
         self._links: dict[Entry | None, set[str]] = {}
-        for link in find_links(text) if self._holders else ():
+        entries = sorted(entries)
+        taken: set[str] = set()
+        position = body_start(text)
+        for entry in entries:
+            own = text[entry.start : entry.end]
+            if found := anchors(own):
+                # Of two equal headings, a link leads to the first, which may be in no entry.
+                taken |= anchors(text[position : entry.start])
+                found -= taken
+                taken |= found
+                position = entry.end
+            if found:
+                self.anchors[entry] = found
+            for key in (*found, *definitions(own)):
+                self._holders.setdefault(key, entry)
+        if not self._holders:
+            return
+        for link in find_links(text):
             if link.anchor in self._holders and (not link.path or names_note(link.path, path)):
-                self._links.setdefault(self._entry_at(link.start), set()).add(link.anchor)
+                above = entries[bisect_right(entries, link.start, key=lambda entry: entry.start) - 1]
+                source = above if above.start <= link.start < above.end else None
+                self._links.setdefault(source, set()).add(link.anchor)
 
     def needed(
-        self, leaving: Collection[Entry], linked_from_outside: Iterable[str], split: Collection[Entry] = ()
+        self, leaving: Collection[Entry], linked_from_outside: Iterable[str], split: Collection[Entry]
     ) -> set[Entry]:
         """The leaving entries to which a link leads from another note, from text that stays, or from one of these.
 
@@ -64,35 +90,16 @@ class LinkTargets:
         """
         going = set(leaving)
         pending = [*linked_from_outside]
-        pending += [
-            key for source, keys in self._links.items() if source not in going or source in split for key in keys
-        ]
+        for source, keys in self._links.items():
+            if source not in going or source in split:
+                pending += keys
         needed: set[Entry] = set()
         while pending:
             holder = self._holders.get(pending.pop())
-            if holder is not None and holder in going and holder not in needed:
+            if holder and holder in going and holder not in needed:
                 needed.add(holder)
                 pending += self._links.get(holder, ())
         return needed
-
-    def _entry_at(self, position: int) -> Entry | None:
-        index = bisect_right(self._entries, position, key=lambda entry: entry.start) - 1
-        return self._entries[index] if index >= 0 and position < self._entries[index].end else None
-
-
-def _first_anchors(text: str, entries: Sequence[Entry]) -> dict[Entry, set[str]]:
-    """Of two equal headings, a link leads to the first, which may be in no entry."""
-    first: dict[Entry, set[str]] = {}
-    taken: set[str] = set()
-    position = body_start(text)
-    for entry in entries:
-        if found := anchors(text[entry.start : entry.end]):
-            taken |= anchors(text[position : entry.start])
-            if found - taken:
-                first[entry] = found - taken
-            taken |= found
-            position = entry.end
-    return first
 
 
 class Retargeter:
@@ -107,30 +114,38 @@ class Retargeter:
         exists: Callable[[str], bool],
         other_folders: Collection[str],
     ) -> None:
-        self._source, self._homes, self._exists, self._other_folders = source, homes, exists, other_folders
+        self._source = source
+        self._homes = homes
+        self._exists = exists
+        self._other_folders = other_folders
         self._defined = definitions(text)
         self._repeated = repeated_labels(text) if self._defined else set()
-        self._archived = {path: definitions(held) for path, held in archives.items()} if self._defined else {}
+        self._archived = {path: definitions(archives[path]) for path in archives if self._defined}
 
     def rewrite(self, text: str, destination: str) -> str:
         return replace_links(text, lambda link: self._target(link, text, destination))
 
     def missing_definitions(self, moved: str, destination: str) -> list[str]:
         """Copies of the definitions that the moved text uses and that the archive note would lack."""
-        own, copies = definitions(moved), {}
-        pending = [moved] if self._defined else []
+        if not self._defined:
+            return []
+        own = definitions(moved)
+        copies = {}
+        pending = [moved]
         while pending:
-            for key in (link.anchor for link in find_links(pending.pop()) if link.style == "label"):
+            for link in find_links(pending.pop()):
+                key = link.anchor
                 if key in self._defined and key not in own and key not in copies:
                     copies[key] = self.rewrite(self._defined[key], destination)
                     pending.append(self._defined[key])
-        held = self._archived.get(destination, {}).values()
-        return [copy for copy in copies.values() if copy not in held]
+        archived = self._archived.get(destination, {}).values()
+        return [copy for copy in copies.values() if copy not in archived]
 
     def _label(self, label: str, destination: str) -> str:
         """A label that the archive note uses for something else gets a suffix, unless it was ambiguous already."""
         key = label_key(label)
-        ours, theirs = self._defined.get(key), self._archived.get(destination, {}).get(key)
+        ours = self._defined.get(key)
+        theirs = self._archived.get(destination, {}).get(key)
         if ours is None or theirs is None or key in self._repeated:
             return label
         moved = replace_links(ours, lambda link: self._path(link, destination))
@@ -150,14 +165,13 @@ class Retargeter:
     def _path(self, link: Link, destination: str) -> str:
         if link.style == "label":
             return link.target
-        folder = posixpath.dirname(self._source)
         home = self._homes.get(link.anchor) if not link.path or names_note(link.path, self._source) else None
         if not link.path and home == destination:
             return link.target
         if home or not link.path:
             path = home or self._source
         else:
-            path = posixpath.normpath(posixpath.join(folder, link.path))
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(self._source), link.path))
             if not self._depends_on_place(link, path):
                 return link.target
         fragment = "".join(link.target.partition("#")[1:])
@@ -172,7 +186,7 @@ class Retargeter:
         if link.style == "url":
             return self._exists(beside)
         namesakes = (posixpath.join(folder, link.path) for folder in self._other_folders)
-        return bool(self._other_folders) and self._is_there(beside) and any(map(self._is_there, namesakes))
+        return any(map(self._is_there, namesakes)) and self._is_there(beside)
 
     def _is_there(self, wiki_path: str) -> bool:
         return self._exists(f"{wiki_path}.md") or ("." in posixpath.basename(wiki_path) and self._exists(wiki_path))
@@ -206,20 +220,11 @@ def imports(text: str) -> list[str]:
     return list(dict.fromkeys(found["path"] for found in _IMPORT.finditer(body(text)) if found["path"]))
 
 
-class Pointer(NamedTuple):
-    start: int
-    end: int
-    path: str  # as its link has it
-    names: tuple[str, ...]
-
-    @property
-    def file_name(self) -> str:
-        return posixpath.basename(self.path)
-
-
 def read_pointers(text: str) -> list[Pointer]:
+    if "Read when needed: " not in text:
+        return []
     pointers = []
-    for line in unquoted_matches(POINTER_LINE, text) if "Read when needed: " in text else ():
+    for line in unquoted_matches(POINTER_LINE, text):
         link = next((each for each in find_links(line[0]) if each.path), None)
         if link and " topic " in link.path:
             words = _WORDS.search(line[0])
@@ -233,7 +238,8 @@ def short_name(title: str) -> str:
     title = printable(title[:300])
     words = _NOT_WORDS.sub(" ", _ASIDE.sub(" ", title)).split() or _NOT_WORDS.sub(" ", title).split()
     name = " ".join(words)
-    name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME + 1].rsplit(" ", 1)[0]
+    if len(name) > _LONGEST_NAME:
+        name = name[: _LONGEST_NAME + 1].rsplit(" ", 1)[0]
     return name.rstrip(" ./&'-").removesuffix(" +")
 
 

@@ -14,13 +14,13 @@ from vaultkeeper.markdown.dates import WrittenDate, read_dates
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.model import Entry, Growth, Log, Order
 
+ASSUMED = "assumed, since nothing in the entries shows an order"
+
+_Key = TypeVar("_Key", int, tuple[int, ...])
+
 _SUREST = 3  # so that a log that changes its habit is followed within a few passes
 _ENDS_KEPT = 8
-Key = TypeVar("Key", int, tuple[int, ...])
-
-ASSUMED = "assumed, since nothing in the entries shows an order"
 _CONFIGURED = "set in the config"
-
 _MIXED_SHARE = 0.2  # of the steps from one entry to the next that run against the others
 _YEAR = 365.25
 _NEAR_DAYS = 45
@@ -29,7 +29,7 @@ _LEAP_YEAR = 2000
 
 
 class Ordering(NamedTuple):
-    oldest_first: list[int]  # positions in the document
+    oldest_first: tuple[Entry, ...]
     order: Order
     assumed: bool
     reason: str
@@ -59,20 +59,19 @@ def observe_growth(text: str, entries: Sequence[Entry], past: Growth) -> Growth:
 
 
 def find_order(
+    entries: Sequence[Entry],
     stamps: Sequence[Stamp],
-    dates: Sequence[date | None],
-    override: Order | None = None,
-    known: Order | None = None,
-    intro: str = "",
-    grown: Order | None = None,
+    override: Order | None,
+    known: Order | None,
+    intro: str,
+    grown: Order | None,
 ) -> Ordering:
     """`intro` is the log's heading and what stands before its first entry. `grown` is what its growth shows."""
-    positions = list(range(len(stamps)))
     if override == "oldest-first":
-        return Ordering(positions, override, False, _CONFIGURED)
+        return Ordering(tuple(entries), override, False, _CONFIGURED)
     if override == "newest-first":
-        return Ordering(positions[::-1], override, False, _CONFIGURED)
-    days = _without_mistyped_years([_day(stamp, day) for stamp, day in zip(stamps, dates, strict=True)])
+        return Ordering(tuple(entries[::-1]), override, False, _CONFIGURED)
+    days = _without_mistyped_years(list(map(_day, stamps, entries)))
     days = _with_years_mended(days, grown or known)
     evidence, (up, down) = _evidence(stamps, days)
     if grown and evidence in ("times", "numbering"):  # these start again every day, or with every list
@@ -81,15 +80,17 @@ def find_order(
     if up or down:
         order = "newest-first" if down > up else "oldest-first"
         reason = f"shown by the {evidence}"
+    positions = list(range(len(entries)))
     if order == "newest-first":
         positions.reverse()
     if up or down:
         positions = _sorted(positions, stamps, days)
     if min(up, down) > _MIXED_SHARE * (up + down):
         order = "mixed"
+    oldest_first = tuple(entries[position] for position in positions)
     if override:
-        return Ordering(positions, override, False, _CONFIGURED)
-    return Ordering(positions, order, not (up or down or grown), reason)
+        return Ordering(oldest_first, override, False, _CONFIGURED)
+    return Ordering(oldest_first, order, not (up or down or grown), reason)
 
 
 def movable(text: str, logs: Sequence[Log], keep: int, linked: Collection[Entry]) -> list[Entry]:
@@ -129,7 +130,8 @@ def _with_latest(ends: Sequence[str], end: str) -> tuple[str, ...]:
     return (*(each for each in ends if each != end), end)[-_ENDS_KEPT:]
 
 
-def _day(stamp: Stamp, day: date | None) -> int | None:
+def _day(stamp: Stamp, entry: Entry) -> int | None:
+    day = entry.date
     if day is None and stamp.date and stamp.date.year and not stamp.date.day:
         day = stamp.date._replace(day=1).read()
     return day.toordinal() if day else None
@@ -171,7 +173,7 @@ def _with_years_mended(days: list[int | None], seen: Order | None) -> list[int |
     return days
 
 
-def _steps(keys: Iterable[Key | None]) -> tuple[int, int]:
+def _steps(keys: Iterable[_Key | None]) -> tuple[int, int]:
     """How often the keys go up, and how often down."""
     up = down = 0
     for before, after in pairwise(key for key in keys if key is not None):

@@ -1,4 +1,4 @@
-"""Reads a note into sections, logs and entries, and settles its markers from those on disk, the past and a guess."""
+"""Reads a note into sections, logs and entries, oldest first, and settles its markers."""
 
 import re
 from bisect import bisect_right
@@ -11,7 +11,7 @@ from vaultkeeper.markdown.blocks import Document, read_blocks
 from vaultkeeper.markdown.dates import read_dates
 from vaultkeeper.markdown.frontmatter import Markers, marker_key
 from vaultkeeper.markdown.text import text_lines
-from vaultkeeper.note.entries import Draft, Node, body_drafts, heading_drafts, read_tree
+from vaultkeeper.note.entries import Draft, Heading, heading_drafts, read_headings
 from vaultkeeper.note.model import DATED_HEADINGS, Entry, Flaw, Growth, Kind, Log, Order, Outline, Section
 from vaultkeeper.note.order import find_order, observe_growth
 from vaultkeeper.note.sections import Boundary, find_boundaries
@@ -47,8 +47,7 @@ def read_outline(
     """`order` overrides the evidence in every log. `known_orders` and `growths`, by marker key, are the past."""
     document = read_blocks(text)
     boundaries = find_boundaries(document, markers)
-    ends = [*(boundary.at.start for boundary in boundaries[1:]), len(text)]
-    groups: dict[Node | None, list[Boundary]] = {}
+    groups: dict[Heading | None, list[Boundary]] = {}
     for boundary in boundaries:
         if boundary.guess.kind == "rolling":
             groups.setdefault(_log_of(boundary), []).append(boundary)
@@ -62,24 +61,18 @@ def read_outline(
         drafts = [draft for boundary in group for draft in boundary.drafts if draft.movable]
         entries = _entries(text, drafts)
         entry_at.update((entry.start, entry) for entry in entries)
-        start, link_at = document.start, first.at.start
-        if heading:
-            start, link_at = heading.start, heading.body
+        link_at = heading.block.end if heading else first.at.start
         if drafts:
-            link_at = drafts[0].link_at
+            link_at = (drafts[0].table_header or drafts[0]).start
         growth = Growth()
         if logs_named[key] == 1:  # logs that share a marker can't be told apart from one pass to the next
             growth = observe_growth(text, entries, (growths or {}).get(key, growth))
         stamps = [draft.stamp for draft in drafts]
-        dates = [entry.date for entry in entries]
-        intro = text[start:link_at][:LONGEST_LINE]
-        found = find_order(stamps, dates, order, (known_orders or {}).get(key), intro, growth.order)
-        oldest_first = tuple(entries[position] for position in found.oldest_first)
-        title = heading.title if heading and heading.title else first.marker
-        link = links.get(heading)
-        logs.append(
-            Log(first.marker, title, oldest_first, found.order, found.assumed, found.reason, link, link_at, growth)
-        )
+        intro = text[(heading or document.top).start : link_at][:LONGEST_LINE]
+        ordering = find_order(entries, stamps, order, (known_orders or {}).get(key), intro, growth.order)
+        title = (heading and heading.title) or first.marker
+        logs.append(Log(first.marker, title, *ordering, links.get(heading), link_at, growth))
+    ends = [*(boundary.at.start for boundary in boundaries[1:]), len(text)]
     sections = tuple(_section(boundary, end, entry_at) for boundary, end in zip(boundaries, ends, strict=False))
     flaws = tuple(Flaw(line, what) for line, what in document.unclosed)
     return Outline(sections, tuple(logs), flaws, tuple({boundary.at.family: None for boundary in groups.get(None, ())}))
@@ -87,11 +80,11 @@ def read_outline(
 
 def split_entries(text: str) -> list[Entry]:
     """The entries, in document order, of a log's body without its heading."""
-    document = read_blocks(text, int(text.startswith("\ufeff")))
-    root = read_tree(document)
-    drafts = body_drafts(document.blocks[: root.own_end])
+    root = read_headings(read_blocks(text, int(text.startswith("\ufeff"))))
+    drafts = root.drafts
     if root.children:
-        drafts = [draft for draft in drafts if draft.style != "prose"] + heading_drafts(document, root.children)
+        drafts = [draft for draft in drafts if draft.style != "prose"]
+        drafts += heading_drafts(root.children).values()
     return _entries(text, drafts)
 
 
@@ -100,20 +93,19 @@ def tag(text: str, on_disk: Markers, past: PastTagging, read: Callable[[Markers]
     durable = list(on_disk.durable or ())
     rolling = list(on_disk.rolling or ())
     lost_durable, lost_rolling = _unlisted(past.markers, durable + rolling)
-    if on_disk.rolling is not None:
-        # The list is there and the name is not: someone no longer wants that section rotated.
-        lost_durable += lost_rolling
-        lost_rolling = []
-    durable += lost_durable
-    rolling += lost_rolling
+    lost = lost_durable + lost_rolling
+    if on_disk.rolling is None:
+        durable += lost_durable
+        rolling += lost_rolling
+    else:  # the list is there and the name is not: someone no longer wants that section rotated
+        durable += lost
     unwritten_durable, unwritten_rolling = _unlisted(past.unwritten, durable + rolling)
     durable += unwritten_durable
     rolling += unwritten_rolling
     outline = read(Markers(tuple(durable), tuple(rolling)))
 
     headings = _matched(outline)
-    orphans = _without(durable, headings)
-    fresh_orphans = _without(orphans, _keys(past.orphans))
+    fresh_orphans = _without(durable, headings | _keys(past.orphans))
     tagged_before = on_disk.rolling is not None or past.markers.rolling is not None or past.unwritten != Markers()
     spared = _unique(
         section.marker
@@ -126,7 +118,7 @@ def tag(text: str, on_disk: Markers, past: PastTagging, read: Callable[[Markers]
         durable += spared
         outline = read(Markers(tuple(durable), tuple(rolling)))
 
-    gone = _keys(_without(lost_durable + lost_rolling + unwritten_durable + unwritten_rolling, headings))
+    gone = _keys(_without(lost + unwritten_durable + unwritten_rolling, headings))
     durable = _without(durable, gone)
     rolling = _without(rolling, gone)
     known = _keys(durable + rolling)
@@ -135,7 +127,7 @@ def tag(text: str, on_disk: Markers, past: PastTagging, read: Callable[[Markers]
     return Tagging(
         Markers(tuple(durable), tuple(rolling)) if durable or rolling else on_disk,
         outline,
-        restored=_without(lost_durable + lost_rolling, gone),
+        restored=_without(lost, gone),
         flipped=_without(_among(rolling, _keys(past.markers.durable or ())), _keys(durable)),
         in_both=_among(rolling, _keys(durable)),
         orphans=_without(durable + rolling, _matched(outline)),
@@ -143,7 +135,7 @@ def tag(text: str, on_disk: Markers, past: PastTagging, read: Callable[[Markers]
     )
 
 
-def _log_of(boundary: Boundary) -> Node | None:
+def _log_of(boundary: Boundary) -> Heading | None:
     """The heading of its log; None for the dated headings, which have none."""
     return None if boundary.marker == DATED_HEADINGS else boundary.heading
 
@@ -151,36 +143,28 @@ def _log_of(boundary: Boundary) -> Node | None:
 def _entries(text: str, drafts: Sequence[Draft]) -> list[Entry]:
     entries = []
     for draft, day in zip(drafts, read_dates([draft.stamp.date for draft in drafts]), strict=True):
-        last_line = draft.line + text.count("\n", draft.start, draft.end - 1)
-        entries.append(Entry(draft.start, draft.end, draft.line, last_line, day, draft.table_header))
+        start, end = draft.start, draft.end
+        line = draft.blocks[0].line
+        header = ""
+        if draft.table_header:
+            header = text[draft.table_header.start : draft.table_header.end]
+        entries.append(Entry(start, end, line, line + text.count("\n", start, end - 1), day, header))
     return entries
 
 
 def _section(boundary: Boundary, end: int, entry_at: Mapping[int, Entry]) -> Section:
-    at = boundary.at
-    body = at.body if at is boundary.heading else at.start
+    at = boundary.at.block
+    body = at.end if boundary.at is boundary.heading else at.start
     entries = tuple(entry_at[draft.start] for draft in boundary.drafts if draft.movable)
-    kind, reason = boundary.guess
-    return Section(
-        boundary.heading.title,
-        boundary.marker,
-        at.line,
-        at.start,
-        body,
-        end,
-        kind,
-        reason,
-        boundary.marked,
-        entries,
-        boundary.strays,
-    )
+    title = boundary.heading.title
+    return Section(title, boundary.marker, at.line, at.start, body, end, *boundary.guess, entries, boundary.strays)
 
 
 def _links(
     document: Document, boundaries: list[Boundary], *, has_dated_log: bool
-) -> dict[Node | None, tuple[int, int]]:
+) -> dict[Heading | None, tuple[int, int]]:
     """Each log's first link line. That of the dated headings stands before one of them, so in some other section."""
-    links: dict[Node | None, tuple[int, int]] = {}
+    links: dict[Heading | None, tuple[int, int]] = {}
     for block in document.blocks:
         if block.kind != "archive_link":
             continue

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from vaultkeeper.language.marks import find_tags, has_keep_tag, without_tags
 from vaultkeeper.language.words import sentences
@@ -18,7 +18,7 @@ from vaultkeeper.markdown.archive_link import POINTER_LINE
 from vaultkeeper.markdown.blocks import Block
 from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.links import anchors, find_links
-from vaultkeeper.markdown.text import LIST_MARK, digest, says_nothing, split_lines, text_lines
+from vaultkeeper.markdown.text import LIST_MARK, digest, line_starts, says_nothing, split_lines, text_lines
 from vaultkeeper.note.links import imports
 from vaultkeeper.note.splitting import ITEM_MARK, PassageKind, ends_in_colon, split_nested, split_text, unquoted
 from vaultkeeper.wording import printable
@@ -134,10 +134,7 @@ class Passage:
     @property
     def family_end(self) -> int:
         """Where the last passage under it ends."""
-        last = self
-        while last.children:
-            last = last.children[-1]
-        return last.end
+        return self.children[-1].family_end if self.children else self.end
 
     @property
     def is_note_title(self) -> bool:
@@ -181,20 +178,13 @@ class Passage:
 
     def ancestors(self) -> list["Passage"]:
         """Outermost first."""
-        found = []
-        passage = self.parent
-        while passage:
-            found.append(passage)
-            passage = passage.parent
-        return found[::-1]
+        return [*self.parent.ancestors(), self.parent] if self.parent else []
 
     def family(self) -> Iterator["Passage"]:
         """Itself and all that is under it, in order."""
-        waiting = [self]
-        while waiting:
-            passage = waiting.pop()
-            yield passage
-            waiting += reversed(passage.children)
+        yield self
+        for child in self.children:
+            yield from child.family()
 
 
 @lru_cache(maxsize=8)
@@ -206,7 +196,7 @@ def read_passages(text: str) -> Sequence[Passage]:
 def read_excerpt(text: str, start: int | None = 0) -> list[Passage]:
     """The passages of a part of a note, such as an entry. It has no frontmatter, and is not worth caching."""
     source = _Source(text)
-    offsets = list(accumulate(map(len, split_lines(text)), initial=0))
+    offsets = line_starts(split_lines(text))
     offsets[0] = body_start(text[:1])  # after a byte order mark
     passages = []
     for (kind, lines, uncut), block in split_text(text, start):

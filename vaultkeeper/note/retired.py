@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from vaultkeeper.language.marks import find_tags
 from vaultkeeper.markdown.archive_link import unquoted_matches
-from vaultkeeper.markdown.text import body
+from vaultkeeper.markdown.text import body, without_blank_end
+from vaultkeeper.note.model import InFile
 from vaultkeeper.note.passages import Passage, first_model, lesson_id
 from vaultkeeper.note.plan import Change, Edit, removing
-from vaultkeeper.note.put_in import InFile, place_key
+from vaultkeeper.note.put_in import place_key
 
 _OUR_LINE = re.compile(
     r"^(?:# Retired (?P<day>\d{4}-\d\d-\d\d): .*\n?"
@@ -92,11 +93,12 @@ def without(path: str, text: str, leaving: Collection[Retired]) -> Change:
     edits = [Edit(lesson.start, lesson.end) for lesson in leaving]
     ends = {lesson.start: lesson.end for lesson in leaving}
     headings = {each.start: each for each in _sections(text) if not each.id}
-    for heading in (each for each in headings.values() if not each.text.strip()):
+    for heading in headings.values():
         position = heading.end
         while position in ends:
             position = ends[position]
-        if position > heading.end and (position == len(text) or position in headings):
+        is_emptied = position > heading.end and (position == len(text) or position in headings)
+        if is_emptied and not heading.text.strip():
             edits.append(Edit(heading.start, heading.end))
     change = Change(path, text, tuple(edits))
     return change if body(change.after).strip() else removing(path, text)
@@ -122,25 +124,25 @@ def _sections(text: str) -> Iterator[Retired]:
     lines = list(_OUR_LINE.finditer(text))
     starts = [*(line.start() for line in lines), len(text)]
     unquoted = {*(line.start() for line in unquoted_matches(_OUR_LINE, text)), len(text)}
-    position, day = 0, None
+    position = 0
+    day = None
     for number, line in enumerate(lines, 1):
         if line.start() < position:
             continue
         facts = _facts(line["facts"] or "")
-        source, stops = str(facts.get("from", "")), starts[number : number + _MOST_QUOTED_LINES]
+        source = str(facts.get("from", ""))
+        stops = starts[number : number + _MOST_QUOTED_LINES]
         # The id is a digest of the lesson, so it tells where one ends that quotes our lines, unless it was edited.
         intact = next((at for at in stops if lesson_id(source, text[line.end() : at]) == line["id"]), None)
         if intact or line.start() in unquoted:
             position = intact or next(at for at in islice(starts, number, None) if at in unquoted)
-            own, day = _without_blank_end(text[line.end() : position]), line["day"] or day
-            heading, above, before = str(facts.get("under", "")), facts.get("above"), facts.get("before", ())
-            yield Retired(line["id"] or "", source, heading, own, line.start(), position, above, before, day)
+            day = line["day"] or day
+            own = without_blank_end(text[line.end() : position])
+            heading = str(facts.get("under", ""))
+            place = facts.get("above"), facts.get("before", ())
+            yield Retired(line["id"] or "", source, heading, own, line.start(), position, *place, day)
 
 
 def _facts(written: str) -> dict[str, Sequence[str]]:
     """One by one, so that a slip of the owner's in one does not cost the others."""
     return {name: json.loads(value) for name, value in _FACT.findall(written)}
-
-
-def _without_blank_end(text: str) -> str:
-    return text[: text.find("\n", len(text.rstrip())) + 1 or len(text)]

@@ -5,18 +5,20 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
 from typing import NamedTuple
 
 from vaultkeeper.language.credentials import masked_lines
+from vaultkeeper.markdown.blocks import read_blocks
 from vaultkeeper.markdown.frontmatter import Markers, body_start, marker_edits, marker_key, read_markers
-from vaultkeeper.markdown.text import body, ended, line_end, split_lines, text_lines
-from vaultkeeper.note.alignment import Alignment, Hunk, hunks_of
+from vaultkeeper.markdown.text import body, ended, line_end, line_starts, split_lines, text_lines
 from vaultkeeper.note.links import read_pointers
-from vaultkeeper.note.plan import Change, Edit, Plan, Transfer, apply_edits, removing
+from vaultkeeper.note.plan import Change, Edit, Hunk, Plan, Transfer, apply_edits, hunks_of, removing
 from vaultkeeper.note.take_out import without_markers
 from vaultkeeper.note.verify import emptied_own_headings, is_separator, own_lines, wording
 
-Names = tuple[str, ...] | None
+_Names = tuple[str, ...] | None
 
 _BOM = "\ufeff"
 
@@ -30,6 +32,14 @@ class Reversal(NamedTuple):
     withheld: int  # lines that return masked, as their credentials were deleted where they went
 
 
+class _HeadedPart(NamedTuple):
+    """From a heading to the next of any level. What stands above the first has line -1 and no title."""
+
+    line: int
+    title: str | None
+    end: int
+
+
 def reverse(
     done: Plan, texts: Mapping[str, str | None], back: Sequence[Transfer] = (), *, keeps_markers: bool
 ) -> Reversal:
@@ -37,32 +47,34 @@ def reverse(
 
     `back` has returned already, as a later change that had dropped it as a copy was undone.
     """
-    files = [
-        _File(change, texts[change.path], done.transfers)
-        for change in reversed(done.changes)
-        if texts[change.path] is not None or change.removes_file
-    ]
+    files = []
+    for change in reversed(done.changes):
+        if texts[change.path] is not None or change.removes_file:
+            files.append(_File(change, texts[change.path], done.transfers))
     moved = [each for each in done.transfers if each.source]
     withheld = _deleted_credentials(done, files)
     homes = {key: file.path for file in files for key in file.give_back(back, withheld)}
-    own = {wording(line) for file in files for line in file.own}
-    is_home = [all(key in homes or key in own for key in _wordings(each.text)) for each in moved]
+    at_home = {wording(line) for file in files for line in file.own}.union(homes)
+    returned = []
+    unplaced = []
+    for transfer in moved:
+        if at_home.issuperset(_wordings(transfer.text)):
+            returned.append(transfer)
+        else:
+            unplaced.append(transfer)
     copied = {key for each in done.transfers if not each.source for key in _wordings(each.text)}
+    givers = [file for file in files if file.gave_text]
     remaining: set[str] = set()
     for file in sorted(files, key=lambda file: file.gave_text):
-        originals = {key: f.path for f in files if copied and f.gave_text and f is not file for key in f.keys & copied}
+        originals = {key: giver.path for giver in givers if copied and giver is not file for key in giver.keys & copied}
         file.take_away(originals | homes, remaining)
-        remaining |= {posixpath.basename(file.path)} if file.outlives_its_making else set()
+        if file.outlives_its_making:
+            remaining.add(posixpath.basename(file.path))
     changes = tuple(change for file in files if (change := file.reversal(keeps_markers=keeps_markers)).edits)
     was_made = any(texts[change.path] != change.before for change in done.changes)
-    return Reversal(
-        Plan(changes, tuple(_transfers(files))),
-        [each for each, returned in zip(moved, is_home, strict=True) if returned],
-        [each for each, returned in zip(moved, is_home, strict=True) if not returned],
-        was_made and not changes and not moved,
-        [file.path for file in files if file.keeps_edited_text(homes)],
-        len(withheld),
-    )
+    is_stuck = was_made and not changes and not moved
+    edited = [file.path for file in files if file.keeps_edited_text(homes)]
+    return Reversal(Plan(changes, tuple(_transfers(files))), returned, unplaced, is_stuck, edited, len(withheld))
 
 
 def _deleted_credentials(done: Plan, files: Sequence["_File"]) -> dict[str, str]:
@@ -79,9 +91,12 @@ def _deleted_credentials(done: Plan, files: Sequence["_File"]) -> dict[str, str]
 
 class _File:
     def __init__(self, change: Change, now: str | None, transfers: Sequence[Transfer]) -> None:
-        self.path, self._text, self._now = change.path, now, (now or "").removeprefix(_BOM)
+        self.path = change.path
+        self._text = now
+        self._now = (now or "").removeprefix(_BOM)
         self._change = change = _without_bom(change)
-        self._hunks, self._lines = hunks_of(change), Alignment(change.after, self._now)
+        self._hunks = hunks_of(change)
+        self._lines = _Alignment(change.after, self._now)
         self._arrived = [each for each in transfers if each.destination == self.path and not each.is_held]
         self._left = [each.text for each in transfers if each.source == self.path]
         self.gave_text = bool(self._left)
@@ -93,7 +108,7 @@ class _File:
         # A stale save, or a change that stopped before it got to this file.
         self._is_old_copy = self.gave_text and body(self._now).startswith(body(change.before or ""))
 
-    @property
+    @cached_property
     def keys(self) -> set[str]:
         return set(_wordings(self._now))
 
@@ -104,45 +119,53 @@ class _File:
     def keeps_edited_text(self, homes: Collection[str]) -> bool:
         if self._is_old_copy or self._now == self._change.before:
             return False
-        due = Counter(wording(line) for e in self._arrived if e.source for line in self._content(text_lines(e.text)))
+        due = Counter(wording(line) for e in self._arrived if e.source for line in self._content(e.text))
         return any(key in homes for key in due - Counter(wording(line) for line, _ in self.taken))
 
     def give_back(self, back: Sequence[Transfer], withheld: Mapping[str, str]) -> Iterator[str]:
         """Gives the wording of each line that the file has again."""
-        then, now = (Counter(text_lines(text)) for text in (self._change.after, self._now))
+        reappeared = set(text_lines(self._now)).difference(text_lines(self._change.after))
         returned = {line for each in back if each.source == self.path for line in text_lines(each.text)}
         # While our mark is there, the same words are new text and not the old come back.
-        shows_change = any(self._lines.intact(hunk.added) and self._has_text(hunk) for hunk in self._hunks)
+        shows_change = any(self._lines.intact(hunk.added) and self._added(hunk).strip() for hunk in self._hunks)
         copied_back = [] if shows_change else self._copied_back()
-        yield from (key for text in copied_back for key in _wordings(text))
-        for hunk in (hunk for hunk in self._hunks if hunk.removed):
+        yield from _wordings("\n".join(copied_back))
+        for hunk in self._hunks:
             rest = _without(hunk.removed, copied_back)
-            lines = self._content(text_lines(rest))
-            if rest != hunk.removed and not lines:
+            lines = self._content(rest)
+            if not hunk.removed or (rest != hunk.removed and not lines):
                 continue
-            is_new_again = len(set(lines)) == len(lines) and all(now[line] and not then[line] for line in lines)
-            if self._is_old_copy or (lines and (returned.issuperset(lines) or (is_new_again and not shows_change))):
+            is_new_again = not shows_change and len(set(lines)) == len(lines) and reappeared.issuperset(lines)
+            is_back = self._is_old_copy or (lines and (is_new_again or returned.issuperset(lines)))
+            if is_back or self._insert(hunk, rest, withheld):
                 yield from map(wording, lines)
-            elif (place := self._place_after_copy(hunk, rest) or self._place(hunk, lines)) is not None:
-                offset, eol = self._lines.offsets[place], line_end(self._now)
-                is_unfinished = self._now[offset - 1 : offset] not in ("", "\n")
-                is_last = (self._lines.intact(hunk.added) or range(place, place)).stop == len(self._lines.new)
-                text = rest if is_last else ended(rest, eol)
-                text = re.sub(r"[^\r\n]+", lambda line: withheld.get(line[0], line[0]), text)
-                self._edits.append(Edit(offset, offset, eol * is_unfinished + text))
-                self.given += [withheld.get(line, line) for line in lines]
-                yield from map(wording, lines)
+
+    def _insert(self, hunk: Hunk, text: str, withheld: Mapping[str, str]) -> bool:
+        """False if it has no place any more."""
+        place = self._place(hunk, text)
+        if place is None:
+            return False
+        offset = self._lines.offsets[place]
+        eol = line_end(self._now)
+        self.given += [withheld.get(line, line) for line in self._content(text)]
+        if (self._lines.intact(hunk.added) or range(place)).stop < len(self._lines.new):
+            text = ended(text, eol)
+        if self._now[offset - 1 : offset] not in ("", "\n"):
+            text = eol + text
+        self._edits.append(Edit(offset, offset, re.sub(r"[^\r\n]+", lambda line: withheld.get(line[0], line[0]), text)))
+        return True
 
     def _copied_back(self) -> list[str]:
         """The texts that left and stand here again, as after a checkout. One that always had a twin shows nothing."""
-        before, now = Counter(text_lines(self._change.before or "")), Counter(text_lines(self._now))
+        before = Counter(text_lines(self._change.before or ""))
+        now = Counter(text_lines(self._now))
         for hunk in self._hunks:
             for number in hunk.added:
                 if self._lines.intact(range(number, number + 1)):
                     now[self._lines.old[number].rstrip("\r\n")] -= 1  # what we put there is about to go
         texts = []
         for text in self._left:
-            lines = self._content(text_lines(text))
+            lines = self._content(text)
             if all(now[line] > 0 for line in lines) and any(before[line] == 1 for line in lines):
                 texts.append(text)
         return texts
@@ -152,19 +175,22 @@ class _File:
 
         The pointer to a `remaining` note stays, or nothing would lead to the text that is left there.
         """
-        for hunk in (hunk for hunk in self._hunks if hunk.added and not self._is_old_copy):
-            added = self._lines.old[hunk.added.start : hunk.added.stop]
-            if remaining and any(each.file_name in remaining for each in read_pointers("".join(added))):
+        for hunk in self._hunks:
+            added = self._added(hunk)
+            if not added or self._is_old_copy or any(each.file_name in remaining for each in read_pointers(added)):
                 continue
-            lines, place = self._content(added), self._lines.intact(hunk.added)
+            lines = self._content(added)
             headings = self._emptied_headings(lines)
-            lines = [line for line in lines if line not in headings]
-            is_whole = place and not self._is_continued(hunk, place) and all(wording(line) in homes for line in lines)
-            self._emptied |= {marker_key(line.lstrip("# ")) for line in headings if is_whole}
-            for span in [place] if place and is_whole else self._intact_transfers(hunk, homes):
-                self._edits.append(Edit(self._lines.offsets[span.start], self._lines.offsets[span.stop]))
-                lines = self._content(self._lines.new[span.start : span.stop])
-                self.taken += [(line, homes[wording(line)]) for line in lines if line not in headings]
+            place = self._lines.intact(hunk.added)
+            is_home = all(line in headings or wording(line) in homes for line in lines)
+            if place and is_home and not self._is_continued(hunk, place):
+                self._emptied |= {marker_key(line.lstrip("# ")) for line in headings}
+                places = [place]
+            else:
+                places = self._intact_transfers(hunk, homes)
+            for place in places:
+                self._edits.append(Edit(self._lines.offsets[place.start], self._lines.offsets[place.stop]))
+                self.taken += [(line, homes[wording(line)]) for line in self._content_at(place) if line not in headings]
 
     def reversal(self, *, keeps_markers: bool) -> Change:
         markers = () if keeps_markers else self._marker_edits()
@@ -173,18 +199,15 @@ class _File:
             return removing(self.path, self._text or "")
         return Change(self.path, self._text, edits)
 
-    def _place_after_copy(self, hunk: Hunk, rest: str) -> int | None:
-        """Where an older copy has brought back the first part of the hunk, the rest follows that."""
+    def _place(self, hunk: Hunk, rest: str) -> int | None:
+        # Where an older copy has brought back the first part of the hunk, the rest follows that.
         above = split_lines(hunk.removed.removesuffix(rest))
         if above and hunk.removed.endswith(rest) and self._lines.new.count(above[-1]) == 1:
             return self._lines.new.index(above[-1]) + 1
-        return None
-
-    def _place(self, hunk: Hunk, lines: Sequence[str]) -> int | None:
         if replaced := self._lines.intact(hunk.added):
             return replaced.start
-        added = {wording(self._lines.old[number]) for number in hunk.added}
-        was_only_respelled = hunk.added and all(wording(line) in added for line in lines)
+        added = set(map(wording, split_lines(self._added(hunk))))
+        was_only_respelled = hunk.added and added.issuperset(map(wording, self._content(rest)))
         return None if was_only_respelled else self._lines.place(hunk)
 
     def _emptied_headings(self, lines: Sequence[str]) -> set[str]:
@@ -198,36 +221,36 @@ class _File:
         """Whatever the owner wrote under appended text needs our headings above it."""
         following = next((line for line in self._lines.new[place.stop :] if line.strip()), "").rstrip("\r\n")
         is_appended = hunk.added.stop == len(self._lines.old) and not self.gave_text
-        return (
-            is_appended
-            and bool(following)
-            and (self._change.before is None or following not in own_lines(self._now, self.path))
-        )
+        if not is_appended or not following:
+            return False
+        return self._change.before is None or following not in own_lines(self._now, self.path)
 
-    def _intact_transfers(self, hunk: Hunk, homes: Collection[str]) -> Iterator[range]:
+    def _intact_transfers(self, hunk: Hunk, homes: Collection[str]) -> list[range]:
         waiting: dict[str, deque[int]] = defaultdict(deque)
         for number in hunk.added:
             waiting[wording(self._lines.old[number])].append(number)
-        matched, last = set(self._lines.matches.values()), -1
         spans = []
         for transfer in (each for each in self._arrived if each.source):
             keys = _wordings(transfer.text)
             numbers = [waiting[key].popleft() for key in keys if waiting[key]]
             if keys and len(numbers) == len(keys) and all(key in homes for key in keys):
-                spans.append(range(min(numbers), max(numbers) + 1))
-        for span in sorted(spans, key=lambda span: span.start):
-            place = self._lines.intact(span)
-            if place and span.start >= last and all(wording(e) in homes for e in self._content(self._span(place))):
+                spans.append((min(numbers), max(numbers) + 1))
+        matched = set(self._lines.matches.values())
+        places = []
+        last = 0
+        for start, stop in sorted(spans):
+            place = self._lines.intact(range(start, stop))
+            if place and start >= last and all(wording(line) in homes for line in self._content_at(place)):
+                last = stop
                 below = "".join(self._lines.new[place.stop : place.stop + 1])
-                is_annotated = below[:1] in (" ", "\t") and below.strip() and place.stop not in matched
-                last = span.stop
-                yield from [] if is_annotated else [place]
-
-    def _span(self, place: range) -> list[str]:
-        return self._lines.new[place.start : place.stop]
+                is_annotated = below.startswith((" ", "\t")) and below.strip() and place.stop not in matched
+                if not is_annotated:
+                    places.append(place)
+        return places
 
     def _marker_edits(self) -> list[Edit]:
-        before, after = self._change.before, self._change.after
+        before = self._change.before
+        after = self._change.after
         if before is None or self._change.removes_file:
             return []
         if not self._emptied and before[: body_start(before)] == after[: body_start(after)]:
@@ -235,12 +258,110 @@ class _File:
         lists = map(_names_without_change, *map(read_markers, (before, after, self._now)))
         return [Edit(*edit) for edit in marker_edits(self._now, without_markers(Markers(*lists), self._emptied))]
 
-    def _has_text(self, hunk: Hunk) -> bool:
-        return any(self._lines.old[number].strip() for number in hunk.added)
+    def _added(self, hunk: Hunk) -> str:
+        return "".join(self._lines.old[hunk.added.start : hunk.added.stop])
 
-    def _content(self, lines: Iterable[str]) -> list[str]:
-        bare = (line.rstrip("\r\n") for line in lines)
-        return [line for line in bare if not is_separator(line) and line not in self.own]
+    def _content_at(self, place: range) -> list[str]:
+        return self._content("".join(self._lines.new[place.start : place.stop]))
+
+    def _content(self, text: str) -> list[str]:
+        return [line for line in text_lines(text) if not is_separator(line) and line not in self.own]
+
+
+class _Alignment:
+    """The lines of a file as a change left it, matched with those that it has now."""
+
+    def __init__(self, then: str, now: str) -> None:
+        self.old = split_lines(then)
+        self.new = split_lines(now)
+        self.offsets = line_starts(self.new)
+        self._old_bare = old = list(map(str.rstrip, self.old))
+        self._new_bare = new = list(map(str.rstrip, self.new))
+        self._has_only_grown = new[: len(old)] == old
+        if self._has_only_grown:
+            self.matches = {number: number for number in range(len(old))}
+        else:
+            runs = SequenceMatcher(None, old, new, autojunk=len(new) > 2000).get_matching_blocks()
+            self.matches = {a + n: b + n for a, b, size in runs for n in range(size)}
+
+    def intact(self, lines: range) -> range | None:
+        """Where these lines stand now, if they still stand together."""
+        first = self.matches.get(lines.start, -1)
+        if lines and all(self.matches.get(line) == number for number, line in enumerate(lines, first)):
+            return range(first, first + len(lines))
+        # They may have moved with their section. The matches keep the order, and so miss that.
+        anchor = next((line for line in reversed(lines) if self._old_bare[line] in self._unique), None)
+        if anchor is None:
+            return None
+        now = self._unique[self._old_bare[anchor]]
+        start = now - (anchor - lines.start)
+        if start < 0 or self._new_bare[start : start + len(lines)] != self._old_bare[lines.start : lines.stop]:
+            return None
+        is_in_its_section = _above(self._old_parts, anchor + 1).title == _above(self._new_parts, now + 1).title
+        return range(start, start + len(lines)) if is_in_its_section else None
+
+    def place(self, hunk: Hunk) -> int | None:
+        """The line before which the removed text belongs: by a neighbour under its heading, or else by that heading."""
+        if self._has_only_grown:
+            return hunk.added.start
+        part = _above(self._old_parts, hunk.added.start)
+        namesake = next((each for each in self._new_parts[1:] if each.title == part.title), None)
+        for place in self._by_neighbours(hunk, part):
+            if namesake is None or _above(self._new_parts, place).title == part.title:
+                return place
+        if namesake is None:
+            now = "".join(self.new)
+            return None if part.line >= 0 else now.count("\n", 0, body_start(now))
+        if _headed_parts(split_lines(hunk.removed))[1:]:
+            return namesake.end  # any higher, its own heading would take over the text below
+        return next((line for line in range(namesake.line + 1, namesake.end) if _is_text(self.new[line])), namesake.end)
+
+    def _by_neighbours(self, hunk: Hunk, part: _HeadedPart) -> list[int]:
+        """The nearest first. The blank lines between the text and its neighbour are kept."""
+        above = range(hunk.added.start - 1, part.line - 1, -1)
+        below = range(hunk.added.stop, part.end)
+        places = []
+        for lines, step in ((above, 1), (below, -1)):
+            distance = next((n for n, line in enumerate(lines) if line in self.matches and self.old[line].strip()), -1)
+            if distance >= 0:
+                line = self.matches[lines[distance]]
+                for _ in range(distance):
+                    if 0 <= line + step < len(self.new) and not self._new_bare[line + step]:
+                        line += step
+                places.append((distance, -step, line + max(step, 0)))
+        return [place for *_, place in sorted(places)]
+
+    @cached_property
+    def _unique(self) -> dict[str, int]:
+        """The lines of text that stand once in each version, and where they are now."""
+        old = Counter(self._old_bare)
+        new = Counter(self._new_bare)
+        return {line: n for n, line in enumerate(self._new_bare) if old[line] == new[line] == 1 and _is_text(line)}
+
+    @cached_property
+    def _old_parts(self) -> list[_HeadedPart]:
+        return _headed_parts(self.old)
+
+    @cached_property
+    def _new_parts(self) -> list[_HeadedPart]:
+        return _headed_parts(self.new)
+
+
+def _headed_parts(lines: Sequence[str]) -> list[_HeadedPart]:
+    parts = [_HeadedPart(-1, None, len(lines))]
+    for block in read_blocks("".join(lines)).blocks:
+        if block.level:
+            parts[-1] = parts[-1]._replace(end=block.line - 1)
+            parts.append(_HeadedPart(block.line - 1, marker_key(block.title), len(lines)))
+    return parts
+
+
+def _above(parts: Sequence[_HeadedPart], line: int) -> _HeadedPart:
+    return parts[bisect_left(parts, line, key=lambda part: part.line) - 1]
+
+
+def _is_text(line: str) -> bool:
+    return bool(line.strip(" \t\r\n=-"))
 
 
 def _without(text: str, parts: Iterable[str]) -> str:
@@ -269,11 +390,13 @@ def _shifted(edits: Iterable[Edit], by: int) -> tuple[Edit, ...]:
     return tuple(Edit(edit.start + by, edit.end + by, edit.text) for edit in edits)
 
 
-def _names_without_change(was: Names, made: Names, now: Names) -> Names:
+def _names_without_change(was: _Names, made: _Names, now: _Names) -> _Names:
     if was == made:
         return now
+    if now == made:
+        return was
     kept = [name for name in now or () if name in (was or ()) or name not in (made or ())]
-    return was if now == made else (*kept, *(name for name in was or () if name not in (*(made or ()), *kept)))
+    return (*kept, *(name for name in was or () if name not in (*(made or ()), *kept)))
 
 
 def _wordings(text: str) -> list[str]:
@@ -289,7 +412,9 @@ def _transfers(files: Sequence[_File]) -> Iterator[Transfer]:
     for file in files:
         for line, home in file.taken:
             waiting = given[wording(line)]
-            destination = waiting.popleft()[1] if (arrives := bool(waiting)) else home
-            yield Transfer(line + "\n", file.path, destination, not arrives)
+            if waiting:
+                yield Transfer(line + "\n", file.path, waiting.popleft()[1])
+            else:
+                yield Transfer(line + "\n", file.path, home, is_held=True)
     for waiting in given.values():
         yield from (Transfer(line + "\n", None, path) for line, path in waiting)

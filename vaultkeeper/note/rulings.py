@@ -6,18 +6,19 @@ They hold their entry, or a part of it, in the note until the owner has answered
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import accumulate, groupby, takewhile
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from vaultkeeper.language.rules import Strength, may_state_ruling, names_ruling, rule_strength
 from vaultkeeper.language.stamps import read_date_line
-from vaultkeeper.markdown.text import split_lines, text_lines
+from vaultkeeper.markdown.text import line_starts, split_lines, text_lines, without_blank_end
 from vaultkeeper.note.model import Entry, Outline
 from vaultkeeper.note.passages import Passage, read_excerpt, with_nested
 from vaultkeeper.note.plan import Edit
 from vaultkeeper.note.splitting import FOLDED_BLOCK, LABELLED_LINE, ends_in_colon
 
 _BOLD_LINE = re.compile(r"[^\w*]*(?:[*\d.) ]+ )?\*\*([^*]+)\*\*\W*")
+_ONE_LINE_ITEM = re.compile(r"[-*+] [\w\[].*\n?")
 _WORTH_SPLITTING = 200  # characters that would leave
 
 
@@ -34,10 +35,53 @@ class Ruling(NamedTuple):
         return self.text.replace("\r", "").strip()
 
 
+class Held(NamedTuple):
+    """An entry with unanswered rulings. If it is short, all of it stays."""
+
+    rulings: Sequence[Ruling]
+    staying: str  # the rulings, with the entry's first line and what else leads to them
+    leaving: str = ""
+    archived: str = ""  # what leaves, under a copy of the lines that lead to it
+    copied: str = ""  # those lines
+    cuts: Sequence[Edit] = ()  # in the note
+
+
+class Holds:
+    """Looks into an entry only when asked, and once."""
+
+    def __init__(self, text: str, outline: Outline, is_declined: Callable[[str], bool] = lambda _: False) -> None:
+        self._text = text
+        self._outline = outline
+        self._is_declined = is_declined
+        self._known: dict[int, Held | None] = {}
+
+    def of(self, entry: Entry) -> Held | None:
+        if entry.start not in self._known:
+            text = self._text[entry.start : entry.end]
+            rulings = [ruling for ruling in rulings_in(text) if self._is_unanswered(ruling)]
+            self._known[entry.start] = _split(text, entry.start, rulings) if rulings else None
+        return self._known[entry.start]
+
+    def stays_whole(self, entry: Entry) -> bool:
+        held = self.of(entry)
+        return held is not None and not held.leaving
+
+    def _is_unanswered(self, ruling: Ruling) -> bool:
+        is_durable_already = self._durable_lines.issuperset(map(str.strip, text_lines(ruling.text)))
+        return not is_durable_already and not self._is_declined(ruling.wording)
+
+    @cached_property
+    def _durable_lines(self) -> set[str]:
+        durable = (self._text[each.start : each.end] for each in self._outline.sections if each.kind == "durable")
+        return {line.strip() for text in durable for line in text_lines(text)}
+
+
 def rulings_in(entry: str) -> list[Ruling]:
     """In order. Strict: a story that merely holds "never" or "must" has none."""
     if not may_state_ruling(entry):
         return []
+    if _ONE_LINE_ITEM.fullmatch(entry) and not _BOLD_LINE.fullmatch(entry):  # most of a long log, and not worth a tree
+        return [Ruling(0, len(entry), entry)] if rule_strength(entry, at_least=Strength.STATED) else []
     rulings: list[Ruling] = []
     for index, run in enumerate(_runs(entry)):
         start, end = _span(run)
@@ -112,49 +156,9 @@ def _lead_ins(entry: str, rulings: Sequence[Ruling]) -> list[tuple[int, int]]:
     return needed
 
 
-class Held(NamedTuple):
-    """An entry with unanswered rulings. If it is short, all of it stays."""
-
-    rulings: Sequence[Ruling]
-    staying: str  # the rulings, with the entry's first line and what else leads to them
-    leaving: str = ""
-    archived: str = ""  # what leaves, under a copy of the lines that lead to it
-    copied: str = ""  # those lines
-    cuts: Sequence[Edit] = ()  # in the note
-
-
-class Holds:
-    """Looks into an entry only when asked, and once."""
-
-    def __init__(self, text: str, outline: Outline, is_declined: Callable[[str], bool] = lambda _: False) -> None:
-        self._text = text
-        self._outline = outline
-        self._is_declined = is_declined
-        self._known: dict[int, Held | None] = {}
-
-    def of(self, entry: Entry) -> Held | None:
-        if entry.start not in self._known:
-            text = self._text[entry.start : entry.end]
-            rulings = [ruling for ruling in rulings_in(text) if self._is_unanswered(ruling)]
-            self._known[entry.start] = _split(text, entry.start, rulings) if rulings else None
-        return self._known[entry.start]
-
-    def stays_whole(self, entry: Entry) -> bool:
-        return (held := self.of(entry)) is not None and not held.leaving
-
-    def _is_unanswered(self, ruling: Ruling) -> bool:
-        is_durable_already = self._durable_lines.issuperset(map(str.strip, text_lines(ruling.text)))
-        return not is_durable_already and not self._is_declined(ruling.wording)
-
-    @cached_property
-    def _durable_lines(self) -> set[str]:
-        durable = (self._text[each.start : each.end] for each in self._outline.sections if each.kind == "durable")
-        return {line.strip() for text in durable for line in text_lines(text)}
-
-
 def _split(entry: str, offset: int, rulings: Sequence[Ruling]) -> Held:
     lines = split_lines(entry)
-    starts = list(accumulate(map(len, lines), initial=0))
+    starts = line_starts(lines)
     number = {start: index for index, start in enumerate(starts)}
     ruled = {index for each in rulings for index in range(number[each.start], number[each.end])}
     leading = {index for start, end in _lead_ins(entry, rulings) for index in range(number[start], number[end])} - ruled
@@ -174,6 +178,5 @@ def _split(entry: str, offset: int, rulings: Sequence[Ruling]) -> Held:
         if goes:
             run = list(group)
             cuts.append(Edit(offset + starts[run[0]], offset + starts[run[-1] + 1]))
-    archived = joined(leaves | copied | gaps)
-    archived = archived[: archived.find("\n", len(archived.rstrip())) + 1 or len(archived)]
+    archived = without_blank_end(joined(leaves | copied | gaps))
     return Held(rulings, joined(stays | gaps), joined(leaves), archived, joined(copied), cuts)

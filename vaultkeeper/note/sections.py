@@ -1,24 +1,46 @@
-"""Walks a note's headings and decides where each section starts, and of what kind it is."""
+"""Decides where each section of a note starts, and whether it is a log.
+
+A marker decides; without one, the heading's name and what is under it give a guess. In doubt a section is durable.
+"""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple, get_args
 
 from vaultkeeper.language.headings import (
     DURABLE_ROLES,
+    LOG_ROLES,
     SURE_LOG_ROLES,
     SURE_RULE_ROLES,
     Role,
+    dates_a_revision,
     heading_role,
+    is_calendar,
+    is_open_work,
 )
-from vaultkeeper.language.stamps import read_stamp
+from vaultkeeper.language.stamps import Stamp, around_date, is_template, read_stamp
+from vaultkeeper.language.words import count_words
 from vaultkeeper.markdown.blocks import Document
 from vaultkeeper.markdown.frontmatter import Markers, marker_key
-from vaultkeeper.note import classify
-from vaultkeeper.note.classify import Guess
-from vaultkeeper.note.entries import TOP_OF_NOTE, Draft, Node, body_drafts, heading_drafts, read_tree
+from vaultkeeper.note.entries import TOP_OF_NOTE, Draft, Heading, heading_drafts, read_headings
+from vaultkeeper.note.entry_blocks import has_archive_link
 from vaultkeeper.note.model import DATED_HEADINGS, Kind
 
+
+class Guess(NamedTuple):
+    kind: Kind
+    reason: str
+    marked: bool = False  # a marker says so
+
+
+_RUN = 3  # this many stamped entries are a pattern
+_MANY = 5
+_LONG_LIST = 8
+_FEW_WORDS = 3
+_ITEMS_READ = 30
 _DATED = marker_key(DATED_HEADINGS)
+_LISTED = {kind: Guess(kind, f"listed in {kind}_sections", marked=True) for kind in get_args(Kind)}
 _DISPUTED = Guess("durable", "another heading of this name is durable")
 _UNDER_LISTED = Guess("durable", "it stands under a section listed in durable_sections")
 _ONE_OF_THE_DATED = Guess("rolling", "one of the dated or numbered headings")
@@ -29,11 +51,10 @@ _UNDECIDED = Guess("durable", "it is empty, and may become a log")
 class Boundary:
     """The start of a section, which runs to the next boundary."""
 
-    at: Node
-    heading: Node  # differs from `at` where a section resumes after a subsection
+    at: Heading
+    heading: Heading  # differs from `at` where a section resumes after a subsection
     marker: str
     guess: Guess
-    marked: bool = False
     drafts: list[Draft] = field(default_factory=list)
     strays: int = 0
 
@@ -53,10 +74,19 @@ def find_boundaries(document: Document, markers: Markers) -> list[Boundary]:
     return walk.boundaries
 
 
+def same_label(nodes: Sequence[Heading]) -> list[Heading]:
+    """The largest group of headings with the same few words before their date, as in "Standup 2026-03-04"."""
+    groups: dict[str, list[Heading]] = {}
+    for node in nodes:
+        label = node.label
+        if 0 < count_words(label) <= _FEW_WORDS and heading_role(label) not in (*DURABLE_ROLES, "reference"):
+            groups.setdefault(label.casefold(), []).append(node)
+    return max(([node for node in group if not node.is_standing] for group in groups.values()), key=len, default=[])
+
+
 class _Walk:
     def __init__(self, document: Document, markers: Markers) -> None:
-        self.document = document
-        self.root = read_tree(document)
+        self.root = read_headings(document)
         self.marked: dict[str, Kind] = {marker_key(name): "rolling" for name in markers.rolling or ()}
         self.marked.update({marker_key(name): "durable" for name in markers.durable or ()})
         self.marked.pop("", None)
@@ -66,21 +96,20 @@ class _Walk:
         self.guessed: dict[Kind, set[str]] = {}
         self.families_with_entries: set[str] = set()
         self.boundaries: list[Boundary] = []
-        self._own: dict[Node, list[Draft]] = {}
 
     def run(self) -> None:
         self.boundaries = []
         self.guessed = {"durable": set(), "rolling": set()}
         root = self.root
         title = self._title()
-        if root.own_end or root.start < (root.children[0].start if root.children else len(self.document.text)):
+        if root.start < (root.children[0].start if root.children else root.end):
             self._top(root)
         tops = root.children
         under_rules = under_listed = False
         if title:
             self._top(title)
             tops = title.children + root.children[1:]
-            under_rules = heading_role(title.title) in SURE_RULE_ROLES
+            under_rules = title.role in SURE_RULE_ROLES
             under_listed = title.key in self.sought and self.marked[title.key] == "durable"
         dated = self._dated_headings(tops, self._role_above(title, is_listed=under_listed))
         for node in tops:
@@ -89,124 +118,120 @@ class _Walk:
             else:
                 self._section(node, None, under_rules=under_rules, under_listed=under_listed and node.level > 1)
 
-    def own(self, node: Node) -> list[Draft]:
-        if node not in self._own:
-            self._own[node] = body_drafts(self.document.blocks[node.first : node.own_end])
-        return self._own[node]
-
-    def _title(self) -> Node | None:
+    def _title(self) -> Heading | None:
         tops = self.root.children
         if not tops or tops[0].level != 1:
             return None
         first = tops[0]
-        if classify.is_entry_heading(first, "none", in_run=_DATED in self.marked):
-            has_entries = any(classify.is_entry_heading(child, "none") for child in first.children)
-            is_last_entry = _DATED in self.marked and (not has_entries or self._has_link(0, self.root.own_end))
+        if _is_entry_heading(first, "none", in_run=_DATED in self.marked):
+            has_entries = any(_is_entry_heading(child, "none") for child in first.children)
+            is_last_entry = _DATED in self.marked and (not has_entries or has_archive_link(self.root.own))
             is_title = len(tops) == 1 and not is_last_entry
         else:
-            above_entries = any(classify.is_entry_heading(node, "none") for node in tops[1:])
+            above_entries = any(_is_entry_heading(node, "none") for node in tops[1:])
             is_title = len(tops) == 1 or bool(first.children) or above_entries
         return first if is_title else None
 
-    def _has_link(self, first: int, end: int) -> bool:
-        return any(block.kind == "archive_link" for block in self.document.blocks[first:end])
-
-    def _decide(self, node: Node, guess: Guess) -> tuple[Guess, bool]:
+    def _decide(self, node: Heading, guess: Guess) -> Guess:
         if kind := self.marked.get(node.key):
-            return Guess(kind, f"listed in {kind}_sections"), True
+            return _LISTED[kind]
         if not node.key:
-            return Guess("durable", "it has no name"), False
+            return Guess("durable", "it has no name")
         if node.key in self.disputed and guess.kind == "rolling":
             guess = _DISPUTED
         self.guessed[guess.kind].add(node.key)
-        return guess, False
+        return guess
 
-    def _top(self, node: Node) -> None:
+    def _top(self, node: Heading) -> None:
         """The title's block, or the text before it. Neither has a marker unless it needs one."""
-        own = self.own(node)
-        guess = classify.guess_top(node, own, alone=node.own_end == len(self.document.blocks))
-        has_list = any(draft.style != "prose" for draft in own)
-        marked = False
+        guess = _guess_top(node, alone=not node.children and node.end == self.root.end)
+        has_list = any(draft.style != "prose" for draft in node.drafts)
         if guess.kind == "rolling" or node.key in self.sought or (has_list and self.marked.get(node.key) != "durable"):
-            guess, marked = self._decide(node, guess)
-        boundary = Boundary(node, node, node.title or TOP_OF_NOTE, guess, marked)
+            guess = self._decide(node, guess)
+        boundary = Boundary(node, node, node.title or TOP_OF_NOTE, guess)
         self.boundaries.append(boundary)
         if guess.kind == "rolling":
-            boundary.drafts = own
+            boundary.drafts = node.drafts
             return
-        boundary.strays = classify.count_strays(node, own, ())
-        if not marked and guess is not _DISPUTED:
+        boundary.strays = _count_strays(node, ())
+        if not guess.marked and guess is not _DISPUTED:
             boundary.marker = ""
 
-    def _role_above(self, title: Node | None, *, is_listed: bool) -> Role:
+    def _role_above(self, title: Heading | None, *, is_listed: bool) -> Role:
         """What the note's title says of the dated headings under it."""
-        role = heading_role(title.title) if title else "none"
+        role = title.role if title else "none"
         if is_listed or role in SURE_RULE_ROLES:
             return "none" if _DATED in self.marked else "rules"
         if role in DURABLE_ROLES:
             return "none"  # "Handover notes" or "About Luna" may well hold a log
         return role
 
-    def _dated_headings(self, tops: list[Node], role: Role) -> dict[Node, Boundary]:
+    def _dated_headings(self, tops: list[Heading], role: Role) -> dict[Heading, Boundary]:
         kind = self.marked.get(_DATED)
         listed = {node for node in self._unmarked(tops) if self._kind_of_family(node) == "rolling"}
         candidates = [node for node in tops if node.stamp.found and not self._is_no_entry(node)]
-        alike = [node for node in candidates if classify.is_entry_heading(node, role)]
-        if kind or len(alike) >= classify.RUN:
-            alike = [node for node in candidates if classify.is_entry_heading(node, role, in_run=True)]
+        alike = [node for node in candidates if _is_entry_heading(node, role)]
+        if kind or len(alike) >= _RUN:
+            alike = [node for node in candidates if _is_entry_heading(node, role, in_run=True)]
         nodes = self._unmarked(alike)
         if listed:
             nodes = sorted({*nodes, *listed}, key=lambda node: node.start)
         elif not nodes and role not in DURABLE_ROLES:
-            alike = nodes = classify.same_label(self._unmarked(candidates))
-            if not kind and len(nodes) < classify.RUN:
+            alike = nodes = same_label(self._unmarked(candidates))
+            if not kind and len(nodes) < _RUN:
                 return {}
-        if not (kind or listed) and len(alike) < 2 and not any(classify.is_log_alone(node, role) for node in nodes):
+        if not (kind or listed) and len(alike) < 2 and not any(_is_log_alone(node, role) for node in nodes):
             return {}
         self._note_as_entries(nodes)
         boundaries = {}
-        for node, draft in zip(nodes, heading_drafts(self.document, nodes), strict=True):
-            own = "rolling" if node in listed and kind != "durable" else kind
-            guess = Guess(own, f"listed in {own}_sections") if own else _ONE_OF_THE_DATED
-            boundaries[node] = Boundary(node, node, DATED_HEADINGS, guess, bool(own))
+        for node, draft in heading_drafts(nodes).items():
+            guess = _LISTED.get(kind, _ONE_OF_THE_DATED)
+            if node in listed and kind != "durable":
+                guess = _LISTED["rolling"]
+            boundaries[node] = Boundary(node, node, DATED_HEADINGS, guess)
             if guess.kind == "rolling":
                 boundaries[node].drafts.append(draft)
         return boundaries
 
-    def _kind_of_family(self, node: Node) -> Kind | None:
+    def _kind_of_family(self, node: Heading) -> Kind | None:
         return self.marked.get(marker_key(node.family))
 
-    def _is_no_entry(self, node: Node) -> bool:
+    def _is_no_entry(self, node: Heading) -> bool:
         if self._kind_of_family(node) == "durable":
             return True
-        is_one_of_many = self.relatives[node.family] >= classify.RUN
-        return not is_one_of_many and (self._holds_a_log(node) or classify.is_dated_reference(node))
+        is_one_of_many = self.relatives[node.family] >= _RUN
+        return not is_one_of_many and (self._holds_a_log(node) or node.is_dated_reference)
 
-    def _unmarked(self, nodes: list[Node]) -> list[Node]:
-        unmarked = (node for node in nodes if node.key not in self.marked and node.key not in self.disputed)
-        return [node for node in unmarked if not self._holds_sought(node)]
+    def _unmarked(self, nodes: list[Heading]) -> list[Heading]:
+        settled = self.marked.keys() | self.disputed
+        return [node for node in nodes if node.key not in settled and not self._is_sought(node)]
 
-    def _note_as_entries(self, nodes: list[Node]) -> None:
+    def _note_as_entries(self, nodes: list[Heading]) -> None:
         self.guessed["rolling"].update(node.key for node in nodes if not node.stamp.leads)
         self.families_with_entries.update(node.family for node in nodes)
 
-    def _holds_a_log(self, node: Node) -> bool:
+    def _holds_a_log(self, node: Heading) -> bool:
         """As "Session log (since 2026-01-01)" does, which is no entry for all its date."""
-        if node.stamp.leads or heading_role(node.title) not in SURE_LOG_ROLES:
+        if node.stamp.leads or node.role not in SURE_LOG_ROLES:
             return False
-        return not read_stamp(node.title, heading=True).found or classify.holds_dated_run(node, self.own(node))
+        return not read_stamp(node.title, heading=True).found or _holds_dated_run(node)
 
-    def _holds_sought(self, node: Node) -> bool:
-        return bool(self.sought) and any(each.key in self.sought for each in node.descendants())
+    def _is_sought(self, node: Heading) -> bool:
+        """It, or a heading under it."""
+        return bool(self.sought) and (node.key in self.sought or any(map(self._is_sought, node.children)))
 
     def _section(
-        self, node: Node, above: Node | None, *, under_rules: bool, under_listed: bool, parent: Boundary | None = None
+        self,
+        node: Heading,
+        above: Heading | None,
+        *,
+        under_rules: bool,
+        under_listed: bool,
+        parent: Boundary | None = None,
     ) -> None:
         """With a `parent`, the heading is part of that durable section unless there is a reason to split it out."""
-        own = self.own(node)
-        guess = classify.guess_section(node, own, parent=above, under_rules=under_rules)
-        marked = False
-        if guess.kind == "rolling" and node.key not in self.marked and classify.holds_rules(self.document.text, own):
+        guess = _guess_section(node, parent=above, under_rules=under_rules)
+        if guess.kind == "rolling" and node.key not in self.marked and _holds_rules(node):
             guess = Guess("durable", "it is named like a log, but its undated items are mostly rules")
         held_back = under_listed and guess.kind == "rolling" and node.key not in self.marked
         if held_back:
@@ -216,14 +241,13 @@ class _Walk:
         marker = node.title
         if node.key not in self.marked and self._kind_of_family(node) == "durable":
             marker = node.family
-            guess = Guess("durable", "listed in durable_sections")
-            marked = True
+            guess = _LISTED["durable"]
         elif guess.kind == "rolling" or not borrows_marker:
-            guess, marked = self._decide(node, guess)
-            if guess.kind == "durable" and not marked and self._has_durable_family(node):
+            guess = self._decide(node, guess)
+            if guess.kind == "durable" and not guess.marked and self._has_durable_family(node):
                 marker = node.family
-        boundary = Boundary(node, node, marker, guess, marked)
-        if guess.kind == "durable" and not marked and self._awaits_entries(node):
+        boundary = Boundary(node, node, marker, guess)
+        if guess.kind == "durable" and not guess.marked and self._awaits_entries(node):
             boundary = Boundary(node, node, "", _UNDECIDED)
         if guess.kind == "rolling":
             self._log(boundary)
@@ -233,47 +257,37 @@ class _Walk:
             boundary = parent
         else:
             self.boundaries.append(boundary)
-        self.boundaries[-1].strays += classify.count_strays(node, own, node.children, held_back=held_back)
-        under_rules = under_rules or heading_role(node.title) in SURE_RULE_ROLES
-        self._durable_children(node, boundary, under_rules=under_rules, under_listed=under_listed or marked)
+        self.boundaries[-1].strays += _count_strays(node, node.children, held_back=held_back)
+        under_rules = under_rules or node.role in SURE_RULE_ROLES
+        self._durable_children(node, boundary, under_rules=under_rules, under_listed=under_listed or guess.marked)
 
-    def _has_durable_family(self, node: Node) -> bool:
+    def _has_durable_family(self, node: Heading) -> bool:
         """A marker for "YYYY-MM-DD" alone, or for a family that has entries, would stop a log."""
         is_named = node.family.strip("YMD-[]()*_ ") != ""
         return is_named and self.relatives[node.family] > 1 and node.family not in self.families_with_entries
 
-    def _awaits_entries(self, node: Node) -> bool:
+    def _awaits_entries(self, node: Heading) -> bool:
         """A marker is for good, and an empty "Progress" has yet to show what it holds."""
-        blocks = (self.document.blocks[index] for index in range(node.first, node.end))
-        is_empty = all(block.kind in ("comment", "rule") for block in blocks)
-        return is_empty and heading_role(node.title) in ("log hint", "likely log")
+        is_empty = all(block.kind in ("comment", "rule") for block in node.below)
+        return is_empty and node.role in ("log hint", "likely log")
 
-    def _durable_children(self, node: Node, boundary: Boundary, *, under_rules: bool, under_listed: bool) -> None:
-        was_a_log = heading_role(node.title) in SURE_LOG_ROLES
+    def _durable_children(self, node: Heading, boundary: Boundary, *, under_rules: bool, under_listed: bool) -> None:
+        was_a_log = node.role in SURE_LOG_ROLES
         for child in node.children:
-            is_entry = was_a_log or (child.stamp.leads and heading_role(child.title) not in SURE_LOG_ROLES)
-            if is_entry and child.key not in self.sought and not self._holds_sought(child):
+            is_entry = was_a_log or (child.stamp.leads and child.role not in SURE_LOG_ROLES)
+            if is_entry and not self._is_sought(child):
                 self._resume(boundary, child)
             else:
                 parent = None if node.level == 1 else boundary
                 self._section(child, node, under_rules=under_rules, under_listed=under_listed, parent=parent)
 
     def _log(self, boundary: Boundary) -> None:
-        node, own = boundary.heading, self.own(boundary.heading)
-        entries = classify.entry_headings(node, own, rotated=self._has_link(node.first, node.end))
-        entries = [
-            child
-            for child in entries
-            if self.marked.get(child.key) != "durable"
-            and child.key not in self.sought
-            and child.key not in self.disputed
-            and (self.relatives[child.family] >= classify.RUN or not classify.is_dated_reference(child))
-            and not self._holds_sought(child)
-        ]
+        node = boundary.heading
+        entries = [child for child in _entry_headings(node) if self._may_leave(child)]
         self._note_as_entries(entries)
-        boundary.drafts = [draft for draft in own if draft.stamp.found or not entries]
+        boundary.drafts = [draft for draft in node.drafts if draft.stamp.found or not entries]
         self.boundaries.append(boundary)
-        drafts = dict(zip(entries, heading_drafts(self.document, entries), strict=True))
+        drafts = heading_drafts(entries)
         for child in node.children:
             if child in drafts:
                 self._resume(boundary, child)
@@ -281,6 +295,147 @@ class _Walk:
             else:
                 self._section(child, node, under_rules=False, under_listed=False)
 
-    def _resume(self, boundary: Boundary, at: Node) -> None:
+    def _may_leave(self, node: Heading) -> bool:
+        if self.marked.get(node.key) == "durable" or node.key in self.disputed or self._is_sought(node):
+            return False
+        return self.relatives[node.family] >= _RUN or not node.is_dated_reference
+
+    def _resume(self, boundary: Boundary, at: Heading) -> None:
         if self.boundaries[-1].heading is not boundary.heading:
-            self.boundaries.append(Boundary(at, boundary.heading, boundary.marker, boundary.guess, boundary.marked))
+            self.boundaries.append(Boundary(at, boundary.heading, boundary.marker, boundary.guess))
+
+
+def _guess_section(node: Heading, *, parent: Heading | None, under_rules: bool) -> Guess:
+    """`under_rules` means that a heading above names rules."""
+    role = node.role
+    own = node.drafts
+    if role in DURABLE_ROLES:
+        return Guess("durable", "its name says that it lasts")
+    stamped = _is_stamped([child.stamp for child in node.children]) or _is_stamped([draft.stamp for draft in own])
+    is_empty = not own and not node.children
+    looks_the_part = stamped or is_empty or sum(draft.style != "prose" for draft in own) >= _LONG_LIST
+    is_subsection = parent is not None and parent.level > 1
+    # Under "Features", an "Activity log" may be a feature.
+    in_topic = parent and is_subsection and parent.role in (*DURABLE_ROLES, "reference")
+    if role == "log" and (looks_the_part or not in_topic):
+        return Guess("rolling", "named like a log")
+    if under_rules:
+        return Guess("durable", "it stands under rules or rulings")
+    if role == "likely log" and (stamped or (looks_the_part and not parent and not node.children and node.is_bare)):
+        return Guess("rolling", "named like a log")
+    # A few dated lines in a subsection are more often a detail of its topic.
+    too_early = is_subsection and len(own) + len(node.children) < _MANY
+    if role == "log hint" and stamped and not too_early and (not node.stamp.date or _holds_dated_run(node)):
+        return Guess("rolling", "its name hints at a log, and its entries are dated or numbered")
+    if role != "reference":
+        dated = [child for child in node.children if _is_entry_heading(child, "none")] or same_label(node.children)
+        if len(dated) >= max(_RUN, len(node.children) / 2):
+            return Guess("rolling", "a run of dated or numbered headings")
+        if _mostly([draft.stamp.session for draft in own], _RUN):
+            return Guess("rolling", "a run of numbered sessions")
+    return Guess("durable", "nothing shows that it is a log")
+
+
+def _holds_rules(node: Heading) -> bool:
+    """As the rules for keeping a changelog do, under the heading "Changelog"."""
+    first = node.drafts[:_ITEMS_READ]
+    if len(first) < _RUN or any(draft.stamp.found for draft in first):
+        return False
+    from vaultkeeper.language.rules import Strength, rule_strength
+
+    texts = (node.block.note[draft.start : draft.end] for draft in first)
+    return 2 * sum(rule_strength(text) >= Strength.OBLIGING for text in texts) > len(first)
+
+
+def _guess_top(node: Heading, *, alone: bool) -> Guess:
+    """For the text under a note's title, or before its first heading. `alone` means that no heading follows."""
+    role = node.role
+    leading = [draft.stamp.leads for draft in node.drafts]
+    if alone and role in SURE_LOG_ROLES:
+        return _guess_section(node, parent=None, under_rules=False)
+    if role in LOG_ROLES and _mostly(leading, 1 if alone else _RUN):
+        return Guess("rolling", "named like a log, with dated or numbered entries")
+    if role in ("none", "likely rules") and alone and _mostly(leading, _RUN):
+        return Guess("rolling", "the whole note is a run of dated or numbered entries")
+    return Guess("durable", "the note's title" if node.level else "text before the first heading")
+
+
+def _is_entry_heading(node: Heading, parent: Role, *, in_run: bool = False) -> bool:
+    """Whether a heading is an entry by its own looks, under a parent with such a name."""
+    stamp = node.stamp
+    in_log = parent in SURE_LOG_ROLES
+    if not stamp.found or parent in DURABLE_ROLES:
+        return False
+    if stamp.leads or ((in_run or in_log) and _follows_log_word(node)):
+        if stamp.session or in_log:
+            return (stamp.session and in_log) or not _only_names_what_lasts(node)
+        if not stamp.date or node.role not in DURABLE_ROLES:
+            return bool(stamp.date)
+        # Among its like, "2026-03-04 Fixed the open redirect" is no list of open work.
+        return in_run and node.role not in SURE_RULE_ROLES and not _only_names_what_lasts(node)
+    if node.is_standing:
+        return False
+    return in_log or (node.has_day and (parent == "log hint" or node.role in LOG_ROLES))
+
+
+def _entry_headings(log: Heading) -> list[Heading]:
+    """The subheadings of a log that are its entries. The others are sections in their own right."""
+    children = [child for child in log.children if child.stamp.date or not is_template(child.title)]
+    stamped = [child for child in children if _is_entry_heading(child, "log")]
+    # A rotation changes the share of stamped entries, which must not turn the remaining ones into sections.
+    is_mostly_stamped = 2 * len(stamped) >= len(children) and not has_archive_link(log.below)
+    if is_mostly_stamped or any(draft.style != "prose" for draft in log.drafts):
+        return stamped
+    return [child for child in children if _is_entry_heading(child, "log") or not child.is_standing]
+
+
+def _is_log_alone(node: Heading, parent: Role) -> bool:
+    """Whether one dated heading is enough to start a log: it is little but a date, or something names a log."""
+    if node.level == 1 and node.children and not node.stamp.leads:
+        return False
+    if parent in SURE_LOG_ROLES or (parent == "log hint" and node.stamp.leads):
+        return True
+    return node.stamp.session or sum(map(str.isalpha, node.title)) < 4 or node.role in LOG_ROLES
+
+
+def _holds_dated_run(node: Heading) -> bool:
+    return _mostly([child.stamp.leads for child in node.children]) or _mostly(
+        [draft.stamp.leads for draft in node.drafts]
+    )
+
+
+def _count_strays(node: Heading, children: Sequence[Heading], *, held_back: bool = False) -> int:
+    """Entries that look as if they were meant for a log. A list of rulings that is dated throughout has none."""
+    if node.role == "log" and not held_back:
+        return 0
+    stamps = [draft.stamp for draft in node.drafts] + [child.stamp for child in children]
+    strays = [stamp for stamp in stamps if stamp.leads and (stamp.date or stamp.session)]
+    if len(strays) < _MANY:
+        return 0
+    dated_by_nature = node.role in SURE_RULE_ROLES or is_calendar(node.title)
+    if dated_by_nature and stamps[0].found and node.is_bare:
+        strays = [stamp for stamp in strays if stamp.session]
+    return len(strays) if len(strays) >= _MANY else 0
+
+
+def _follows_log_word(node: Heading) -> bool:
+    """As the date in "Update 2026-03-04: new importer" does."""
+    label = node.label
+    is_plain = count_words(label) == 1 and "(" not in label and not dates_a_revision(label)
+    return is_plain and heading_role(label) in LOG_ROLES
+
+
+def _only_names_what_lasts(node: Heading) -> bool:
+    """As "2026-03-04 Decisions" and "Session 4: next steps" do."""
+    if not (node.role in SURE_RULE_ROLES or is_open_work(node.title)):
+        return False
+    return count_words(" ".join(around_date(node.title))) - node.stamp.session <= _FEW_WORDS
+
+
+def _is_stamped(stamps: Sequence[Stamp]) -> bool:
+    """One date that does not lead its line may be a mention."""
+    return _mostly([stamp.found for stamp in stamps], 1 if any(stamp.leads for stamp in stamps) else 2)
+
+
+def _mostly(flags: Sequence[bool], at_least: int = 1) -> bool:
+    return sum(flags) >= at_least and 2 * sum(flags) >= len(flags)

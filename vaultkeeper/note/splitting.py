@@ -9,14 +9,14 @@ from typing import Literal, NamedTuple
 
 from vaultkeeper.language.marks import without_tags
 from vaultkeeper.markdown.blocks import Block, read_blocks
-from vaultkeeper.markdown.spans import find_spans, fold
-from vaultkeeper.markdown.text import LIST_MARK, says_nothing, split_lines
+from vaultkeeper.markdown.text import LIST_MARK, find_spans, fold, says_nothing, split_lines
 
 # A title is a line in bold or in capitals that serves as a heading. A block is not prose: code, a table, a comment.
 PassageKind = Literal["heading", "title", "lead-in", "item", "paragraph", "row", "block", "divider"]
 
 ITEM_MARK = re.compile(r"[ \t>]*+(?:[-*+•]|(?P<number>\d{1,9})[.)])\s++")
 
+_KINDS: dict[str, PassageKind] = {"heading": "heading", "rule": "divider", "archive_link": "divider"}
 _DEEPEST = 4
 _LONGEST_TITLE = 80
 _SHORTEST_WRAPPED_LINE = 60
@@ -141,17 +141,13 @@ def _is_indented_list(lines: Sequence[str]) -> bool:
 
 
 def _split_block(block: Block, lines: Sequence[str], top: int) -> Iterator[Piece]:
-    span = range(top, top + len(lines))
     if block.kind in ("item", "paragraph"):
         yield from _split_prose(lines, top, is_item=block.kind == "item")
     elif block.kind == "quote":
         yield from _split_quote(lines, top)
-    elif block.kind == "heading":
-        yield Piece("heading", span, span)
-    elif block.kind in ("rule", "archive_link"):
-        yield Piece("divider", span, span)
     else:
-        yield Piece("block", span, span)
+        span = range(top, top + len(lines))
+        yield Piece(_KINDS.get(block.kind, "block"), span, span)
 
 
 def _between_xml_tags(block: Block, lines: Sequence[str], top: int, depth: int) -> Iterator[tuple[Piece, Block]]:
@@ -169,22 +165,15 @@ def _split_prose(lines: Sequence[str], top: int, *, is_item: bool) -> Iterator[P
     stand_alone = all(_SENTENCE_END.search(lines[n - 1][-100:]) and not lines[n][0].islower() for n in unindented)
     is_wrapped = any(lines[n][0].islower() for n in unindented)
     breaks = [n for n in unindented if stand_alone or _opens_piece(lines, n, is_item, is_wrapped)]
-    if is_item and breaks and not stand_alone:
-        yield from _pieces(lines, top, [0, breaks[0]], is_item=True, is_uncut=False)
-        rest = _split_prose(lines[breaks[0] :], top + breaks[0], is_item=False)
-        yield from (piece._replace(uncut=range(top, top + len(lines))) for piece in rest)
-    else:
-        yield from _pieces(lines, top, [0, *breaks, len(lines)], is_item=is_item, is_uncut=stand_alone)
-
-
-def _pieces(lines: Sequence[str], top: int, edges: list[int], *, is_item: bool, is_uncut: bool) -> Iterator[Piece]:
-    for start, end in pairwise(edges):
-        text = "".join(lines[start:end])
-        span = range(top + start, top + end)
-        kind = _prose_kind(text)
-        if is_item and not start:
-            kind = "item"
-        yield Piece(kind, span, span if is_uncut else range(top, top + len(lines)))
+    whole = range(top, top + len(lines))
+    for start, end in pairwise([0, *breaks, len(lines)]):
+        if is_item and start and not stand_alone:  # what follows the item is a paragraph of its own
+            for piece in _split_prose(lines[start:], top + start, is_item=False):
+                yield piece._replace(uncut=whole)
+            return
+        kind = "item" if is_item and not start else _prose_kind("".join(lines[start:end]))
+        span = whole[start:end]
+        yield Piece(kind, span, span if stand_alone else whole)
 
 
 def _opens_piece(lines: Sequence[str], number: int, follows_item: bool, is_wrapped: bool) -> bool:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple, TypeVar
 
 from vaultkeeper.language.marks import find_tags
@@ -16,7 +16,7 @@ from vaultkeeper.note.passages import Passage, read_excerpt
 from vaultkeeper.note.plan import Edit, apply_edits
 from vaultkeeper.wording import quoted
 
-Span = TypeVar("Span", bound=Passage | Entry)
+_Unit = TypeVar("_Unit", bound=Passage | Entry)
 
 _MOST_ATTEMPTS = 200  # each reads the whole text again
 _SEPARATOR = re.compile(r"(?:[ \t]*+(?:(?:[-*_][ \t]*+){3,}+)?\r?\n)*+")
@@ -60,7 +60,7 @@ def take_out(
     text: str, passages: Sequence[Passage], leaving: Collection[Passage], rules: Collection[Passage] = ()
 ) -> Removal:
     """Of those leaving, `rules` may return one by one: each gets its own edit, and its list is renumbered."""
-    going = {*leaving, *_needless_rules(passages, set(leaving))}
+    going = {*leaving, *_needless_dividers(passages, set(leaving))}
     edits = []
     for above, run, below in _runs(passages, going):
         whole = _without_run(text, above, run, below)
@@ -163,8 +163,7 @@ def blank_line_before(text: str, position: int) -> bool:
 
 def blank_runs(text: str, passages: Sequence[Passage]) -> Iterator[Edit]:
     """Each becomes one blank line."""
-    for passage, below in pairwise([*passages, None]):
-        assert passage
+    for passage, below in zip_longest(passages, passages[1:]):
         run = _BLANK_RUN.match(text, passage.end)
         if run and not (passage.is_managed and below and below.is_managed):
             yield Edit(run.end(1), run.end())
@@ -222,10 +221,10 @@ def with_number(item: str, number: int) -> str:
     return f"{item.removesuffix(rest)}{number}{rest.lstrip('0123456789')}"
 
 
-def _runs(row: Sequence[Span], leaving: Collection[Span]) -> Iterator[tuple[Span | None, list[Span], Span | None]]:
+def _runs(row: Sequence[_Unit], leaving: Collection[_Unit]) -> Iterator[tuple[_Unit | None, list[_Unit], _Unit | None]]:
     """Neighbours that leave, between those that stay above and below them."""
     above = None
-    run: list[Span] = []
+    run: list[_Unit] = []
     for each in (*row, None):
         if each and each in leaving:
             run.append(each)
@@ -244,7 +243,7 @@ def _without_run(text: str, above: Passage | None, run: Sequence[Passage], below
     if below is None or (below.parent is not above and start - above.end < below.start - end):
         return Edit(above.end, end)
     would_merge = below.parent is not above and below.kind != "item" and any(e.kind != below.kind for e in run)
-    if start == above.end and (would_merge or _is_rule(below)):
+    if start == above.end and (would_merge or _is_divider(below)):
         return Edit(start, below.start, line_end(run[0].text))
     return Edit(start, below.start)
 
@@ -258,23 +257,24 @@ def _says_more(holder: Passage, passages: Sequence[Passage]) -> bool:
     return holder.kind != "title" and (holder.kind != "lead-in" or len(sentences(holder.wording)) > 1)
 
 
-def _needless_rules(passages: Sequence[Passage], gone: Collection[Passage]) -> Iterator[Passage]:
+def _needless_dividers(passages: Sequence[Passage], gone: Collection[Passage]) -> Iterator[Passage]:
     """Those that would come to stand first, last or next to another."""
     above = None
     is_after_cut = False
     for passage in passages:
         if passage in gone:
             is_after_cut = True
-        elif is_after_cut and _is_rule(passage) and (above is None or _is_rule(above)):
+        elif is_after_cut and _is_divider(passage) and (above is None or _is_divider(above)):
             yield passage
         else:
             above = passage
             is_after_cut = False
-    if is_after_cut and above and _is_rule(above):
+    if is_after_cut and above and _is_divider(above):
         yield above
 
 
-def _is_rule(passage: Passage) -> bool:
+def _is_divider(passage: Passage) -> bool:
+    """A line such as `---`, which may go."""
     return passage.block.kind == "rule" and not passage.is_managed
 
 

@@ -1,15 +1,16 @@
 """Planning a rotation: the oldest entries go to the archive, nothing else moves, and a second pass finds nothing."""
 
 import datetime
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from vaultkeeper.features.rotation.selection import find_returned, kept_anyway, oldest_to_fit
 from vaultkeeper.markdown.archive_link import LINK_LINE, last_rotation, link_line
 from vaultkeeper.markdown.escape import link_target
 from vaultkeeper.markdown.text import ended, line_end, padding
-from vaultkeeper.note.archive import Archive, batch_head, log_heading, read_batches
-from vaultkeeper.note.budget import Budget
+from vaultkeeper.note.archive import Archive, Batch, batch_head, log_heading, read_batches
+from vaultkeeper.note.budget import Budget, load_of
 from vaultkeeper.note.links import LinkTargets, Retargeter
 from vaultkeeper.note.model import Entry, Log, Outline
 from vaultkeeper.note.order import movable
@@ -18,6 +19,8 @@ from vaultkeeper.note.put_in import Appender
 from vaultkeeper.note.rulings import Holds
 from vaultkeeper.note.take_out import Cutter, blank_line_before
 from vaultkeeper.wording import quoted
+
+_FILL = 0.85  # of the room that durable text leaves, so that the next entries cause no rewrite
 
 
 class RotationSettings(NamedTuple):
@@ -63,184 +66,24 @@ def plan_rotation(
     holds: Holds | None = None,
 ) -> Rotation:
     """One plan for the marker edits and, if the note is over budget with them, a rotation."""
-    source = settings.archive.source
-    only_tagging = Plan((Change(source, text, tuple(tagging)),) if tagging else ())
+    only_tagging = Rotation(Plan())
+    if tagging:
+        only_tagging = Rotation(Plan((Change(settings.archive.source, text, tuple(tagging)),)))
     if settings.budget.fits(apply_edits(text, tagging)) or not movable(text, outline.logs, 1, ()):
-        return Rotation(only_tagging)
+        return only_tagging
     holds = holds or Holds(text, outline)
     planner = _Planner(text, outline.logs, tagging, settings, vault, holds)
-    due, linked = planner.select()
-    leaving = planner.leaving(due)
-    rotation = planner.build(leaving) if leaving else Rotation(only_tagging)
+    linked: set[Entry] = set()
+    while True:
+        due = planner.oldest(linked)
+        leaving = planner.leaving(due)
+        needed = planner.linked_among(leaving)
+        if not needed:
+            break
+        linked |= needed
+    rotation = planner.build(leaving) if leaving else only_tagging
     held = [ruling.wording for each in map(holds.of, (*due, *linked)) if each for ruling in each.rulings]
     return rotation._replace(linked=linked, held=held)
-
-
-class _Planner:
-    def __init__(
-        self,
-        text: str,
-        logs: Sequence[Log],
-        tagging: Sequence[Edit],
-        settings: RotationSettings,
-        vault: VaultLookups,
-        holds: Holds,
-    ) -> None:
-        self.text, self.logs, self.tagging, self.settings, self.vault = text, logs, tagging, settings, vault
-        self.holds = holds
-        self.source, self.eol = settings.archive.source, line_end(text)
-        self.entries = [entry for log in logs for entry in log.entries]
-        self.cutter = Cutter(text, logs)
-        self.targets = LinkTargets(self.source, text, self.entries)
-        self.months = {date: _month(date or settings.today) for date in {None, *(entry.date for entry in self.entries)}}
-        self.notes = {month: settings.archive.note(month) for month in set(self.months.values())}
-        self.archives = vault.archives(self.notes.values())
-        self.seen = max((last_rotation(text[slice(*log.link)]) for log in logs if log.link), default=0)
-        numbers = [batch.rotation for held in self.archives.values() for batch in read_batches(held)]
-        self.number = max([self.seen, *numbers]) + 1
-        self.returned = self._returned() if self.number > self.seen + 1 else {}
-
-    def select(self) -> tuple[list[Entry], set[Entry]]:
-        """The entries whose turn has come, and apart from them those that a link keeps."""
-        linked: set[Entry] = set()
-        while True:
-            due = self._oldest(linked)
-            if not (needed := self._linked_among(self.leaving(due))):
-                return due, linked
-            linked |= needed
-
-    def leaving(self, due: Sequence[Entry]) -> list[Entry]:
-        """Wholly or in part."""
-        return [entry for entry in due if not self.holds.stays_whole(entry)]
-
-    def build(self, leaving: list[Entry]) -> Rotation:
-        retargeter = self._retargeter(leaving)
-        moves, transfers = {}, []
-        for entry in leaving:
-            held, is_returned = self.holds.of(entry), entry in self.returned
-            destination = self.returned.get(entry) or self._note_for(entry)
-            text = self._text_of(entry)
-            moves[entry] = MovedEntry(
-                entry, destination, retargeter.rewrite(text, destination), is_returned, bool(held)
-            )
-            transfers.append(Transfer(held.leaving if held else text, self.source, destination, is_returned))
-            if held and not is_returned:
-                transfers.append(Transfer(held.copied, None, destination))
-        cuts, last_gaps = self._cut(leaving)
-        gaps = {e: last_gaps.get(e) or self.cutter.with_gap(e)[e.end - e.start :] for e in leaving}
-        changes, copies = self._archive_changes(moves, gaps, retargeter)
-        changes.append(Change(self.source, self.text, (*self.tagging, *self._link_edits(leaving), *cuts)))
-        return Rotation(Plan(tuple(changes), (*transfers, *copies)), self.number, list(moves.values()))
-
-    def _linked_among(self, leaving: Sequence[Entry]) -> set[Entry]:
-        outside = self.vault.linked_anchors() if any(entry in self.targets.anchors for entry in leaving) else ()
-        return self.targets.needed(leaving, outside, {entry for entry in leaving if self.holds.of(entry)})
-
-    def _cut(self, leaving: Sequence[Entry]) -> tuple[list[Edit], dict[Entry, str]]:
-        cuts, last_gaps = self.cutter.cut([entry for entry in leaving if not self.holds.of(entry)])
-        return [*cuts, *(cut for held in map(self.holds.of, leaving) if held for cut in held.cuts)], last_gaps
-
-    def _freed_by(self, entry: Entry) -> str:
-        return held.leaving if (held := self.holds.of(entry)) else self.cutter.with_gap(entry)
-
-    def _oldest(self, linked: set[Entry]) -> list[Entry]:
-        budget, candidates = self.settings.budget, movable(self.text, self.logs, 1, linked)
-        leaving = self.leaving(candidates)
-        additions = [*self.tagging, *self._link_edits(leaving)]
-        if budget.fits(apply_edits(self.text, [*additions, *self._cut(leaving)[0]])):
-            whole, logs = apply_edits(self.text, additions), "".join(map(self.cutter.with_gap, self.entries))
-            chosen = oldest_to_fit(whole, logs, candidates, self._freed_by, budget)
-        else:
-            kept = kept_anyway(self.text, self.logs, self.settings.keep_entries, budget)
-            chosen = [entry for entry in candidates if entry not in kept]
-        if not chosen or not (self.returned or self.settings.also_leaving):
-            return chosen
-        # Once the note carries the new number, a returned entry that stayed could no longer be recognised.
-        going = {*chosen, *(self.returned.keys() & candidates), *(self.settings.also_leaving - linked)}
-        return [entry for entry in self.entries if entry in going]
-
-    def _returned(self) -> dict[Entry, str]:
-        # A link between two entries was retargeted in one way if both left, and in another if its target stayed.
-        found: dict[Entry, str] = {}
-        is_old_copy = self.vault.is_old_copy(self.text)
-        for leaving in (self.entries, None):
-            retargeter = self._retargeter(found if leaving is None else leaving)
-            texts = {entry: retargeter.rewrite(self._text_of(entry), self._note_for(entry)) for entry in self.entries}
-            found = find_returned(texts, self.archives, self.seen, self._queues, is_old_copy=is_old_copy)
-        return found
-
-    def _queues(self) -> list[list[Entry]]:
-        linked = self._linked_among(self.leaving(movable(self.text, self.logs, 1, ())))
-        return [self.leaving(movable(self.text, [log], 1, linked)) for log in self.logs]
-
-    def _link_edits(self, leaving: Collection[Entry]) -> list[Edit]:
-        going, edits = {entry.start for entry in leaving}, []
-        for log in self.logs:
-            newest = next((entry for entry in reversed(log.entries) if entry.start in going), None)
-            if newest is None:
-                continue
-            line = link_line(link_target(self.returned.get(newest) or self._note_for(newest)), self.number) + self.eol
-            if log.link:
-                edits.append(Edit(*log.link, line))
-            else:
-                above = "" if blank_line_before(self.text, log.link_at) else self.eol
-                edits.append(Edit(log.link_at, log.link_at, above + line + self.eol))
-        return edits
-
-    def _archive_changes(
-        self, moves: Mapping[Entry, MovedEntry], gaps: Mapping[Entry, str], retargeter: Retargeter
-    ) -> tuple[list[Change], list[Transfer]]:
-        """With the copies of table headers and definitions that the archive also needs."""
-        months: dict[str, dict[int, list[MovedEntry]]] = {}
-        for index, log in enumerate(self.logs):
-            leaving = [moves[entry] for entry in log.entries if entry in moves and entry not in self.returned]
-            for move in sorted(leaving, key=lambda move: move.entry.start, reverse=log.order == "newest-first"):
-                months.setdefault(self.months[move.entry.date], {}).setdefault(index, []).append(move)
-
-        changes: list[Change] = []
-        copies: list[Transfer] = []
-        for month, batches in sorted(months.items()):
-            path = self.notes[month]
-            before = self.archives.get(path)
-            note = Appender(path, before, self.settings.archive.head(month), self.eol)
-            previous = next((batch.log for batch in reversed(read_batches(before or "")) if batch.log), None)
-            for index, batch in batches.items():
-                title = self.logs[index].title
-                head = batch_head(self.number, len(batch), title, previous, self.eol)
-                note.add(head + self._batch_body(batch, gaps, copies))
-                previous = log_heading(title)
-            arriving = [move.entry for batch in batches.values() for move in batch]
-            note.add_definitions("".join(map(self._text_of, arriving)), retargeter)
-            changes.append(note.change())
-            copies += note.transfers
-        return changes, copies
-
-    def _batch_body(self, batch: Sequence[MovedEntry], gaps: Mapping[Entry, str], copies: list[Transfer]) -> str:
-        parts: list[str] = []
-        header = ""
-        for move in batch:
-            if move.entry.table_header != header:
-                header = move.entry.table_header
-                parts.append((padding(parts[-1], self.eol) if parts else "") + header)
-                copies.append(Transfer(header, None, move.destination))
-            parts.append(ended(move.text, self.eol) + gaps[move.entry])
-        return "".join(parts)
-
-    def _retargeter(self, leaving: Collection[Entry]) -> Retargeter:
-        homes = {key: self._note_for(entry) for entry in leaving for key in self.targets.anchors.get(entry, ())}
-        return Retargeter(self.source, self.text, homes, self.archives, self.vault.exists, self.vault.other_folders)
-
-    def _note_for(self, entry: Entry) -> str:
-        return self.notes[self.months[entry.date]]
-
-    def _text_of(self, entry: Entry) -> str:
-        """As it would go to the archive."""
-        held = self.holds.of(entry)
-        return held.archived if held and held.leaving else self.text[entry.start : entry.end]
-
-
-def _month(date: datetime.date) -> str:
-    return f"{date.year:04}-{date.month:02}"
 
 
 def check_only_entries_move(rotation: Rotation, outline: Outline) -> None:
@@ -260,10 +103,250 @@ def entries_of_second_pass(first: Rotation, before: Outline, second: Rotation, a
     """The entries that the second rotation moves, as they were before the first. Empty if entries merged or split."""
     if not second.moves:
         return set()
-    gone, going = ({move.entry for move in rotation.moves} for rotation in (first, second))
-    gone -= {move.entry for move in first.moves if move.is_split}
+    gone = {each.entry for each in first.moves if not each.is_split}
+    going = {each.entry for each in second.moves}
     stayed = [entry for section in before.sections for entry in section.entries if entry not in gone]
     remaining = [entry for section in after.sections for entry in section.entries]
     if len(stayed) != len(remaining):
         return set()
     return {old for old, new in zip(stayed, remaining, strict=True) if new in going}
+
+
+@dataclass
+class _Planner:
+    text: str
+    logs: Sequence[Log]
+    tagging: Sequence[Edit]
+    settings: RotationSettings
+    vault: VaultLookups
+    holds: Holds
+
+    def __post_init__(self) -> None:
+        self.source = self.settings.archive.source
+        self.budget = self.settings.budget
+        self.eol = line_end(self.text)
+        self.entries = [entry for log in self.logs for entry in log.entries]
+        self.cutter = Cutter(self.text, self.logs)
+        self.targets = LinkTargets(self.source, self.text, self.entries)
+        dates = {None, *(entry.date for entry in self.entries)}
+        self.notes = {date: self.settings.archive.note(self._month(date)) for date in dates}
+        self.archives = self.vault.archives(set(self.notes.values()))
+        self.batches = {path: read_batches(text) for path, text in self.archives.items()}
+        seen = max((last_rotation(self.text[slice(*log.link)]) for log in self.logs if log.link), default=0)
+        # The rotations that the note has not been through.
+        self.unseen: dict[int, list[tuple[str, Batch]]] = {}
+        for path, batches in self.batches.items():
+            for batch in batches:
+                if batch.rotation > seen:
+                    self.unseen.setdefault(batch.rotation, []).append((path, batch))
+        self.number = max(self.unseen, default=seen) + 1
+        self.returned: dict[Entry, str] = {}
+        if self.unseen:
+            # A link between two entries was retargeted in one way if both left, and in another if its target stayed.
+            self.returned = self._find_returned(self._find_returned(self.entries))
+
+    def oldest(self, linked: set[Entry]) -> list[Entry]:
+        """The entries whose turn has come."""
+        candidates = movable(self.text, self.logs, 1, linked)
+        leaving = self.leaving(candidates)
+        additions = [*self.tagging, *self._link_edits(leaving)]
+        if self.budget.fits(apply_edits(self.text, [*additions, *self._cut(leaving)[0]])):
+            chosen = self._fewest_to_fit(apply_edits(self.text, additions), candidates)
+        else:
+            kept = self._kept_anyway()
+            chosen = [entry for entry in candidates if entry not in kept]
+        if not chosen or not (self.returned or self.settings.also_leaving):
+            return chosen
+        # Once the note carries the new number, a returned entry that stayed could no longer be recognised.
+        going = {*chosen, *(self.returned.keys() & candidates), *(self.settings.also_leaving - linked)}
+        return [entry for entry in self.entries if entry in going]
+
+    def leaving(self, due: Sequence[Entry]) -> list[Entry]:
+        """Wholly or in part."""
+        return [entry for entry in due if not self.holds.stays_whole(entry)]
+
+    def linked_among(self, leaving: Sequence[Entry]) -> set[Entry]:
+        outside = self.vault.linked_anchors() if self.targets.anchors.keys() & leaving else ()
+        return self.targets.needed(leaving, outside, set(filter(self.holds.of, leaving)))
+
+    def build(self, leaving: list[Entry]) -> Rotation:
+        retargeter = self._retargeter(leaving)
+        moved = {}
+        transfers = []
+        for entry in leaving:
+            held = self.holds.of(entry)
+            is_returned = entry in self.returned
+            path = self._destination(entry)
+            text = self._text_of(entry)
+            moved[entry] = MovedEntry(entry, path, retargeter.rewrite(text, path), is_returned, bool(held))
+            transfers.append(Transfer(held.leaving if held else text, self.source, path, is_returned))
+            if held and not is_returned:
+                transfers.append(Transfer(held.copied, None, path))
+        cuts, last_gaps = self._cut(leaving)
+        changes = []
+        for month, batches in sorted(self._by_month(moved).items()):
+            note = self._append(month, batches, last_gaps, retargeter)
+            changes.append(note.change())
+            transfers += note.transfers
+        changes.append(Change(self.source, self.text, (*self.tagging, *self._link_edits(leaving), *cuts)))
+        return Rotation(Plan(tuple(changes), tuple(transfers)), self.number, list(moved.values()))
+
+    def _fewest_to_fit(self, whole: str, candidates: Sequence[Entry]) -> list[Entry]:
+        """Their leaving brings the logs down to _FILL of the room that the rest of the note leaves."""
+        budget = self.budget
+        logs = load_of("".join(map(self.cutter.with_gap, self.entries)), budget)
+        rest = load_of(whole, budget).minus(logs)
+        size = logs.size - _FILL * (budget.size - rest.size)
+        lines = logs.lines - _FILL * (budget.max_lines - rest.lines) if budget.max_lines else 0
+        chosen = []
+        for entry in candidates:
+            if size <= 0 and lines <= 0:
+                break
+            chosen.append(entry)
+            held = self.holds.of(entry)
+            freed = held.leaving if held else self.cutter.with_gap(entry)
+            size -= budget.measure(freed)
+            lines -= budget.lines(freed)
+        return chosen
+
+    def _kept_anyway(self) -> set[Entry]:
+        """For a budget that can't be met: each log's newest entries, while all but the newest take at most half."""
+        kept = set()
+        taken = ""
+        growing = list(self.logs)
+        for age in range(2, self.settings.keep_entries + 1):
+            for log in [log for log in growing if len(log.entries) >= age]:
+                entry = log.entries[-age]
+                more = taken + self.text[entry.start : entry.end]
+                if load_of(more, self.budget).share(self.budget) > 1 / 2:
+                    growing.remove(log)
+                else:
+                    taken = more
+                    kept.add(entry)
+        return kept
+
+    def _find_returned(self, leaving: Collection[Entry]) -> dict[Entry, str]:
+        """Entries that are in the note again, after a crash or a stale save, each with the archive note that has it.
+
+        Only rotations that the note has not been through are candidates, and only where most of a rotation is back.
+        An entry that merely repeats an archived one is therefore archived again: a duplicate beats a loss. An agent
+        may have dropped the line with the rotation number, so equal entries count only in an old copy of the note.
+        """
+        retargeter = self._retargeter(leaving)
+        texts = {entry: retargeter.rewrite(self._text_of(entry), self.notes[entry.date]) for entry in self.entries}
+        repeats = Counter(texts.values())
+        longest_first = sorted(texts, key=lambda entry: -len(texts[entry]))  # one entry may be the start of another
+        is_old_copy = self.vault.is_old_copy(self.text)
+        returned: dict[Entry, str] = {}
+        for _, batches in sorted(self.unseen.items()):
+            found: dict[Entry, str] = {}
+            for path, batch in batches:
+                sought = {each: texts[each] for each in longest_first if each not in returned and each not in found}
+                found |= dict.fromkeys(_found_in(self.archives[path][batch.body : batch.end], sought), path)
+            count = sum(batch.entries for _, batch in batches)
+            distinctive = {entry: path for entry, path in found.items() if repeats[texts[entry]] == 1}
+            if is_old_copy and len(found) >= count:
+                returned |= found
+            elif returned or (distinctive and 2 * len(distinctive) >= count and self._are_oldest(found)):
+                returned |= distinctive
+        return returned
+
+    def _are_oldest(self, found: Collection[Entry]) -> bool:
+        """What a stale save brings back stands before the entries that stayed, and what is new stands after them."""
+        linked = self.linked_among(self.leaving(movable(self.text, self.logs, 1, ())))
+        for log in self.logs:
+            queue = self.leaving(movable(self.text, [log], 1, linked))
+            if any(entry in found for entry in queue) and queue[0] not in found:
+                return False
+        return True
+
+    def _cut(self, leaving: Sequence[Entry]) -> tuple[list[Edit], dict[Entry, str]]:
+        cuts, last_gaps = self.cutter.cut([entry for entry in leaving if not self.holds.of(entry)])
+        for held in filter(None, map(self.holds.of, leaving)):
+            cuts += held.cuts
+        return cuts, last_gaps
+
+    def _link_edits(self, leaving: Collection[Entry]) -> list[Edit]:
+        going = {entry.start for entry in leaving}
+        edits = []
+        for log in self.logs:
+            newest = next((entry for entry in reversed(log.entries) if entry.start in going), None)
+            if newest is None:
+                continue
+            line = link_line(link_target(self._destination(newest)), self.number) + self.eol
+            if log.link:
+                edits.append(Edit(*log.link, line))
+                continue
+            if not blank_line_before(self.text, log.link_at):
+                line = self.eol + line
+            edits.append(Edit(log.link_at, log.link_at, line + self.eol))
+        return edits
+
+    def _by_month(self, moved: Mapping[Entry, MovedEntry]) -> dict[str, dict[int, list[MovedEntry]]]:
+        """A batch for each month and log."""
+        months: dict[str, dict[int, list[MovedEntry]]] = {}
+        for index, log in enumerate(self.logs):
+            for entry in sorted(log.entries, reverse=log.order == "newest-first"):
+                if entry in moved and entry not in self.returned:
+                    months.setdefault(self._month(entry.date), {}).setdefault(index, []).append(moved[entry])
+        return months
+
+    def _append(
+        self,
+        month: str,
+        batches: Mapping[int, Sequence[MovedEntry]],
+        last_gaps: Mapping[Entry, str],
+        retargeter: Retargeter,
+    ) -> Appender:
+        """With the copies of table headers and definitions that the archive also needs."""
+        path = self.settings.archive.note(month)
+        note = Appender(path, self.archives.get(path), self.settings.archive.head(month), self.eol)
+        previous = next((batch.log for batch in reversed(self.batches.get(path, [])) if batch.log), None)
+        arriving = []
+        for index, batch in batches.items():
+            title = self.logs[index].title
+            parts = [batch_head(self.number, len(batch), title, previous, self.eol)]
+            previous = log_heading(title)
+            header = ""
+            for entry, _, text, *_ in batch:
+                if entry.table_header != header:
+                    header = entry.table_header
+                    parts.append(padding(parts[-1], self.eol) + header)
+                    note.transfers.append(Transfer(header, None, path))
+                gap = last_gaps.get(entry) or self.cutter.with_gap(entry)[entry.end - entry.start :]
+                parts.append(ended(text, self.eol) + gap)
+                arriving.append(self._text_of(entry))
+            note.add("".join(parts))
+        note.add_definitions("".join(arriving), retargeter)
+        return note
+
+    def _retargeter(self, leaving: Collection[Entry]) -> Retargeter:
+        homes = {key: self.notes[entry.date] for entry in leaving for key in self.targets.anchors.get(entry, ())}
+        return Retargeter(self.source, self.text, homes, self.archives, self.vault.exists, self.vault.other_folders)
+
+    def _destination(self, entry: Entry) -> str:
+        return self.returned.get(entry) or self.notes[entry.date]
+
+    def _month(self, date: datetime.date | None) -> str:
+        return (date or self.settings.today).isoformat()[:7]
+
+    def _text_of(self, entry: Entry) -> str:
+        """As it would go to the archive."""
+        held = self.holds.of(entry)
+        return held.archived if held and held.leaving else self.text[entry.start : entry.end]
+
+
+def _found_in(batch: str, texts: Mapping[Entry, str]) -> Iterator[Entry]:
+    """The entries whose whole lines stand in the batch. Each line counts for one entry only."""
+    lines = batch.replace("\r", "").split("\n")
+    starts: dict[str, deque[int]] = defaultdict(deque)
+    for number, line in enumerate(lines):
+        starts[line].append(number)
+    for entry, text in texts.items():
+        wanted = text.replace("\r", "").rstrip("\n").split("\n")
+        for start in starts[wanted[0]]:
+            if lines[start : start + len(wanted)] == wanted:
+                lines[start : start + len(wanted)] = ["\n"] * len(wanted)  # which no line can equal
+                starts[wanted[0]].remove(start)
+                yield entry
+                break

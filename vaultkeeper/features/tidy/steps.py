@@ -9,11 +9,10 @@ from typing import NamedTuple
 from vaultkeeper.features.tidy.grading import LABEL, Grade, Sections, grade, grade_needless
 from vaultkeeper.language.headings import heading_role, is_calendar, priority
 from vaultkeeper.language.marks import has_open_work
-from vaultkeeper.markdown.blocks import Document, read_blocks
+from vaultkeeper.markdown.blocks import read_blocks
 from vaultkeeper.markdown.frontmatter import Markers, marker_key
 from vaultkeeper.note.budget import Budget, Load, load_of
-from vaultkeeper.note.classify import same_label
-from vaultkeeper.note.entries import Node, body_drafts, read_tree
+from vaultkeeper.note.entries import Heading, body_drafts, read_headings
 from vaultkeeper.note.links import pointer_words, read_pointers, short_name
 from vaultkeeper.note.model import DATED_HEADINGS, Entry, Log, Outline, Section
 from vaultkeeper.note.moves import with_rolling
@@ -21,6 +20,7 @@ from vaultkeeper.note.order import movable
 from vaultkeeper.note.outline import read_outline
 from vaultkeeper.note.passages import Passage
 from vaultkeeper.note.rulings import rulings_in
+from vaultkeeper.note.sections import same_label
 from vaultkeeper.note.take_out import between, blank_runs, holders, section_at, take_out, with_emptied
 
 _FEWEST_ENTRIES = 6
@@ -321,8 +321,7 @@ def _passage_at(note: NoteToTidy, position: int) -> Passage:
 
 def _candidates(note: NoteToTidy) -> Iterator[tuple[str, set[Passage]]]:
     """Each marker that might be a log's, with the passages that it covers."""
-    document = read_blocks(note.text)
-    nodes = [*read_tree(document).descendants()]
+    nodes = [*read_headings(read_blocks(note.text)).descendants()]
     uses = Counter(node.key for node in nodes)
     dated: dict[str, list[Passage]] = {}
     for node in nodes:
@@ -332,15 +331,15 @@ def _candidates(note: NoteToTidy) -> Iterator[tuple[str, set[Passage]]]:
             continue
         if node.stamp.date and section.start == node.start and section.marker not in ("", node.title):
             dated.setdefault(section.marker, []).append(heading)  # such as "Standup YYYY-MM-DD"
-        elif uses[node.key] == 1 and _is_likely_log(document, node, heading):  # a marker covers each of its name
+        elif uses[node.key] == 1 and _is_likely_log(node, heading):  # a marker covers each of its name
             yield node.title, set(heading.family())
     for marker, alike in dated.items():
         if len(alike) >= _FEWEST_ENTRIES and not _names_what_lasts([marker]):
             yield marker, {passage for heading in alike for passage in heading.family()}
 
 
-def _is_likely_log(document: Document, node: Node, heading: Passage) -> bool:
-    blocks = document.blocks[node.first : min(node.own_end, node.first + _SAMPLE)]
+def _is_likely_log(node: Heading, heading: Passage) -> bool:
+    blocks = node.own[:_SAMPLE]
     if len(blocks) + len(node.children) < _FEWEST_ENTRIES and all(block.kind != "table" for block in blocks):
         return False
     if is_calendar(node.title) or heading_role(node.title) == "decisions":
