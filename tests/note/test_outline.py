@@ -1,6 +1,7 @@
 """Which sections are logs, what markers change, and what never moves."""
 
 import datetime
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ from vaultkeeper.markdown.frontmatter import Markers
 from vaultkeeper.note.model import DATED_HEADINGS, Flaw
 from vaultkeeper.note.outline import read_outline, split_entries
 
+NO_LOGS = sorted((Path(__file__).parent / "cases/no_logs").iterdir())
 DATED = "".join(f"- 2026-03-{day:02}: thing {day}\n" for day in range(1, 7))
 UNDATED = "- one thing\n- another\n"
 DAYS = "".join(f"## 2026-03-{day:02}\n\nThing {day}.\n\n" for day in range(1, 4))
@@ -23,41 +25,9 @@ def moving(text, markers=None, **options):
     return [text[entry.start : entry.end].strip() for log in logs for entry in log.entries]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        f"## Decision log\n{DATED}",
-        f"## Lessons learned this session\n{DATED}",
-        f"## Handover log\n{DATED}",
-        f"## Roof\n{DATED}",
-        f"## Important dates\n{DATED}",
-        f"## Session log format\n{UNDATED}",
-        f"## Activity log table\n{UNDATED}",
-        f"## Sessions\n{UNDATED}",
-        f"## Progress\n{UNDATED}",
-        "## History\nAndy grew up in Leeds.\n\nHe moved twice.\n",
-        "## Server changes\n- 10.0.0.1 is the gateway\n- 10.0.0.2 is the printer\n",
-        "## Completed features\n- Export (2026-03-01)\n- Import\n",
-        f"## Features\n### Activity log\n{UNDATED}",
-        f"## Rules\n### History\n{DATED}",
-        "## Decisions\n### 2026-03-01\nA\n### 2026-03-02\nB\n### 2026-03-03\nC\n",
-        "## Course\n### Week 1\nA\n### Week 2\nB\n### Week 3\nC\n",
-        "## Printer (2026-03-01)\nA\n## Roof (2026-03-02)\nB\n## Bank (2026-03-03)\nC\n",
-        "## Progress (as of 2026-03-01)\n- Half done.\n",
-        "## Backups (2026-03-01 update)\n- Nightly.\n",
-        "## 2026-03-01: never deploy on Fridays\nA\n## 2026-03-02: always ask first\nB\n",
-        "## Session 4: next steps\n- Call the bank.\n",
-        "# Work log\n## Tech stack (2026-03-01)\n- Python\n",
-        "# Memory\n# Last updated: 2026-03-01\n## Andy\n- Tea.\n",
-        f"# Decisions\n{DAYS}",
-        f"# Decisions\n{DATED}",
-        f"# Work log\n{UNDATED}\n## Contacts\n- Andy\n",
-        f"```\n## Session log\n{DATED}```\n",
-        "",
-    ],
-)
-def test_in_doubt_nothing_is_a_log(text):
-    assert read_outline(text).logs == ()
+@pytest.mark.parametrize("case", NO_LOGS, ids=lambda case: case.stem)
+def test_in_doubt_nothing_is_a_log(case):
+    assert read_outline(case.read_text(encoding="utf-8")).logs == ()
 
 
 @pytest.mark.parametrize("title", ["Session log", "Log", "History", "작업일지", "3. 📝 Recent changes (近期变更)"])
