@@ -54,6 +54,27 @@ def test_a_note_that_a_kill_left_aside_returns_without_config_or_state(tmp_path,
     assert_each_once(vault, [*entries(), LATE] if is_appended_to else entries())
 
 
+@pytest.mark.parametrize("is_archive", [False, True])
+def test_a_note_that_a_kill_left_aside_is_still_read_and_check_names_the_cause(vault, is_archive):
+    vault.write("notes.md", notes())
+    vault.configure(budget=2000)
+    vault.keep()
+    name = vault.archive_notes()[-1] if is_archive else "notes.md"
+    later = entries(20, 200)
+    vault.append("".join(later))
+    vault.check()
+    vault.write("backup.md", vault.read())
+    assert killed_while_aside(vault, name, vault.keep)
+    assert later[-1] in vault.command("context").stdout
+    report = vault.check()
+    [problem] = [each for each in report.problems if each.code != "over_budget"]
+    assert problem.title == "a pass was cut short"
+    assert name in problem.advice
+    assert not (vault / name).exists()
+    assert problems(settled_pass(vault)) == []
+    assert_each_once(vault, later)
+
+
 def test_a_config_that_a_kill_left_aside_returns(vault):
     over_budget(vault).keep()
     (vault / "notes.md").rename(vault / "memory.md")
@@ -73,7 +94,7 @@ def killed_while_aside(vault, name, work):
 
         def rename_and_die(old, new):
             rename(old, new)
-            if os.path.basename(old) == name:
+            if os.path.basename(old) == os.path.basename(name):
                 os.kill(os.getpid(), signal.SIGKILL)
 
         os.rename = rename_and_die  # in the child alone

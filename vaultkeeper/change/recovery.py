@@ -21,13 +21,13 @@ from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.archive_link import LINK_LINE
 from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.text import body, decode, encode, split_lines, text_lines
-from vaultkeeper.note.archive import MONTH_NOTE
 from vaultkeeper.note.plan import Change, Edit
 from vaultkeeper.vault.displaced import Displaced, finish_replacing, let_go, sweep_drafts
 from vaultkeeper.vault.history import Event
 from vaultkeeper.vault.locked import Locked
+from vaultkeeper.vault.privacy import follow_modes
 from vaultkeeper.vault.reading import LARGEST_ARCHIVE, read_bytes
-from vaultkeeper.vault.system import is_in_use, is_writable, patiently, restrict
+from vaultkeeper.vault.system import is_in_use, is_writable, patiently
 from vaultkeeper.wording import HOUR, WEEK, cause
 
 _STILL_WRITING = 5
@@ -38,8 +38,12 @@ class Recovery:
     """For the files that we write for one agent."""
 
     def __init__(self, locked: Locked, agent: Agent, carry_out: Callable[[Operation], None]) -> None:
-        self._locked, self._vault, self._agent, self._carry_out = locked, locked.vault, agent, carry_out
-        self._stale_saves, self._has_tidied = StaleSaves(locked, agent), False
+        self._locked = locked
+        self._vault = locked.vault
+        self._agent = agent
+        self._carry_out = carry_out
+        self._stale_saves = StaleSaves(locked, agent)
+        self._has_tidied = False
 
     def bring_back(self) -> None:
         with _failing_clearly("put back"):
@@ -57,11 +61,13 @@ class Recovery:
     def account_for_saved(self, changes: Sequence[Change]) -> None:
         """Late text that a stale save has brought to a note can be recognised only until we change that note."""
         texts = {change.path: change.before or "" for change in changes}
+        if not texts:
+            return
         with _failing_clearly("read"):
-            for path, displaced in self._readable() if texts else ():
+            for path, displaced in self._readable():
                 if path in texts and displaced.path.stat().st_size > displaced.size:
                     content = _content(displaced)
-                    if not displaced.was_never_displaced() and is_saved_again(texts[path], content, displaced.size):
+                    if not displaced.was_never_displaced() and _is_saved_again(texts[path], content, displaced.size):
                         displaced.account_for(content)
                         self._vault.forget_listings()
 
@@ -72,11 +78,17 @@ class Recovery:
         return [(path, displaced) for path, displaced in self._displaced() if self._can_read(displaced)]
 
     def _tidy(self) -> None:
-        self._has_tidied, history = True, self._locked.history.of(self._agent)
+        self._has_tidied = True
+        history = self._locked.history.of(self._agent)
         with _failing_clearly("tidied"):
             folders = {each for each in written_folders(self._vault, self._agent, history) if is_writable(each)}
             for folder in folders:
-                sweep_drafts(folder, self._vault.listing(folder))
+                names = self._vault.listing(folder)
+                sweep_drafts(folder, names)
+                if any(name.endswith(".displaced1") for name in names):
+                    from vaultkeeper.vault.migrations import hide_old_displaced
+
+                    hide_old_displaced(self._vault, folder)
             paths = {displaced: path for path, displaced in self._displaced()}
             strays = stray_files(self._locked, self._agent)
             files = [each for each in (*paths, *strays) if is_writable(each.path.parent) and self._can_read(each)]
@@ -92,7 +104,7 @@ class Recovery:
             let_go(files, now, lambda displaced: not self._vault.is_archived(paths.get(displaced, "")))
             for stray in (each for each in files if each in strays and each.path.exists()):
                 self._report_unknown_text(stray)
-            self._follow_privacy()
+            follow_modes(self._vault, self._agent, {each.path: path for each, path in paths.items()})
 
     def _can_read(self, displaced: Displaced) -> bool:
         """One that can't be read is kept, and holds nothing up."""
@@ -108,7 +120,7 @@ class Recovery:
 
     def _report_unknown_text(self, stray: Displaced) -> None:
         content = _content(stray)
-        if (len(content) == stray.size and stray.starts(content)) or stray.is_only_converted(content):
+        if stray.has_no_news(content) or stray.is_only_converted(content):
             return
         late = decode(content[stray.size :]) if stray.starts(content) else body(decode(content))
         known = {*text_lines(self._vault.read_if_present(self._agent.notes) or "")}
@@ -129,25 +141,6 @@ class Recovery:
     def _notice(self, message: str) -> None:
         self._locked.history.of(self._agent).add_event(Event(self._locked.now + HOUR, message))
 
-    def _follow_privacy(self) -> None:
-        """Notes may be made private long after their first text was archived."""
-        notes = self._vault.locate(self._agent.notes)
-        if not self._vault.is_written or not notes.exists() or notes.stat().st_mode & 0o044 == 0o044:
-            return
-        archive = self._vault.archive(self._agent)
-        copies = [
-            self._vault.locate(f"{archive.folder}/{name}")
-            for name in self._vault.archive_listing(self._agent)
-            if MONTH_NOTE.search(name) or archive.topic_of(name)
-        ]
-        copies += [
-            each.path for path, each in self._displaced() if path == self._agent.notes or self._vault.is_archived(path)
-        ]
-        for copy in copies:
-            # A displaced file with a second name is also someone else's file.
-            if copy.is_file() and copy.stat().st_nlink == 1:
-                restrict(copy, [notes])
-
     def _read_on(self, path: str, displaced: Displaced) -> None:
         if displaced.was_never_displaced():
             return
@@ -162,9 +155,7 @@ class Recovery:
                 content = content[: max(content.rfind(b"\n") + 1, displaced.size)]
             elif len(content) < displaced.size or not content.endswith(b"\n"):
                 return  # half of a save in place
-        if len(content) == displaced.size and displaced.starts(content):
-            return
-        if displaced.shelf is None and displaced.is_only_converted(content):
+        if displaced.has_no_news(content):
             return
         self._vault.forget_listings()
         self._put_back(path, displaced, content).account_for(content)
@@ -178,7 +169,8 @@ class Recovery:
             why = "was saved while vaultkeeper replaced the note"
             self._carry_out(setting_aside(self._locked, self._agent, path, decode(late), why))
         elif note is not None and edits:
-            plan, unfinished = late_text_plan(path, note, edits[0]), note[edits[0].start : edits[0].end]
+            plan = late_text_plan(path, note, edits[0])
+            unfinished = note[edits[0].start : edits[0].end]
             self._stale_saves.watch_text(path, edits[0].text, f"{displaced.at_ms}-{displaced.size}", unfinished)
             displaced = displaced.intend(content, encode(plan.changes[0].after))
             self._carry_out(Operation("recovery", plan))
@@ -186,7 +178,7 @@ class Recovery:
 
     def _place(self, note: str, displaced: Displaced, content: bytes) -> list[Edit] | None:
         """At most one edit; None if the late text has no sure place."""
-        if is_saved_again(note, content, displaced.size):
+        if _is_saved_again(note, content, displaced.size):
             return []
         is_new_copy = displaced.size == 0 and _has_most_lines(decode(content), note)
         if displaced.starts(content) and not is_new_copy:
@@ -194,8 +186,8 @@ class Recovery:
             return [at_the_end(note, decode(content[displaced.size :]), decode(unfinished))]
         archived = archived_lines(self._vault, self._agent, displaced.at_ms / 1000 - WEEK)
         if is_new_copy:  # it was saved while the note was aside, so what the saver started from is not known
-            return place_save(note, decode(content), archived, len(content), lambda _: False)
-        return place_save(note, decode(content), archived, displaced.size, displaced.starts)
+            return _place_save(note, decode(content), archived, len(content), lambda _: False)
+        return _place_save(note, decode(content), archived, displaced.size, displaced.starts)
 
 
 def _has_most_lines(text: str, note: str) -> bool:
@@ -212,12 +204,13 @@ def _failing_clearly(verb: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        why = ", because another program has it open. Close it there" if is_in_use(error) else ""
-        why = why or f" ({cause(error)}). Check its folder"
+        why = f" ({cause(error)}). Check its folder"
+        if is_in_use(error):
+            why = ", because another program has it open. Close it there"
         raise NoteError(f"A replaced copy of the notes can't be {verb}{why}.") from error
 
 
-def is_saved_again(note: str, saved: bytes, base_size: int) -> bool:
+def _is_saved_again(note: str, saved: bytes, base_size: int) -> bool:
     """Whether the note starts with this saved version. Lines that merely repeat could be there by chance."""
     if not encode(note).startswith(saved):
         return False
@@ -225,7 +218,7 @@ def is_saved_again(note: str, saved: bytes, base_size: int) -> bool:
     return not late or not late <= set(text_lines(decode(saved[:base_size])))
 
 
-def place_save(
+def _place_save(
     note: str, saved: str, elsewhere: Collection[str], base_size: int, is_base: Callable[[bytes], bool]
 ) -> list[Edit] | None:
     """Edits that bring the news of a whole saved version into the note; None if they have no sure place.

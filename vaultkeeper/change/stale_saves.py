@@ -5,11 +5,10 @@ from collections.abc import Callable, Collection
 
 from vaultkeeper.change.operation import Operation
 from vaultkeeper.change.written_files import (
-    RECOVERED,
-    archive_folder,
     archived_lines,
     at_the_end,
     late_text_plan,
+    recovery_notes,
     setting_aside,
     written_notes,
 )
@@ -32,7 +31,10 @@ _ARCHIVE = "archive"  # the origin of text that was undone or restored
 
 class StaleSaves:
     def __init__(self, locked: Locked, agent: Agent) -> None:
-        self._locked, self._vault, self._agent, self._now = locked, locked.vault, agent, locked.now
+        self._locked = locked
+        self._vault = locked.vault
+        self._agent = agent
+        self._now = locked.now
         self._forgotten = min(locked.now, locked.vault.state.sure_time) - WEEK  # what is older is watched no more
         self._name = f"added/{digest(agent.name)}"
 
@@ -46,15 +48,17 @@ class StaleSaves:
 
     def watch_returns(self, plan: Plan) -> None:
         """Before text returns from the archive, which then no longer has it."""
-        if any(self._is_ours(change.path) for change in plan.changes):
-            for change in (change for change in plan.changes if not self._vault.is_archived(change.path)):
-                arriving = (t for t in plan.transfers if t.destination == change.path and not t.is_held)
-                if any(self._is_ours(each.source or "") for each in arriving):
-                    # Markers and our own syntax may rightly change again.
-                    properties = text_lines(change.after[: body_start(change.after)])
-                    ours = {*properties, *own_lines(change.after, change.path)}
-                    returned = "".join(ended(edit.text) for edit in change.edits)
-                    self.watch_text(change.path, _lines_outside(returned, ours), _ARCHIVE)
+        if not any(self._is_ours(change.path) for change in plan.changes):
+            return
+        sources = set(filter(self._is_ours, {each.source or "" for each in plan.transfers}))
+        returning = {each.destination for each in plan.transfers if each.source in sources and not each.is_held}
+        for change in plan.changes:
+            if change.path in returning and not self._vault.is_archived(change.path):
+                # Markers and our own syntax may rightly change again.
+                properties = text_lines(change.after[: body_start(change.after)])
+                ours = {*properties, *own_lines(change.after, change.path)}
+                returned = "".join(ended(edit.text) for edit in change.edits)
+                self.watch_text(change.path, _lines_outside(returned, ours), _ARCHIVE)
 
     def watch_departures(self, plan: Plan, record: str) -> None:
         """After the commit."""
@@ -90,12 +94,8 @@ class StaleSaves:
 
     def clear_needless_notes(self, carry_out: Callable[[Operation], None]) -> None:
         """A recovery note of erased text goes once an undo or a sync has brought all of it back."""
-        vault, archive = self._vault, self._vault.archive(self._agent)
-        start = archive.note(RECOVERED).removesuffix(".md")
-        for name in vault.archive_listing(self._agent) if archive_folder(vault, self._agent) else ():
-            path = f"{archive.folder}/{name}"
-            if not path.startswith(start) or not vault.exists(path):
-                continue
+        vault = self._vault
+        for path in filter(vault.exists, recovery_notes(vault, self._agent)):
             try:
                 text = vault.read(path)
                 erased, intros = ERASED_INTRO.subn("", body(text))
@@ -112,7 +112,7 @@ class StaleSaves:
         return None
 
     def _repair_note(self, watched: Added, path: str, carry_out: Callable[[Operation], None]) -> None:
-        note, now = self._vault.read_if_present(path), self._now
+        note = self._vault.read_if_present(path)
         if note is None or not note.removeprefix("\ufeff").strip():
             return  # that is reported as a loss, and the text stays remembered
         safe = set(text_lines(note.removeprefix("\ufeff")))
@@ -122,15 +122,22 @@ class StaleSaves:
             # After an undo that was cut short, the text is still in an archive note of any age.
             since = min(0 if each.origin == _ARCHIVE else each.at for each in absent)
             safe |= archived_lines(self._vault, self._agent, since - _CLOCK_SLACK)
-        erased = {each: text for each in absent if (text := _lines_outside(each.text, safe))}
-        # Whoever undoes a rotation may well mean to weed the entries; a stale save takes them all.
-        erased = {each: text for each, text in erased.items() if each.origin != _ARCHIVE or _is_most(text, each.text)}
-        appended = (each for each in erased if each.origin != _ARCHIVE and self._agent.rotate)
-        recent = [each for each in appended if now - each.at < _RACE_WINDOW]
-        if older := "".join(text for each, text in erased.items() if each not in recent):
+        recent = {}
+        older = ""
+        for each in absent:
+            erased = _lines_outside(each.text, safe)
+            if each.origin == _ARCHIVE:
+                # Whoever undoes a rotation may well mean to weed the entries; a stale save takes them all.
+                if 2 * len(text_lines(erased)) > len(text_lines(each.text)):
+                    older += erased
+            elif erased and self._agent.rotate and self._now - each.at < _RACE_WINDOW:
+                recent[each] = erased
+            else:
+                older += erased
+        if older:
             carry_out(setting_aside(self._locked, self._agent, path, older, ERASED_AGAIN))
         if recent:
-            edit = at_the_end(note, "".join(erased[each] for each in recent))
+            edit = at_the_end(note, "".join(recent.values()))
             carry_out(Operation("recovery", late_text_plan(path, note, edit)))
         done = {*absent, *(each for each in own if each.at <= self._forgotten)} - {*recent}
         watched.put_back = [each for each in watched.put_back if each not in done]
@@ -146,7 +153,9 @@ class StaleSaves:
         archive = self._vault.read(path)
         if not archive.strip():
             return  # that is reported as a loss, with its text
-        marks, held, erased = own_lines(archive), {*map(wording, text_lines(archive))}, []
+        marks = own_lines(archive)
+        held = set(map(wording, text_lines(archive)))
+        erased = []
         for batch in [each for each in watched.batches if each.path == path]:
             if not (record := journal.load(self._vault, batch.record)):
                 continue  # it was undone
@@ -177,10 +186,6 @@ class StaleSaves:
 def _forget(watched: Added, path: str, lines: Collection[str]) -> None:
     rest = (e._replace(text=_lines_outside(e.text, lines)) if e.path == path else e for e in watched.put_back)
     watched.put_back = [each for each in rest if each.text]
-
-
-def _is_most(part: str, whole: str) -> bool:
-    return 2 * len(text_lines(part)) > len(text_lines(whole))
 
 
 def _lines_outside(text: str, safe: Collection[str]) -> str:

@@ -20,10 +20,16 @@ def undo(locked: Locked, only: str | None = None, change: str | None = None) -> 
     names = {agent.name for agent in vault.config.select(only)}
     held: set[tuple[str, str]] = set()  # text that an earlier change had delivered, and where: that change goes too
     # So does a later change that dropped copies of its text, or undoing that one would return the text again.
-    asked = {e for _, r in newest_first(vault, None) if r.change == change for e in _deliveries(r)} if change else set()
+    asked: set[tuple[str, str]] = set()
+    if change:
+        for _, record in newest_first(vault, None):
+            if record.change == change:
+                asked |= _deliveries(record)
     for name, record in newest_first(vault, None):
-        delivered, copies = _deliveries(record), _deliveries(record, only_held=True)
-        asked = set() if record.change == change else asked
+        delivered = _deliveries(record)
+        copies = _deliveries(record, only_held=True)
+        if record.change == change:
+            asked = set()
         if change not in (None, record.change) and not delivered & held and not copies & asked:
             if undone and not held:
                 break  # the records of one change stand together
@@ -45,7 +51,8 @@ def _deliveries(record: Record, *, only_held: bool = False) -> set[tuple[str, st
 
 
 def _take_back(locked: Locked, record: Record, back: Sequence[Transfer]) -> Reversal:
-    vault, reversals = locked.vault, []
+    vault = locked.vault
+    reversals = []
     agents = [agent for agent in vault.config.agents if agent.name in record.agents]
     sources = {each.source for each in record.transfers}
     # A note of ours that gave text and has since been cleared away is made again.
@@ -73,23 +80,32 @@ def _take_back(locked: Locked, record: Record, back: Sequence[Transfer]) -> Reve
 
 
 def _summary(undone: list[tuple[Record, Reversal]]) -> str:
+    said = []
+    if not all(reversal.is_stuck for _, reversal in undone):
+        said += [_what_returned(undone), _unplaced(undone)]
+    if edited := sorted({path for _, reversal in undone for path in reversal.edited}):
+        said.append(f"The text came back as it left; what was edited since stays in {listed(edited)}.")
+    if secrets := sum(reversal.withheld for _, reversal in undone):
+        said.append(f"Masked the credential in {counted(secrets, 'line')} that had been deleted since.")
+    is_held = bool(said) and undone[0][0].is_automatic
+    if stuck := sorted({change.path for each, back in undone if back.is_stuck for change in each.changes}):
+        said.append(f"The change to {listed(stuck)} stays, as undo deletes no text and no later edit. Edit it by hand.")
+    if is_held:
+        said.append("The watcher leaves the note alone until the next `vaultkeeper run`.")
+    return " ".join(filter(None, said))
+
+
+def _what_returned(undone: list[tuple[Record, Reversal]]) -> str:
     record = undone[0][0]
-    stuck = listed(sorted({change.path for each, back in undone if back.is_stuck for change in each.changes}))
-    by_hand = f"The change to {stuck} stays, as undo deletes no text and no later edit. Edit it by hand." * bool(stuck)
-    if all(reversal.is_stuck for _, reversal in undone):
-        return by_hand
-    kind = record.kind if "_" not in record.kind and len({each.kind for each, _ in undone}) == 1 else "change"
+    kind = record.kind
+    if "_" in kind or any(each.kind != kind for each, _ in undone):
+        kind = "change"
     returned = [each for _, reversal in undone for each in reversal.returned if not each.is_held]
     returned = [each for each in returned if each.source != each.destination] or returned
+    if not returned:
+        return f"Took back the last {kind}."
     places = listed(sorted({each.source or "" for each in returned}))
-    what = f": {counted(len(returned), record.noun)} returned to {places}" if returned else ""
-    held = " The watcher leaves the note alone until the next `vaultkeeper run`." * record.is_automatic
-    edited = listed(sorted({path for _, reversal in undone for path in reversal.edited}))
-    differs = f"The text came back as it left; what was edited since stays in {edited}." * bool(edited)
-    secrets = sum(reversal.withheld for _, reversal in undone)
-    withheld = f"Masked the credential in {counted(secrets, 'line')} that had been deleted since." * bool(secrets)
-    said = [f"Took back the last {kind}{what}.", _unplaced(undone), differs, withheld, by_hand]
-    return " ".join(filter(None, said)) + held
+    return f"Took back the last {kind}: {counted(len(returned), record.noun)} returned to {places}."
 
 
 def _unplaced(undone: list[tuple[Record, Reversal]]) -> str:

@@ -17,7 +17,7 @@ from vaultkeeper.vault.displaced import HIDDEN_FOLDER, Displaced, find_displaced
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory
 from vaultkeeper.vault.locked import Locked
-from vaultkeeper.vault.reading import conflict_copies
+from vaultkeeper.vault.reading import CutShortError, conflict_copies
 from vaultkeeper.wording import DAY, day
 
 RECOVERED = "recovered"
@@ -26,20 +26,31 @@ _ONE_APPEND = 0.1  # a writer that reopens the note each time has let go by then
 
 def written_notes(vault: Vault, agent: Agent, history: AgentHistory) -> dict[Path, str]:
     """By real path. The charter is named as well, for a local state that was lost."""
-    paths = filter(None, (*history.written, agent.charter, agent.notes))
-    return {real: path for path in paths for real in _if_trusted(vault, path)}
+    notes = {}
+    for path in filter(None, (*history.written, agent.charter, agent.notes)):
+        if real := _if_trusted(vault, path):
+            notes[real] = path
+    return notes
 
 
-def archive_folder(vault: Vault, agent: Agent) -> list[Path]:
-    """Empty if it may not be written."""
-    return [real.parent for real in _if_trusted(vault, vault.archive(agent).note(""))]
+def archive_names(vault: Vault, agent: Agent) -> list[str] | None:
+    """None if its archive may not be written."""
+    return vault.archive_listing(agent) if _if_trusted(vault, vault.archive(agent).note("")) else None
+
+
+def recovery_notes(vault: Vault, agent: Agent) -> list[str]:
+    archive = vault.archive(agent)
+    paths = sorted(f"{archive.folder}/{name}" for name in archive_names(vault, agent) or ())
+    return [path for path in paths if path.startswith(archive.note(RECOVERED).removesuffix(".md"))]
 
 
 def _archive_folders(vault: Vault, agent: Agent) -> dict[Path, str]:
     """By real path."""
-    own, *others = vault.archives(agent)
-    archives = [own, *(each for each in others if vault.exists(each.folder))]
-    return {real.parent: each.folder for each in archives for real in _if_trusted(vault, each.note(""))}
+    folders = {}
+    for number, archive in enumerate(vault.archives(agent)):
+        if (number == 0 or vault.exists(archive.folder)) and (real := _if_trusted(vault, archive.note(""))):
+            folders[real.parent] = archive.folder
+    return folders
 
 
 def written_folders(vault: Vault, agent: Agent, history: AgentHistory) -> set[Path]:
@@ -53,25 +64,31 @@ def displaced_files(vault: Vault, agent: Agent, history: AgentHistory) -> list[t
 
 def stray_files(locked: Locked, agent: Agent) -> list[Displaced]:
     """Displaced files that are never put back: foreign ones and, for the first agent, those of no known note."""
-    vault, hidden = locked.vault, locked.vault.root / HIDDEN_FOLDER
+    vault = locked.vault
+    hidden = vault.root / HIDDEN_FOLDER
     strays = [each for _, each in _with_foreign_files(vault, agent, locked.history.of(agent)) if each.is_foreign()]
     if agent == vault.config.agents[0] and is_usable(hidden):
         # Asking every agent is slow in a fleet, so it waits until a file has news or has had its day.
         files = find_in_hidden(hidden, vault.listing(hidden))
         names = {each.path.name for each in files if each.age > DAY or each.path.stat().st_size != each.size}
-        for each in vault.config.agents if names else ():
+        for each in vault.config.agents:
+            if not names:
+                break
             names -= {found.path.name for _, found in _with_foreign_files(vault, each, locked.history.of(each))}
         strays += find_in_hidden(hidden, names)
     return strays
 
 
 def _with_foreign_files(vault: Vault, agent: Agent, history: AgentHistory) -> list[tuple[str, Displaced]]:
-    notes, archive, found = written_notes(vault, agent, history), _archive_folders(vault, agent), []
-    for folder in sorted({*(real.parent for real in notes), *archive}):
+    notes = written_notes(vault, agent, history)
+    archives = _archive_folders(vault, agent)
+    found = []
+    for folder in sorted({*(real.parent for real in notes), *archives}):
         for displaced in find_displaced(vault.root, folder, vault.listing):
-            in_archive = f"{archive[folder]}/{displaced.note.name}" if folder in archive else None
-            if path := notes.get(displaced.note, in_archive):
-                found.append((path, displaced))
+            if displaced.note in notes:
+                found.append((notes[displaced.note], displaced))
+            elif folder in archives:
+                found.append((f"{archives[folder]}/{displaced.note.name}", displaced))
     return found
 
 
@@ -95,26 +112,26 @@ def setting_aside(locked: Locked, agent: Agent, source: str, text: str, why: str
     return Operation("recovery", Plan() if locked.vault.exists(path) else plan)
 
 
-def _if_trusted(vault: Vault, path: str) -> list[Path]:
+def _if_trusted(vault: Vault, path: str) -> Path | None:
     try:
-        return [vault.locate(path)]
+        return vault.locate(path)
     except UntrustedError:
-        return []  # the pass reports every untrusted setting
+        return None  # the pass reports every untrusted setting
 
 
 def find_leftovers(vault: Vault, agent: Agent, history: AgentHistory) -> Leftovers:
-    states = [(_state(displaced), path) for path, displaced in displaced_files(vault, agent, history)]
-    held, linked, late = ([path for state, path in states if state == each] for each in ("held", "linked", "late"))
-    folder = vault.archive(agent).folder
-    listing = vault.archive_listing(agent) if archive_folder(vault, agent) else None
-    archived = listing or []
-    prefix = posixpath.basename(vault.archive(agent).note(RECOVERED)).removesuffix(".md")
-    recovered = sorted(f"{folder}/{name}" for name in archived if name.startswith(prefix))
+    """Displaced files, recovery notes and sync-conflict copies."""
+    paths: dict[str, list[str]] = {"held": [], "linked": [], "late": [], "": []}
+    for path, displaced in displaced_files(vault, agent, history):
+        if displaced.is_halfway():
+            raise CutShortError(path, displaced.aside)
+        paths[_state(displaced)].append(path)
+    names = archive_names(vault, agent)
     copies = _copies_beside_notes(vault, agent, history)
-    odd = [name for name in archived if not MONTH_NOTE.search(name) and not name.startswith(".")]
-    for month in filter(MONTH_NOTE.search, archived) if odd else ():
-        copies += [f"{folder}/{name}" for name in conflict_copies(month, odd)]
-    return Leftovers(held, linked, late, recovered, copies, listing)
+    if odd := [name for name in names or () if not MONTH_NOTE.search(name) and not name.startswith(".")]:
+        for month in filter(MONTH_NOTE.search, names or ()):
+            copies += [f"{vault.archive(agent).folder}/{name}" for name in conflict_copies(month, odd)]
+    return Leftovers(paths["held"], paths["linked"], paths["late"], recovery_notes(vault, agent), copies, names)
 
 
 def _state(displaced: Displaced) -> str:
@@ -132,7 +149,11 @@ def _state(displaced: Displaced) -> str:
     if held is None and status.st_nlink == 1:
         # Where the system can't tell, a recent write long after the commit does.
         held = status.st_mtime > time.time() - DAY and displaced.was_written_late()
-    return "held" if held else "linked" if status.st_nlink > 1 else "late" if is_late else ""
+    if held:
+        return "held"
+    if status.st_nlink > 1:
+        return "linked"
+    return "late" if is_late else ""
 
 
 def _copies_beside_notes(vault: Vault, agent: Agent, history: AgentHistory) -> list[str]:

@@ -127,8 +127,10 @@ class LoadedFile(NamedTuple):
         if limit is None or limit.fits(text.rstrip()):
             return 0, 0
         head = _longest_start(limit.counted(text), limit, self.rule.head_share)
-        for start, end in uncounted_spans(text) if limit.skips_comments else ():
-            head += end - start if start <= head else 0
+        if limit.skips_comments:
+            for start, end in uncounted_spans(text):
+                if start <= head:
+                    head += end - start
         return head, len(text) - _longest_start(text[::-1], limit, self.rule.tail_share)
 
     @property
@@ -140,13 +142,17 @@ class LoadedFile(NamedTuple):
 
 def load(loader: Loader, files: Iterable[MemoryFile]) -> list[LoadedFile]:
     """`files` are in the order of reading."""
-    loaded, left = [], loader.total
+    loaded = []
+    left = loader.total
     for file in files:
-        rule, limit = loader.rule_for(file.path), None
+        rule = loader.rule_for(file.path)
+        limit = None
         if rule.beyond == "cuts" and rule.size:
-            room = rule.size if left is None else min(rule.size, left)
+            room = rule.size
+            if left is not None:
+                room = min(room, left)
+                left -= min(file.size, room)
             limit = Budget(room, loader.unit or "chars", rule.max_lines, loader.skips_comments)
-            left = None if left is None else left - min(file.size, room)
         loaded.append(LoadedFile(*file, rule, limit))
     return loaded
 

@@ -30,15 +30,16 @@ from vaultkeeper.wording import DAY, HOUR, MINUTE, WEEK, quoted
 _WHOLE_NUMBER = re.compile(r"\d{1,12}|\d{1,3}(?:[,_'’\s]\d{3}){1,3}", re.ASCII)
 _THOUSANDS = re.compile(r"(\d{1,6}(?:\.\d{1,2})?) ?[kK]", re.ASCII)
 _DURATION_PART = re.compile(r"(\d{1,6}(?:\.\d{1,6})?) ?([a-z]+) ?")
-_SECONDS = {
-    **dict.fromkeys(("ms",), 0.001),
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
-    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), MINUTE),
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), HOUR),
-    **dict.fromkeys(("d", "day", "days"), DAY),
-    **dict.fromkeys(("w", "wk", "week", "weeks"), WEEK),
-    **dict.fromkeys(("mo", "month", "months"), 30 * DAY),
+_UNITS = {
+    "ms": 0.001,
+    "s sec secs second seconds": 1,
+    "m min mins minute minutes": MINUTE,
+    "h hr hrs hour hours": HOUR,
+    "d day days": DAY,
+    "w wk week weeks": WEEK,
+    "mo month months": 30 * DAY,
 }
+_SECONDS = {name: seconds for names, seconds in _UNITS.items() for name in names.split()}
 _PERIODS = {"hourly": "1h", "daily": "1d", "weekly": "1w", "monthly": "1mo"}
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")

@@ -159,8 +159,9 @@ class Agent(NamedTuple):
     @property
     def other_layers(self) -> tuple[Layer, ...]:
         """The charter first."""
-        charter = (Layer("charter", self.charter, budget=self.charter_budget),) if self.charter else ()
-        return charter + self.layers
+        if not self.charter:
+            return self.layers
+        return Layer("charter", self.charter, budget=self.charter_budget), *self.layers
 
     @property
     def prompt_layers(self) -> tuple[Layer, ...]:

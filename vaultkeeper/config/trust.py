@@ -41,15 +41,23 @@ def command_grant(argv: Sequence[str]) -> Grant:
 def remote_grant(layer: Layer) -> Grant:
     if layer.honcho:
         url, workspace, peer, key_env, target = layer.honcho
-        about, sending = f" about {target}" if target else "", f", sending ${key_env}" if key_env else ""
-        return Grant("contact", url, f"Honcho peer {peer}{about} in {workspace}{sending}")
-    return Grant("contact", layer.url) if layer.url else command_grant(layer.command or ())
+        detail = f"Honcho peer {peer}"
+        if target:
+            detail += f" about {target}"
+        detail += f" in {workspace}"
+        if key_env:
+            detail += f", sending ${key_env}"
+        return Grant("contact", url, detail)
+    if layer.url:
+        return Grant("contact", layer.url)
+    return command_grant(layer.command or ())
 
 
 def path_grant(root: Path, setting: str, action: Action) -> Grant:
     """For a glob, the target is the folder in which it starts."""
-    wildcard = None if action == "write" or os.path.lexists(root / setting) else re.search(r"[^/]*[*?\[]", setting)
-    start = wildcard.start() if wildcard else len(setting)
+    start = len(setting)
+    if action != "write" and not os.path.lexists(root / setting) and (wildcard := re.search(r"[^/]*[*?\[]", setting)):
+        start = wildcard.start()
     return Grant(action, os.path.realpath(root / setting[:start]), setting[start:])
 
 
@@ -97,10 +105,15 @@ def _agent_grants(
     if agent.judge:
         yield command_grant(agent.judge), "judge"
     for layer in agent.layers:
-        yield (path_grant(root, layer.path, "read") if layer.path else remote_grant(layer)), f"layer {layer.name}"
-        for link in glob.glob(layer.path, root_dir=root) if layer.path and "**" not in layer.path else ():
-            if os.path.islink(root / link):
-                yield path_grant(root, link, "read"), f"layer {layer.name}"
+        setting = f"layer {layer.name}"
+        if not layer.path:
+            yield remote_grant(layer), setting
+            continue
+        yield path_grant(root, layer.path, "read"), setting
+        if "**" not in layer.path:
+            for link in glob.glob(layer.path, root_dir=root):
+                if os.path.islink(root / link):
+                    yield path_grant(root, link, "read"), setting
 
 
 def _is_link(path: str) -> bool:

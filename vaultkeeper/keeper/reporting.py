@@ -20,7 +20,7 @@ from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.journal import forget_old
 from vaultkeeper.vault.locked import Locked
-from vaultkeeper.vault.privacy import Commits
+from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.vault.state import State, by_name, restored
 
 DESKTOP = "desktop"
@@ -127,11 +127,11 @@ def finish_pass(
     snapshot = _vault_snapshot(locked, agents, status, of_watcher)
     if changes and _carry_out(locked, ticks, snapshot, is_watcher=watcher is not None):
         snapshot = _vault_snapshot(locked, keep(locked), status, of_watcher)
-    commits = Commits(locked.vault, publishes=publishes)
-    snapshot = snapshot._replace(ticked=ticks.ids, problems={**snapshot.problems, "git": commits.problems})
+    privacy = Privacy(locked.vault, writes=bool(locked.vault.written), only_asks=not publishes)
+    snapshot = snapshot._replace(ticked=ticks.ids, problems={**snapshot.problems, "git": privacy.sweep()})
 
     def publish(report: Report, store: Callable[[], bool]) -> None:
-        _publish(locked, status, ticks, watcher, commits.for_status_note(report), store)
+        _publish(locked, status, ticks, watcher, privacy.for_status_note(report), store)
 
     return _conclude(locked, snapshot, publish if publishes else None)
 

@@ -21,7 +21,7 @@ from vaultkeeper.sources.loading import are_notes_awaited, loaded_files
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory
 from vaultkeeper.vault.locked import Locked
-from vaultkeeper.vault.reading import MissingError
+from vaultkeeper.vault.reading import CutShortError, MissingError
 from vaultkeeper.wording import counted, listed, unexpected
 
 if TYPE_CHECKING:
@@ -73,6 +73,8 @@ def failing_as_problem(
         return
     except MissingError as error:
         title, advice = "the notes are missing", str(error)
+    except CutShortError as error:
+        title, advice = "a pass was cut short", str(error)
     except NoteError as error:
         advice = str(error) if agent.notes in str(error) else f"{agent.notes}: {error}"
     except Exception as error:  # noqa: BLE001 (one agent's fault must not stop the others, and it is reported)

@@ -9,7 +9,7 @@ from typing import Any
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.links import find_links, names_note
 from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.reading import MissingError, decode_leniently, nul_fault, read_bytes, walk
+from vaultkeeper.vault.reading import MissingError, decode_leniently, read_bytes, walk
 from vaultkeeper.wording import cause
 
 
@@ -20,13 +20,16 @@ def _obsidian_root(root: Path) -> Path:
 
 def linked_anchors(vault: Vault, note: str) -> tuple[set[str], list[str]]:
     """The anchors, and what could not be searched."""
-    known, root = vault.state.read("links").get("notes", {}), _obsidian_root(vault.root)
+    known = vault.state.read("links").get("notes", {})
+    root = _obsidian_root(vault.root)
     note = posixpath.normpath(posixpath.join(vault.root.relative_to(root).as_posix(), note))
     scanned: dict[str, list[Any]] = {}
     troubles: list[str] = []
     unlisted: list[OSError] = []
     partly_read: dict[str, list[Any]] = {}  # not remembered, so that each search reports them
     for path, entry in walk(root, _is_note_or_folder, unlisted.append):
+        if entry.is_dir(follow_symlinks=False):
+            continue
         try:
             status = entry.stat()
             version = [status.st_mtime_ns, status.st_size]
@@ -34,9 +37,12 @@ def linked_anchors(vault: Vault, note: str) -> tuple[set[str], list[str]]:
                 scanned[path] = known[path]
                 continue
             text = decode_leniently(read_bytes(Path(entry.path), path))
-            if is_spoilt := bool(nul_fault(text, path)):
+            found = [*version, *_links(text.replace("\0", ""), path)]
+            if "\0" in text:
                 troubles.append(f"{path} (it has NUL bytes, most likely from text that was written as UTF-16)")
-            (partly_read if is_spoilt else scanned)[path] = [*version, *_links(text.replace("\0", ""), path)]
+                partly_read[path] = found
+            else:
+                scanned[path] = found
         except (MissingError, FileNotFoundError):
             continue  # deleted since it was listed, so it links to nothing
         except (NoteError, OSError) as error:

@@ -1,10 +1,9 @@
 """The only code that writes notes. Nobody else takes our lock, so each step assumes a writer at the worst moment."""
 
-import errno
 import os
 import time
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -15,11 +14,9 @@ from vaultkeeper.markdown.text import encode
 from vaultkeeper.note.plan import Change, Plan
 from vaultkeeper.vault import system
 from vaultkeeper.vault.displaced import (
-    HIDDEN_FOLDER,
     Displaced,
     draft_path,
-    hidden_folders,
-    prepare,
+    hide,
     put_in_place,
     sweep_drafts,
 )
@@ -164,12 +161,13 @@ def _replace(vault: Vault, change: Change, target: Path, sources: Sequence[Path]
             if not read_shared(target).startswith(current):
                 raise ChangedError(change.path)
             # The name comes first, so that the old file is never without one that says how to read it.
-            displaced = _hide(
-                vault, draft, partial(Displaced.of, target, current, draft_inode=draft.stat().st_ino or 1)
+            displaced = hide(
+                vault.root, draft, partial(Displaced.of, target, current, draft_inode=draft.stat().st_ino or 1)
             )
             if not system.exchange(displaced.path, spelt) and not _replace_portably(displaced, spelt):
                 vault.cautions[target] = _NO_HARD_LINKS
-                time.sleep(0 if spelt == target else _NAME_CACHE)
+                if spelt != target:
+                    time.sleep(_NAME_CACHE)
     except FileNotFoundError:
         raise ChangedError(change.path) from None  # some editors move a note away while they save it
 
@@ -186,20 +184,7 @@ def _replace_portably(draft: Displaced, target: Path) -> bool:
 
 
 def _remove(vault: Vault, change: Change, target: Path) -> None:
-    _hide(vault, target, partial(Displaced.of, target, _current(change, target)))
-
-
-def _hide(vault: Vault, file: Path, displaced: Callable[[Path], Displaced]) -> Displaced:
-    """Moves the file into the first hidden folder that is on its disk."""
-    for hidden in filter(prepare, hidden_folders(vault.root, file.parent)):
-        try:
-            named = displaced(hidden)
-            file.rename(named.path)
-            return named
-        except OSError as error:
-            if error.errno != errno.EXDEV:
-                raise
-    raise NoteError(f"{file.with_name(HIDDEN_FOLDER)} is not a folder that you may write to. Rename it.")
+    hide(vault.root, target, partial(Displaced.of, target, _current(change, target)))
 
 
 def _as_on_disk(target: Path) -> Path:

@@ -12,14 +12,23 @@ import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.vault import system
-from vaultkeeper.vault.reading import is_evicted, link_status
-from vaultkeeper.vault.system import adopt, is_writable, patiently, seen_closed
+from vaultkeeper.vault.reading import (
+    is_evicted,
+    link_status,
+)
+from vaultkeeper.vault.system import (
+    adopt,
+    is_writable,
+    patiently,
+    seen_closed,
+)
 from vaultkeeper.wording import DAY
 
 HIDDEN_FOLDER = ".vaultkeeper.nosync"  # Obsidian Sync skips it for the dot, and iCloud for the ending
@@ -30,15 +39,16 @@ _REFUSALS = {errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOSYS, errno.
 DRAFT_SUFFIX = ".vaultkeeper-draft"
 _NAME = re.compile(
     r"\.(.+)\.(\d+)-(\d+)-([0-9a-f]{16})-(\d+)(?:-(\d+)-(\d+)-([0-9a-f]{16}))?"
-    r"(?:\.displaced1|\.([0-9a-f]{8})-([0-9a-f]{12})\.displaced2)",
+    r"\.([0-9a-f]{8})-([0-9a-f]{12})\.displaced2",
     re.DOTALL,
 )
-_LONGEST_LABEL = {1: 120, 2: 100}  # bytes, by version; a whole name may have 255
+_LONGEST_LABEL = 100  # bytes; a whole name may have 255
 _SHORTEST_STAY = 0.5  # a writer may have looked the name up and not yet opened the file
 _SLOWEST_SAVE = 5
 _STAY_IF_UNKNOWN = 30 * DAY
 # A writer that we can't see, such as one of root's, shows itself within a day or a few changes of its note.
-_STAY_IF_SEEN_CLOSED, _MOST_SEEN_CLOSED = DAY, 4
+_STAY_IF_SEEN_CLOSED = DAY
+_MOST_SEEN_CLOSED = 4
 
 
 def hidden_folders(root: Path, folder: Path) -> list[Path]:
@@ -96,18 +106,6 @@ def _mark_for_sync(hidden: Path) -> None:
             raise
 
 
-class Shelf(NamedTuple):
-    """Where a displaced file lies, unless it is of version 1 and lies beside its note."""
-
-    hidden: Path
-    folder_key: str  # of the note's folder
-    origin: str  # of the hidden folder in which it was displaced
-
-    @classmethod
-    def of(cls, hidden: Path, folder: Path) -> Self:
-        return cls(hidden, _folder_key(hidden, folder), origin_of(hidden))
-
-
 class Intent(NamedTuple):
     """Late text is about to be put back. After a crash, this tells whether it arrived."""
 
@@ -118,25 +116,25 @@ class Intent(NamedTuple):
 
 class Displaced(NamedTuple):
     note: Path
+    hidden: Path  # the folder in which it lies
+    folder_key: str  # of the note's folder
+    origin: str  # of the hidden folder in which it was displaced
     at_ms: int
     size: int  # its first `size` bytes, which have this digest, are accounted for
     digest: str
-    draft_inode: int  # before the exchange, our own draft lies under this name
+    draft_inode: int = 0  # before the exchange, our own draft lies under this name
     intent: Intent | None = None
-    shelf: Shelf | None = None
 
     @classmethod
     def of(cls, note: Path, content: bytes, hidden: Path, draft_inode: int = 0) -> Self:
-        shelf = Shelf.of(hidden, note.parent)
-        return cls(note, time.time_ns() // 10**6, len(content), digest(content), draft_inode, None, shelf)
+        key = _folder_key(hidden, note.parent)
+        now_ms = time.time_ns() // 10**6
+        return cls(note, hidden, key, origin_of(hidden), now_ms, len(content), digest(content), draft_inode)
 
     @property
     def path(self) -> Path:
         fields = "-".join(map(str, (self.at_ms, self.size, self.digest, self.draft_inode, *(self.intent or ()))))
-        if self.shelf is None:
-            return self.note.parent / f".{_label(self.note.name, 1)}.{fields}.displaced1"
-        hidden, folder_key, origin = self.shelf
-        return hidden / f".{_label(self.note.name, 2)}.{fields}.{folder_key}-{origin}.displaced2"
+        return self.hidden / f".{_label(self.note.name)}.{fields}.{self.folder_key}-{self.origin}.displaced2"
 
     @property
     def age(self) -> float:
@@ -166,19 +164,24 @@ class Displaced(NamedTuple):
 
     def is_foreign(self) -> bool:
         """It came by a copy or a sync, so nobody has written to it here."""
-        if self.shelf is None:
-            return False
-        here, there = origin_of(self.shelf.hidden), self.shelf.origin
-        return here[:6] != there[:6] and here[6:] != there[6:]
+        here = origin_of(self.hidden)
+        return here[:6] != self.origin[:6] and here[6:] != self.origin[6:]
+
+    def is_of(self, note: Path) -> bool:
+        """Also where the note is gone, so that only the digest of its long name is known."""
+        return self.note in (note, note.with_name(_label(note.name)))
+
+    def has_no_news(self, content: bytes) -> bool:
+        return len(content) == self.size and self.starts(content)
 
     def is_only_converted(self, content: bytes) -> bool:
         """Git may change the line ends of a file that it has committed."""
         plain = content.replace(b"\r\n", b"\n")
-        return any(len(each) == self.size and self.starts(each) for each in (plain, plain.replace(b"\n", b"\r\n")))
+        return self.has_no_news(plain) or self.has_no_news(plain.replace(b"\n", b"\r\n"))
 
     def was_written_late(self) -> bool:
         """Long after the commit. A copy has a new time too, so it counts only where it can't be a copy."""
-        is_in_place = self.shelf is not None and self.shelf.origin[:6] == origin_of(self.shelf.hidden)[:6]
+        is_in_place = self.origin[:6] == origin_of(self.hidden)[:6]
         return is_in_place and self._has_late_time()
 
     def starts(self, content: bytes) -> bool:
@@ -205,8 +208,7 @@ class Displaced(NamedTuple):
 
     def follow(self, note: Path, hidden: Path) -> None:
         """Its note has moved."""
-        origin = self.shelf.origin if self.shelf else origin_of(hidden)
-        self._renamed(self._replace(note=note, shelf=Shelf(hidden, _folder_key(hidden, note.parent), origin)))
+        self._renamed(self._replace(note=note, hidden=hidden, folder_key=_folder_key(hidden, note.parent)))
 
     def _let_go(self, now: float, *, is_seen_closed: bool) -> None:
         if abs(self.age) < _SHORTEST_STAY:
@@ -218,7 +220,7 @@ class Displaced(NamedTuple):
             is_free = (is_seen_closed if free is None else free) and status.st_nlink == 1 and not self.is_foreign()
             if is_free or (free is not False and is_old):
                 content = self.path.read_bytes()
-                if (len(content) == self.size and self.starts(content)) or self.is_only_converted(content):
+                if self.has_no_news(content) or self.is_only_converted(content):
                     self.path.unlink()
 
     def _has_late_time(self) -> bool:
@@ -250,12 +252,14 @@ def finish_replacing(files: Iterable[Displaced]) -> bool:
 
 def let_go(files: Sequence[Displaced], now: float, has_steady_writer: Callable[[Displaced], bool]) -> None:
     """Deletes those of which all is accounted for, and to which nothing more can arrive. Oldest first."""
-    newer, due = Counter(each.note for each in files), []
+    newer = Counter(each.note for each in files)
+    due = []
     for each in files:
         newer[each.note] -= 1
         has_stayed = now - each.at_ms / 1000 > _STAY_IF_SEEN_CLOSED or newer[each.note] >= _MOST_SEEN_CLOSED
         may_go = (has_stayed or not has_steady_writer(each)) and abs(each.age) >= _SHORTEST_STAY
-        due += [each.path] if may_go and not each._has_late_time() and not each.is_foreign() else []
+        if may_go and not each._has_late_time() and not each.is_foreign():
+            due.append(each.path)
     closed = seen_closed(due)
     for each in files:
         each._let_go(now, is_seen_closed=each.path in closed)
@@ -263,58 +267,51 @@ def let_go(files: Sequence[Displaced], now: float, has_steady_writer: Callable[[
 
 def find_displaced(root: Path, folder: Path, listing: Callable[[Path], Collection[str]]) -> list[Displaced]:
     """Those of the notes in a real folder, oldest first."""
-    names = listing(folder)
-    found = [
-        _named(match, folder, names, None) for name in names if name.endswith(".displaced1") for match in _read(name)
-    ]
+    found = []
     for hidden in filter(is_usable, hidden_folders(root, folder)):
         key = f".{_folder_key(hidden, folder)}-"
-        found += [
-            _named(match, folder, names, hidden) for name in listing(hidden) if key in name for match in _read(name)
-        ]
-    return _on_disk(found)
+        for displaced in find_in_hidden(hidden, [name for name in listing(hidden) if key in name]):
+            name = displaced.note.name
+            if name.startswith("#"):
+                name = next((each for each in listing(folder) if _label(each) == name), name)
+            found.append(displaced._replace(note=folder / name))
+    return sorted(found, key=lambda each: each.at_ms)
 
 
 def find_in_hidden(hidden: Path, names: Iterable[str]) -> list[Displaced]:
-    """For files whose notes are not known. Their `note` has only the right name."""
-    return _on_disk(_named(match, hidden, (), hidden) for name in names for match in _read(name) if match[9])
+    """Oldest first. Their notes are not known, so `note` has only the right name."""
+    found = []
+    for name in names:
+        match = _NAME.fullmatch(name)
+        if match and is_plain_file(hidden / name):
+            numbers = int(match[2]), int(match[3]), match[4], int(match[5])
+            intent = Intent(int(match[6]), int(match[7]), match[8]) if match[8] else None
+            found.append(Displaced(hidden / match[1], hidden, match[9], match[10], *numbers, intent))
+    return sorted(found, key=lambda each: each.at_ms)
 
 
-@lru_cache(maxsize=1024)
-def _read(name: str) -> tuple[re.Match[str], ...]:
-    return (match,) if (match := _NAME.fullmatch(name)) else ()
+def find_halfway(root: Path, note: Path) -> Displaced | None:
+    """The draft that has yet to take the place of a missing note, whose text lies `aside` meanwhile."""
+    if not os.access(note.parent, os.R_OK) or os.path.isfile(note.parent):
+        return None
+    for each in find_displaced(root, note.parent, os.listdir):
+        if each.is_of(note) and each.is_halfway() and not each.is_foreign():
+            return each
+    return None
 
 
-def _named(match: re.Match[str], folder: Path, names: Collection[str], hidden: Path | None) -> Displaced:
-    label, at_ms, size, accounted, inode = match.groups()[:5]
-    version = 2 if hidden else 1
-    name = next((name for name in names if _label(name, version) == label), label) if label[0] == "#" else label
-    intent = Intent(int(match[6]), int(match[7]), match[8]) if match[8] else None
-    shelf = Shelf(hidden, match[9], match[10]) if hidden else None
-    return Displaced(folder / name, int(at_ms), int(size), accounted, int(inode), intent, shelf)
-
-
-def _on_disk(files: Iterable[Displaced]) -> list[Displaced]:
-    return sorted((each for each in files if _is_plain_file(each.path)), key=lambda each: each.at_ms)
-
-
-def _is_plain_file(path: Path) -> bool:
+def is_plain_file(path: Path) -> bool:
     """A link with such a name is not ours. A file that the cloud has evicted has no writer, and blocks a reader."""
     status = link_status(path)
     return status is not None and stat.S_ISREG(status.st_mode) and not is_evicted(status)
-
-
-def is_note_of(displaced: Displaced, note: Path) -> bool:
-    """Also where the note is gone, so that only the digest of its long name is known."""
-    return displaced.note in (note, note.with_name(_label(note.name, 2 if displaced.shelf else 1)))
 
 
 def _folder_key(hidden: Path, folder: Path) -> str:
     return digest(folder.relative_to(hidden.parent).as_posix(), 8)
 
 
-def _label(name: str, version: int) -> str:
-    return name if len(os.fsencode(name)) <= _LONGEST_LABEL[version] else f"#{digest(name)}"
+def _label(name: str) -> str:
+    return name if len(os.fsencode(name)) <= _LONGEST_LABEL else f"#{digest(name)}"
 
 
 def draft_path(note: Path) -> Path:
@@ -326,3 +323,16 @@ def sweep_drafts(folder: Path, names: Iterable[str]) -> None:
     for name in names:
         if name.endswith(DRAFT_SUFFIX) and name.startswith("."):
             (folder / name).unlink(missing_ok=True)
+
+
+def hide(root: Path, file: Path, displaced: Callable[[Path], Displaced]) -> Displaced:
+    """Moves the file into the first hidden folder that is on its disk."""
+    for hidden in filter(prepare, hidden_folders(root, file.parent)):
+        try:
+            named = displaced(hidden)
+            file.rename(named.path)
+            return named
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+    raise NoteError(f"{file.with_name(HIDDEN_FOLDER)} is not a folder that you may write to. Rename it.")

@@ -140,10 +140,21 @@ class Vault:
     def locate_source(self, path: str, setting: str | None = None) -> Path:
         """The real path of a file that is only read. `setting` is the glob or folder that led to it."""
         settings = (path, setting or path)
-        return self._allowed(path, tuple(path_grant(self.root, s, how) for s in settings for how in ("read", "write")))
+        real = self._allowed(path, tuple(path_grant(self.root, s, how) for s in settings for how in ("read", "write")))
+        return self.readable(real) if setting in (None, path) else real
+
+    def readable(self, real: Path) -> Path:
+        """Where its text is. On the portable route a note lies aside for an instant, or until a killed pass resumes."""
+        if os.path.lexists(real):
+            return real
+        from vaultkeeper.vault.displaced import find_halfway
+
+        draft = find_halfway(self.root, real)
+        return draft.aside if draft else real
 
     def read(self, path: str) -> str:
-        real, largest = self.locate(path), LARGEST_ARCHIVE if self.is_archived(path) else LARGEST_NOTE
+        real = self.readable(self.locate(path))
+        largest = LARGEST_ARCHIVE if self.is_archived(path) else LARGEST_NOTE
         return read_note(real, path, largest, self.written.get(real))
 
     def read_if_present(self, path: str) -> str | None:
@@ -231,12 +242,16 @@ class UnwrittenVault(Vault):
             self._texts[change.path] = None if change.removes_file else change.after
 
     def read(self, path: str) -> str:
-        if (text := self._texts[path] if path in self._texts else super().read(path)) is None:
+        if path not in self._texts:
+            return super().read(path)
+        if (text := self._texts[path]) is None:
             raise MissingError(path)
         return text
 
     def exists(self, path: str) -> bool:
-        return self._texts[path] is not None if path in self._texts else super().exists(path)
+        if path in self._texts:
+            return self._texts[path] is not None
+        return super().exists(path)
 
     def listing(self, folder: Path) -> list[str]:
         """Without hidden files, which a pass would rename or delete."""

@@ -10,7 +10,7 @@ from vaultkeeper.config.settings import CONFIG_NAMES, is_inside, paths_of
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.plan import Plan
-from vaultkeeper.vault.displaced import HIDDEN_FOLDER, Displaced, find_displaced, hidden_folders, is_note_of, prepare
+from vaultkeeper.vault.displaced import HIDDEN_FOLDER, Displaced, find_displaced, hidden_folders, prepare
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History, rename_in_history
 from vaultkeeper.vault.journal import rename_in_journal
@@ -129,7 +129,7 @@ def _displaced_at(vault: Vault, paths: Collection[str]) -> Iterator[tuple[str, D
         real = (vault.root / folder).resolve()
         notes = {real / posixpath.basename(path): path for path in paths if posixpath.dirname(path) == folder}
         for displaced in find_displaced(vault.root, real, vault.listing):
-            if path := next((path for note, path in notes.items() if is_note_of(displaced, note)), None):
+            if path := next((path for note, path in notes.items() if displaced.is_of(note)), None):
                 yield path, displaced
             elif folder in paths:
                 yield f"{folder}/{displaced.note.name}", displaced

@@ -4,8 +4,10 @@
 """
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import body, decode, digest, text_lines
 from vaultkeeper.note.plan import Change, Edit, Transfer, appending, apply_edits
 from vaultkeeper.report import problem_id
+from vaultkeeper.vault.displaced import Displaced, Intent, hide, is_plain_file
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.reading import LARGEST_ARCHIVE, read_bytes
@@ -24,6 +27,9 @@ Data = dict[str, Any]
 # Version 1 stored a record as a list, in this order.
 _PROBLEM = "code severity agent subject title advice weight link since dismissed"
 _SECTION = "title text fullest highs lost"
+_DISPLACED = re.compile(
+    r"\.(.+)\.(\d+)-(\d+)-([0-9a-f]{16})-(\d+)(?:-(\d+)-(\d+)-([0-9a-f]{16}))?\.displaced1", re.DOTALL
+)
 
 
 def migrated(root: Path, name: str, version: int, data: Data) -> Data:
@@ -52,6 +58,30 @@ def upgrade_state(vault: Vault, history: History) -> None:
         state.troubles.append(f"The local state could not be brought up to date. {error}")
     _guard_lost_archive_notes(vault, history)
     state.has_met_old_files = False
+
+
+def hide_old_displaced(vault: Vault, folder: Path) -> None:
+    """Version 1 left displaced files beside their notes. They move to the hidden folder, and stay open for writers."""
+    names = vault.listing(folder)
+    long_names = {f"#{digest(name)}": name for name in names}
+    for name in names:
+        match = _DISPLACED.fullmatch(name)
+        if not match or not is_plain_file(folder / name):
+            continue
+        content = read_bytes(folder / name, name, LARGEST_ARCHIVE)
+        note = folder / long_names.get(match[1], match[1])
+        hide(vault.root, folder / name, partial(_displaced_of_version_1, note, match, content))
+    vault.forget_listings()
+
+
+def _displaced_of_version_1(note: Path, match: re.Match[str], content: bytes, hidden: Path) -> Displaced:
+    settled = Displaced.of(note, content, hidden)
+    as_named = settled._replace(at_ms=int(match[2]), size=int(match[3]), digest=match[4], draft_inode=int(match[5]))
+    if as_named.is_only_converted(content):  # git may have committed it, and checked it out
+        return settled
+    if match[8]:
+        return as_named._replace(intent=Intent(int(match[6]), int(match[7]), match[8]))
+    return as_named
 
 
 def _named(fields: str, values: Sequence[Any]) -> Data:

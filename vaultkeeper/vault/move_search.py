@@ -5,7 +5,7 @@ import posixpath
 import stat
 import time
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
@@ -60,7 +60,9 @@ def read_fingerprints(state: State) -> Fingerprints:
 
 def renew_fingerprints(root: Path, state: State, paths: Iterable[str]) -> list[str]:
     """Gives the paths that have one. What is missing keeps the one that it had."""
-    known, files, folders = read_fingerprints(state), {}, {}
+    known = read_fingerprints(state)
+    files = {}
+    folders = {}
     for path in paths:
         if fingerprint := _renewed(root, path, known.files.get(path)):
             files[path] = fingerprint
@@ -96,12 +98,14 @@ def _renewed(root: Path, path: str, last: Fingerprint | None) -> Fingerprint | N
 
 
 def _first_file(root: Path, folder: str) -> str | None:
-    for inner, folders, names in os.walk(root / folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        if shown := [name for name in names if not name.startswith(".")]:
-            first = min(shown, key=lambda name: (not MONTH_NOTE.search(name), not name.endswith(".md"), name))
-            return posixpath.join(Path(inner).relative_to(root).as_posix(), first)
-    return None
+    """Of those nearest to the top, a month of the archive if there is one, or else a note."""
+    paths = _files(root / folder, f"{folder}/")
+    return min(paths, key=lambda p: (p.count("/"), not MONTH_NOTE.search(p), not p.endswith(".md"), p), default=None)
+
+
+def _files(folder: Path, prefix: str = "") -> dict[str, os.DirEntry[str]]:
+    """What may be in a folder that can't be listed stays missing, and is reported so."""
+    return {path: entry for path, entry in walk(folder, _is_searched, lambda _: None, prefix) if entry.is_file()}
 
 
 def search_moves(
@@ -110,9 +114,7 @@ def search_moves(
     wanted = {known.files[path].path: known.files[path] for path in missing if path in known.files}
     taken = {*places.seen, *(fingerprint.path for fingerprint in known.files.values())}
     endings = tuple({posixpath.splitext(path)[1] for path in wanted})
-    # What may be in a folder that can't be listed stays missing, and is reported so.
-    listed = walk(root, _is_searched, lambda _: None)
-    files = {path: entry for path, entry in listed if path.endswith(endings) and path not in taken}
+    files = {path: entry for path, entry in _files(root).items() if path.endswith(endings) and path not in taken}
     own = {path for path in wanted if path == status_note or path.startswith(places.archive + "/")}
     found = _Matcher(root, files, own, places.archive).match(wanted)
     moves: dict[str, str] = {}
@@ -123,7 +125,10 @@ def search_moves(
 
 class _Matcher:
     def __init__(self, root: Path, files: Mapping[str, os.DirEntry[str]], own: Collection[str], archive: str) -> None:
-        self._root, self._files, self._own, self._archive = root, files, own, archive
+        self._root = root
+        self._files = files
+        self._own = own
+        self._archive = archive
         self._lines = cache(lambda path: checksums(head_of(root / path)))
         self._status = cache(lambda path: link_status(root / path))
 
@@ -142,9 +147,11 @@ class _Matcher:
         return found
 
     def _best(self, wanted: Mapping[str, Fingerprint], candidates: Mapping[str, Collection[str]]) -> dict[str, str]:
-        ranked = [
-            (r, old, new) for old, paths in candidates.items() for new in paths for r in self._rank(wanted[old], new)
-        ]
+        ranked = []
+        for old, paths in candidates.items():
+            for new in paths:
+                if rank := self._rank(wanted[old], new):
+                    ranked.append((rank, old, new))
         found: dict[str, str] = {}
         for rank, old, new in sorted(ranked, reverse=True):
             if old not in found and new not in found.values():
@@ -152,14 +159,15 @@ class _Matcher:
                 found[old] = "" if rivals else new
         return {old: new for old, new in found.items() if new}
 
-    def _rank(self, fingerprint: Fingerprint, path: str) -> Iterator[_Rank]:
+    def _rank(self, fingerprint: Fingerprint, path: str) -> _Rank | None:
         old, status = fingerprint.path, self._status(path)
         if status is None or posixpath.splitext(old)[1] != posixpath.splitext(path)[1]:
-            return
+            return None
         has_inode = status.st_ino == fingerprint.version[0]
         likeness = 1.0 if version_of(status) == fingerprint.version else fingerprint.likeness(self._lines(path))
         if likeness >= (_ALIKE_WITH_ITS_INODE if has_inode else ALIKE) and self._is_of_its_kind(old, path):
-            yield has_inode, round(likeness, 1), _common_end(old, path)
+            return has_inode, round(likeness, 1), _common_end(old, path)
+        return None
 
     def _is_of_its_kind(self, old: str, path: str) -> bool:
         name = posixpath.basename(path)
@@ -167,7 +175,9 @@ class _Matcher:
             return False
         head = head_of(self._root / path)
         is_own = b"vaultkeeper:" in head and own_properties(decode_leniently(head)) is not None
-        return is_own if old in self._own else not is_own and not path.startswith(self._archive + "/")
+        if old in self._own:
+            return is_own
+        return not is_own and not path.startswith(self._archive + "/")
 
     def _is_newer(self, path: str, at_ns: int) -> bool:
         return bool((status := self._status(path)) and status.st_ctime_ns > at_ns - _CLOCK_SLACK_NS)
@@ -177,15 +187,15 @@ def _folder_moves(
     root: Path, old: str, new: str, fingerprint: Fingerprint, inodes: Mapping[str, int]
 ) -> dict[str, str]:
     """The folders that moved with a file. One into which it was only dropped is not its folder."""
-    moves = {}
+    outermost = {}  # it implies the others
     pairs = zip(folders_above(old), folders_above(new), strict=False)
     for old_folder, new_folder in list(pairs)[: _common_end(old, new)]:
         status = link_status(root / new_folder)
         is_same = status and status.st_ino == inodes.get(old_folder)
         if is_present(root, old_folder) or not (is_same or _is_all_new(root / new_folder, fingerprint.at_ns)):
             break
-        moves[old_folder] = new_folder
-    return dict(list(moves.items())[-1:])  # the outermost implies the others
+        outermost = {old_folder: new_folder}
+    return outermost
 
 
 def _is_all_new(folder: Path, at_ns: int) -> bool:

@@ -67,7 +67,9 @@ def start_of(root: Path, setting: str) -> str:
     if not _WILDCARD.search(setting) or is_present(root, setting):
         return setting
     folder = posixpath.dirname(setting)
-    return folder if folder and is_present(root, folder) else _WILDCARD.sub("", setting)
+    if folder and is_present(root, folder):
+        return folder
+    return _WILDCARD.sub("", setting)
 
 
 def with_state(root: Path) -> tuple[Path, State]:
@@ -128,7 +130,9 @@ class _FollowedConfig(Config):
 
 class Following:
     def __init__(self, root: Path, state: State, config: Config) -> None:
-        self._root, self._state, self.places = root, state, read_places(state)
+        self._root = root
+        self._state = state
+        self.places = read_places(state)
         self.as_written = self.config = config.as_written if isinstance(config, _FollowedConfig) else config
         self.found = self._search()  # since the last pass
         self.moves = chained(self.places.moves, self.found)
@@ -184,16 +188,23 @@ class Following:
         return agents
 
     def _search(self) -> Moves:
-        if not (missing := [path for path in self.places.seen if not is_present(self._root, path)]):
+        missing = [path for path in self.places.seen if not is_present(self._root, path)]
+        if missing:
+            from vaultkeeper.vault.displaced import find_halfway
+
+            missing = [path for path in missing if not find_halfway(self._root, (self._root / path).resolve())]
+        if not missing:
             return {}
-        last, started = self._state.read("search"), time.time()
+        last = self._state.read("search")
+        started = time.time()
         if last.get("missing") == missing and last["at"] <= started < last["at"] + last["rest"]:
             found: Moves = last["found"]
             if all(is_present(self._root, path) for path in found.values()):
                 return found
         from vaultkeeper.vault.move_search import read_fingerprints, search_moves
 
-        known, started = read_fingerprints(self._state), time.time()
+        known = read_fingerprints(self._state)
+        started = time.time()
         status_note = moved(self.as_written.status_note, self.places.moves)
         found = search_moves(self._root, missing, self.places, known, status_note)
         found = {**found, **self._archive_move(found)}
@@ -219,7 +230,9 @@ class Following:
         """The archive is where all of its agents' folders have gone."""
         old = self.places.archive
         parents = {posixpath.dirname(moved(path, found)) for path in self.places.seen if path.startswith(old + "/")}
-        return {old: parents.pop()} if len(parents) == 1 and not parents & {"", old} else {}
+        if len(parents) == 1 and not parents & {"", old}:
+            return {old: parents.pop()}
+        return {}
 
     def _real(self, setting: str) -> str:
         new = moved(setting, self.moves)
@@ -253,7 +266,9 @@ class ArchiveOwners:
     """Which folder of the archive is whose. Where the local state does not know an agent, the archive notes tell."""
 
     def __init__(self, root: Path, config: Config) -> None:
-        self._root, self._config, self._archive = root, config, root / config.archive
+        self._root = root
+        self._config = config
+        self._archive = root / config.archive
         self._sources: dict[str, set[str]] = {}
 
     def find(self, agent: Agent, taken: Collection[str]) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,13 +13,13 @@ from vaultkeeper.config.trust import UntrustedError
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.frontmatter import own_properties
 from vaultkeeper.markdown.text import ended
-from vaultkeeper.note.archive import Archive, source_link
+from vaultkeeper.note.archive import MONTH_NOTE, Archive, source_link
 from vaultkeeper.note.plan import Plan
 from vaultkeeper.report import Problem, Report
 from vaultkeeper.vault import git
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.places import head_text
-from vaultkeeper.vault.system import adopt, flush_folder
+from vaultkeeper.vault.system import adopt, flush_folder, restrict
 from vaultkeeper.wording import cause
 
 _WHY = "# vaultkeeper: these hold text of files that git does not commit"
@@ -38,10 +38,12 @@ class Privacy:
     """Good for one step of a pass. Outside a repository, git is started only for a step that `writes`."""
 
     def __init__(self, vault: Vault, *, writes: bool = True, only_asks: bool = False) -> None:
-        self._vault, self._writes = vault, writes
+        self._vault = vault
+        self._writes = writes
         self._only_asks = only_asks or not vault.is_written
         self._top = git.repository_of(vault.root)
-        self.failure: git.GitError | None = None  # each pass reports it
+        self._failure: git.GitError | None = None  # each pass reports it
+        self._is_status_exposed = False
 
     def private_among(self, paths: Iterable[str]) -> set[str]:
         """Those outside the repository, in another one, or ignored. The vault may become a repository later."""
@@ -53,7 +55,8 @@ class Privacy:
 
     def archive_for(self, agent: Agent, source: str) -> Archive:
         """A charter's text joins that of the notes only if both are as public."""
-        archive, apart = self._vault.archive(agent), self._vault.charter_archive(agent)
+        archive = self._vault.archive(agent)
+        apart = self._vault.charter_archive(agent)
         if source != agent.charter or apart is None:
             return archive
         if self._vault.beside(source) or self._vault.beside(agent.notes):
@@ -77,9 +80,42 @@ class Privacy:
         if self.private_files:
             self._require_hidden([path])
 
-    def sweep(self) -> set[Path]:
-        """Hides the notes that hold private text already. Gives those that git tracks."""
-        vault, private = self._vault, self.private_files
+    def sweep(self) -> list[Problem]:
+        """Each pass keeps private text out of commits, and says where it can't."""
+        problems = []
+        try:
+            if tracked := self._hide_private_notes():
+                self._is_status_exposed = (self._vault.root / self._vault.config.status_note).resolve() in tracked
+                title = "git tracks notes that hold text of files that it does not commit"
+                advice = str(TrackedError(self._vault, tracked))
+                problems.append(Problem("conflict", "error", None, "git", title, advice, len(tracked)))
+        except NoteError as error:
+            self._is_status_exposed = True
+            title = "private text could not be kept out of commits"
+            problems.append(Problem("conflict", "error", None, "git", title, str(error)))
+        if self._failure:
+            title = "text of files that git ignores may get into commits"
+            problems.append(Problem("conflict", "warning", None, "git failed", title, str(self._failure)))
+        return problems
+
+    def for_status_note(self, report: Report) -> Report:
+        """After `sweep`. One that would be committed leaves out the agents with private files, and says why."""
+        if not self._is_status_exposed:
+            return report
+        public = {agent.name for agent in self._vault.config.owners}
+        for agent in self._vault.config.agents:
+            if any(layer.path in self.private_files for layer in agent.prompt_layers):
+                public.discard(agent.owner or agent.name)
+        shown = report.about(public)
+        shown.proposals = [each for each in shown.proposals if public >= {each.agent, *each.other_agents}]
+        reasons = [each._replace(dismissed=False) for each in report.problems if each.subject == "git"]
+        shown.problems = [*reasons, *shown.problems]
+        return shown
+
+    def _hide_private_notes(self) -> set[Path]:
+        """Gives those that git tracks."""
+        vault = self._vault
+        private = self.private_files
         if not private:
             return set()
         notes = []
@@ -99,7 +135,8 @@ class Privacy:
         return self.private_among(layer.path for layer in layers if layer.path)
 
     def _private_notes(self, agent: Agent, private: set[str]) -> list[str]:
-        vault, found = self._vault, []
+        vault = self._vault
+        found = []
         for archive in vault.archives(agent):
             try:
                 folder = vault.locate(archive.note("")).parent
@@ -137,7 +174,7 @@ class Privacy:
                     self._add(git.exclude_file(top), [each.relative_to(top).as_posix() for each in own & exposed])
                     exposed -= git.ignored(top, own, "--no-index")
             except git.GitError as error:
-                self.failure = error
+                self._failure = error
             for real in notes.keys() - own:  # this travels with the archive, and outlasts the owner's own rules
                 self._add(real.with_name(".gitignore"), [".gitignore", real.name])
             for real in own & exposed:
@@ -146,7 +183,7 @@ class Privacy:
 
     def _add(self, file: Path, names: Iterable[str]) -> None:
         text = _read(file)
-        lines, padding = text.splitlines(), ended(text)[len(text) :]
+        lines = text.splitlines()
         missing = [line for line in (_WHY, *map(_pattern, names)) if line not in lines]
         if not missing or self._only_asks or not os.path.isdir(self._vault.root):
             return
@@ -156,7 +193,7 @@ class Privacy:
             made = [each for each in (*reversed(file.parents), file) if not each.exists()]
             file.parent.mkdir(parents=True, exist_ok=True)
             with file.open("ab") as out:
-                out.write(os.fsencode(padding + "\n".join(missing) + "\n"))
+                out.write(os.fsencode(ended(text)[len(text) :] + "\n".join(missing) + "\n"))
             for each in made:
                 adopt(each, each.parent)
                 flush_folder(each.parent)
@@ -172,7 +209,7 @@ class Privacy:
             if self._writes and any(os.path.isfile(each / ".gitignore") for each in folders) and shutil.which("git"):
                 return git.ignored_after_init(root, paths)
         except git.GitError as error:
-            self.failure = error
+            self._failure = error
         return set()
 
 
@@ -202,36 +239,17 @@ def _read(file: Path) -> str:
         raise NoteError(f"{file} can't be read ({cause(error)}). Check it.") from error
 
 
-class Commits:
-    def __init__(self, vault: Vault, *, publishes: bool) -> None:
-        self._vault = vault
-        self._privacy = Privacy(vault, writes=bool(vault.written), only_asks=not publishes)
-        self._is_status_exposed = False
-        self.problems: list[Problem] = []
-        try:
-            if tracked := self._privacy.sweep():
-                self._is_status_exposed = (vault.root / vault.config.status_note).resolve() in tracked
-                title = "git tracks notes that hold text of files that it does not commit"
-                advice = str(TrackedError(vault, tracked))
-                self.problems.append(Problem("conflict", "error", None, "git", title, advice, len(tracked)))
-        except NoteError as error:
-            self._is_status_exposed = True
-            title = "private text could not be kept out of commits"
-            self.problems.append(Problem("conflict", "error", None, "git", title, str(error)))
-        if failure := self._privacy.failure:
-            title = "text of files that git ignores may get into commits"
-            self.problems.append(Problem("conflict", "warning", None, "git failed", title, str(failure)))
-
-    def for_status_note(self, report: Report) -> Report:
-        """One that would be committed leaves out the agents with private files, and always says why."""
-        if not self._is_status_exposed:
-            return report
-        public = {agent.name for agent in self._vault.config.owners}
-        for agent in self._vault.config.agents:
-            if any(layer.path in self._privacy.private_files for layer in agent.prompt_layers):
-                public.discard(agent.owner or agent.name)
-        shown = report.about(public)
-        shown.proposals = [each for each in shown.proposals if public >= {each.agent, *each.other_agents}]
-        reasons = [each._replace(dismissed=False) for each in report.problems if each.subject == "git"]
-        shown.problems = [*reasons, *shown.problems]
-        return shown
+def follow_modes(vault: Vault, agent: Agent, displaced: Mapping[Path, str]) -> None:
+    """Notes may be made private long after their text was archived. `displaced` files come with their notes' paths."""
+    notes = vault.locate(agent.notes)
+    if not vault.is_written or not notes.exists() or notes.stat().st_mode & 0o044 == 0o044:
+        return
+    archive = vault.archive(agent)
+    copies = [file for file, path in displaced.items() if path == agent.notes or vault.is_archived(path)]
+    for name in vault.archive_listing(agent):
+        if MONTH_NOTE.search(name) or archive.topic_of(name):
+            copies.append(vault.locate(f"{archive.folder}/{name}"))
+    for copy in copies:
+        # A displaced file with a second name is also someone else's file.
+        if copy.is_file() and copy.stat().st_nlink == 1:
+            restrict(copy, [notes])

@@ -56,6 +56,14 @@ class ChangedError(NoteError):
         super().__init__(f"{name} kept changing while it was being read, so it was left alone. Try again shortly.")
 
 
+class CutShortError(NoteError):
+    def __init__(self, path: str, aside: Path) -> None:
+        super().__init__(
+            f"{path} was being replaced, so it is not in its place. Its text is safe in {aside}, and is still "
+            "sent as context. `vaultkeeper run` puts it back."
+        )
+
+
 def open_shared(path: str | Path, buffering: int = -1) -> BinaryIO:
     """Its program can still save it. On Windows, a plain `open` forbids moving or deleting it."""
     return open(path, "rb", buffering, opener=_opener)
@@ -115,18 +123,17 @@ def walk(
     on_error: Callable[[OSError], None],
     prefix: str = "",
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """The files and links at any depth, by relative path. A folder that is not wanted is not entered."""
+    """All at any depth, by relative path and in the order of the names. A folder that is not wanted is not entered."""
     try:
         with os.scandir(folder) as listing:
             entries = [(entry, entry.is_dir(follow_symlinks=False)) for entry in listing if is_wanted(entry)]
     except OSError as error:
         on_error(error)
         return
-    for entry, is_folder in entries:
+    for entry, is_folder in sorted(entries, key=lambda each: each[0].name):
+        yield prefix + entry.name, entry
         if is_folder:
             yield from walk(entry.path, is_wanted, on_error, f"{prefix}{entry.name}/")
-        else:
-            yield prefix + entry.name, entry
 
 
 def read_bytes(path: Path, name: str, largest: int = LARGEST_NOTE) -> bytes:
@@ -144,9 +151,9 @@ def read_bytes(path: Path, name: str, largest: int = LARGEST_NOTE) -> bytes:
             )
         return read_shared(path)
     except (FileNotFoundError, NotADirectoryError):
-        raise (
-            _evicted(name) if os.path.exists(path.with_name(f".{path.name}.icloud")) else MissingError(name)
-        ) from None
+        if os.path.exists(path.with_name(f".{path.name}.icloud")):
+            raise _evicted(name) from None
+        raise MissingError(name) from None
     except OSError as error:
         if error.errno == errno.EDEADLK:
             raise _evicted(name) from error
@@ -196,7 +203,9 @@ def read_note(path: Path, name: str, largest: int = LARGEST_NOTE, made: os.stat_
 
 def decode_leniently(data: bytes) -> str:
     """For text that is only read."""
-    return data.decode("utf-16", "replace") if data.startswith(_UTF16_BOMS) else decode(data).removeprefix("\ufeff")
+    if data.startswith(_UTF16_BOMS):
+        return data.decode("utf-16", "replace")
+    return decode(data).removeprefix("\ufeff")
 
 
 def nul_fault(text: str, name: str) -> str | None:
@@ -212,10 +221,17 @@ def nul_fault(text: str, name: str) -> str | None:
 
 def merge_conflict(text: str) -> int | None:
     """The line of a conflict that is not merely quoted in a code fence."""
-    fence, opened, quoted = "", None, False
-    for found in _MERGE_MARKER.finditer(text) if "<<<<<<<" in text else ():
+    if "<<<<<<<" not in text:
+        return None
+    fence = ""
+    opened = None
+    quoted = False
+    for found in _MERGE_MARKER.finditer(text):
         if found["fence"]:
-            fence = "" if fence and found["fence"].startswith(fence) else fence or found["fence"]
+            if not fence:
+                fence = found["fence"]
+            elif found["fence"].startswith(fence):
+                fence = ""
             quoted = False
         elif found["marker"][0] == "<":
             opened, quoted = found.start(), bool(fence)

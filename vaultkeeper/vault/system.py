@@ -159,12 +159,12 @@ def _copy_darwin_attributes(source: Path, target: Path, created: float) -> None:
 
 
 def _rename(source: Path, target: Path, flag: int) -> bool:
-    call = None if is_portable() else getattr(_libc(), "renamex_np" if sys.platform == "darwin" else "renameat2", None)
-    if call is None:
+    if is_portable():
         return False
     old, new = os.fsencode(source), os.fsencode(target)
-    arguments = (old, new) if sys.platform == "darwin" else (_AT_FDCWD, old, _AT_FDCWD, new)
-    return _succeeded(call(*arguments, flag), target)
+    if sys.platform == "darwin":
+        return _succeeded(_libc().renamex_np(old, new, flag), target)
+    return hasattr(_libc(), "renameat2") and _succeeded(_libc().renameat2(_AT_FDCWD, old, _AT_FDCWD, new, flag), target)
 
 
 def _succeeded(result: int, path: Path) -> bool:
@@ -272,7 +272,10 @@ def widest_mode(target: Path, sources: Sequence[Path]) -> int:
             if target.is_relative_to(folder):
                 break
             folder_mode = folder.stat().st_mode
-            mode &= 0o700 | (0o070 if folder_mode & stat.S_IXGRP else 0) | (0o007 if folder_mode & stat.S_IXOTH else 0)
+            if not folder_mode & stat.S_IXGRP:
+                mode &= ~0o070
+            if not folder_mode & stat.S_IXOTH:
+                mode &= ~0o007
     return mode
 
 

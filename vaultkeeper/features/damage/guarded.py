@@ -93,7 +93,7 @@ class Guard:
 
     def read(self, path: str) -> str:
         try:
-            real = self._vault.locate(path)
+            real = self._vault.readable(self._vault.locate(path))
         except UntrustedError:
             real = self._vault.locate_source(path, self._agent.implied_search)
         try:
