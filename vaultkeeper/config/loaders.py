@@ -38,7 +38,7 @@ class Loader(NamedTuple):
     is_fixed: bool = False  # its user can't raise the limits, so a larger `budget` does not mean that they did
     skips_comments: bool = False
     compacts: bool = False  # it has the model shorten the notes, so that much may rightly go at once
-    index: str = ""  # in lower case: notes of this name are an index of the topic files beside them
+    index_name: str = ""  # in lower case: notes of this name are an index of the topic files beside them
     has_own_limits: bool = False  # its owner can set them in its own config, which `openclaw_limits` reads
     search: Mapping[str, str] = {}  # by the name of the notes in lower case: what is searched beside them
     writes_later: str = ""  # a file that a new agent does not have yet
@@ -72,7 +72,7 @@ LOADERS = {
         is_fixed=True,
         skips_comments=True,
         compacts=True,
-        index="memory.md",
+        index_name="memory.md",
         search={"memory.md": "**/*.md"},
     ),
     "openclaw": Loader(

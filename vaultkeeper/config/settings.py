@@ -131,7 +131,7 @@ class Agent(NamedTuple):
     def is_index(self) -> bool:
         """Whether its loader takes the notes for an index of the topic files beside them."""
         loader = self.runtime
-        return loader is not None and loader.index == self.notes.rpartition("/")[2].casefold()
+        return loader is not None and loader.index_name == self.notes.rpartition("/")[2].casefold()
 
     @property
     def notes_budget(self) -> Budget:

@@ -139,7 +139,7 @@ def rename_in_history(state: State, moves: Moves, names: Mapping[str, str]) -> N
     history = History.load(state)
     new_ids = {}
     for problem in history.problems:
-        if problem.agent in names:
+        if problem.agent and problem.agent in names:
             new_ids[problem_id(problem.code, problem.agent, problem.subject)] = problem_id(
                 problem.code, names[problem.agent], problem.subject
             )
