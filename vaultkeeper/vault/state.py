@@ -200,8 +200,8 @@ def restored(kind: type[T], stored: Any) -> T:
         return cast(T, stored)
     kind = member_of(kind, stored)
     if isinstance(stored, dict) and (fields := fields_of(kind)):
-        return kind(**{name: restored(fields[name], each) for name, each in stored.items() if name in fields})
-    if isinstance(stored, dict) and (inner := _item_kind(kind)):
+        stored = kind(**{name: restored(fields[name], each) for name, each in stored.items() if name in fields})
+    elif isinstance(stored, dict) and (inner := _item_kind(kind)):
         stored = {key: restored(inner, each) for key, each in stored.items()}
     elif isinstance(stored, list) and (inner := _item_kind(kind)):
         stored = [restored(inner, each) for each in stored]
