@@ -21,7 +21,7 @@ class Findings(NamedTuple):
 
 
 class Heard(NamedTuple):
-    """A problem that was alerted at once. Version 1 stored the first three fields."""
+    """A problem that was alerted at once."""
 
     headline: str
     severity: str
@@ -141,7 +141,7 @@ def _is_urgent(problem: Problem, cuts: Sequence[str]) -> bool:
 def _is_news(heard: Heard, last: Heard | None) -> bool:
     if last is None or last.dismissed or (heard.severity == "error" and last.severity != "error"):
         return True
-    knows_its_cuts = bool(last.code)  # version 1 stored neither
+    knows_its_cuts = bool(last.code)  # a migrated record has neither
     return knows_its_cuts and not set(heard.cuts) <= set(last.cuts)
 
 

@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vaultkeeper.config.trust import Grant
 from vaultkeeper.daemon import apprise_process
@@ -178,7 +178,7 @@ class Delivery:
     def __init__(self, root: Path) -> None:
         self._root = root
         state = State(root)
-        self._told = {key: _restored_told(stored) for key, stored in state.read("heard").items()}
+        self._told = {key: restored(Told, stored) for key, stored in state.read("heard").items()}
         self.failures = read_failures(state)
         self._stored_failures = set(self.failures)
         self._retries: dict[str, _Retry] = {}
@@ -275,11 +275,6 @@ class Delivery:
         pause = min(2 * last.pause or FIRST_RETRY, LONGEST_RETRY)
         self._retries[channel.key] = _Retry(now, pause)
         return pause
-
-
-def _restored_told(stored: dict[str, Any]) -> Told:
-    """Version 1 held only the problems."""
-    return restored(Told, stored if "problems" in stored else {"problems": stored})
 
 
 class Alerter:

@@ -14,7 +14,7 @@ from vaultkeeper.errors import NoteError
 from vaultkeeper.features.agents.add_agent import INNER_FOLDERS
 from vaultkeeper.markdown.escape import file_name
 from vaultkeeper.note.outline import read_outline
-from vaultkeeper.vault.reading import decode_leniently, read_bytes
+from vaultkeeper.vault.reading import decode_leniently, read_bytes, walk
 
 _SKIPPED = {"node_modules", "memory archive", "templates", "venv"}
 _OPENCLAW_SIGNS = {"soul.md", "identity.md", "heartbeat.md"}
@@ -92,14 +92,22 @@ class Found:
 class Tree:
     def __init__(self, root: Path, on_error: Callable[[OSError], None]) -> None:
         self.root = root
-        self.folders: dict[PurePosixPath, dict[str, str]] = {}  # each one's notes, by their names in lower case
-        for folder, inner, files in os.walk(root, onerror=on_error):
-            shown = (name for name in inner if name[0] != "." or name in INNER_FOLDERS)
-            inner[:] = sorted(name for name in shown if name.casefold() not in _SKIPPED)
-            notes = sorted(n for n in files if n.lower().endswith(".md") and n[0] != "." and n.isprintable())
-            if folder.isprintable():
-                path = PurePosixPath(Path(folder).relative_to(root).as_posix())
-                self.folders[path] = {name.casefold(): name for name in notes}
+        # Each one's notes, by their names in lower case.
+        self.folders: dict[PurePosixPath, dict[str, str]] = {PurePosixPath(): {}}
+        for path, entry in walk(root, self._is_wanted, on_error):
+            if entry.is_dir(follow_symlinks=False):
+                self.folders[PurePosixPath(path)] = {}
+            else:
+                self.folders[PurePosixPath(path).parent][entry.name.casefold()] = entry.name
+
+    @staticmethod
+    def _is_wanted(entry: os.DirEntry[str]) -> bool:
+        name = entry.name
+        if not name.isprintable() or (name.startswith(".") and name not in INNER_FOLDERS):
+            return False
+        if entry.is_dir(follow_symlinks=False):
+            return name.casefold() not in _SKIPPED
+        return name.lower().endswith(".md")
 
     def first(self, folder: PurePosixPath, *names: str) -> str | None:
         """The path of the first of these notes that the folder has."""
