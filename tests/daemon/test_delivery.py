@@ -8,7 +8,7 @@ from loopback import Reply, serving
 from vaultkeeper.daemon.alerts import LONGEST_BODY, Findings
 from vaultkeeper.daemon.delivery import BETWEEN_PINGS, FIRST_RETRY, LONGEST_RETRY, Channel, Delivery, channel_at
 from vaultkeeper.errors import NoteError, SourceError
-from vaultkeeper.keeper.reporting import Failure, channel_key, store_failures
+from vaultkeeper.keeper.reading import Failure, channel_key, store_failures
 from vaultkeeper.report import NotSent, Problem
 from vaultkeeper.vault.state import State
 from vaultkeeper.wording import DAY, HOUR, WEEK

@@ -1,8 +1,15 @@
+import json
+import time
+
 import pytest
 from scratch import DECISIONS, SMALL, STATUS, entries, entry, notes, problems
 
 from vaultkeeper.inbox.dismissals import dismiss
+from vaultkeeper.keeper.run import accept_proposals
+from vaultkeeper.report import Proposal
 from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.journal import newest_first
+from vaultkeeper.vault.state import by_name, restored
 from vaultkeeper.wording import DAY
 
 BULKY = "\n## Timetable\n\n" + "".join(f"- Crossing {n} leaves the north pier, weather allowing.\n" for n in range(200))
@@ -143,3 +150,44 @@ def test_archives_follow_a_note_that_is_made_private_later(vault):
     (vault / "notes.md").chmod(0o600)
     vault.keep()
     assert {(vault / name).stat().st_mode & 0o077 for name in vault.files() if name != STATUS} == {0}
+
+
+def test_a_shared_charter_is_still_guarded_once_its_first_agent_is_retired(vault):
+    charter = "## Rules\n\n- Never sail in fog.\n- Always count the passengers twice.\n"
+    for name, text in {"a.md": SMALL, "b.md": SMALL, "charter.md": charter}.items():
+        vault.write(name, text)
+    agents = {name: {"notes": f"{name}.md", "charter": "charter.md"} for name in "ab"}
+    vault.configure({"agents": agents})
+    vault.keep()
+    agents["a"]["paused"] = True
+    vault.configure({"agents": agents})
+    (vault / "a.md").unlink()
+    assert problems(vault.keep()) == []
+    vault.write("charter.md", charter.replace("Never", "Always"))
+    vault.keep()
+    report = vault.keep(only="b")
+    [message] = problems(report)
+    assert "Never sail in fog" in message
+    [proposal] = report.proposals
+    accept_proposals(Vault.open(vault.root), time.time(), proposal.id)
+    assert (vault.read("charter.md"), problems(vault.keep())) == (charter, [])
+
+
+def test_proposals_of_several_kinds_are_plain_data_and_one_operation(vault):
+    log = entries(60)
+    log[3] = "- 2026-03-04: Decision: dogs ride free.\n"
+    vault.write("notes.md", notes(log, below=BULKY))
+    proposals = vault.keep().proposals
+    assert {"keep_ruling", "move_topic"} <= {each.kind for each in proposals}
+    stored = [restored(Proposal, json.loads(json.dumps(by_name(each)))) for each in proposals]
+    assert by_name(stored) == by_name(proposals)
+    kinds = [[type(move.destination) for each in batch for move in each.moves] for batch in (stored, proposals)]
+    assert kinds[0] == kinds[1]
+    before = vault.read()
+    opened = Vault.open(vault.root)
+    records = len(list(newest_first(opened, None)))
+    [operation] = accept_proposals(opened, time.time(), ",".join(each.id for each in proposals))
+    assert len(operation.steps) == len(proposals)
+    assert len(list(newest_first(opened, None))) == records + 1
+    vault.undo()
+    assert vault.read() == before

@@ -98,7 +98,7 @@ def accept(what: str, vault: str | None, agent: str | None, dry_run: bool) -> No
     opened = UnwrittenVault(open_vault(vault)) if dry_run else open_vault(vault)
     with progress():
         operations = accept_proposals(opened, time.time(), what, agent)
-    done = "\n".join(f"{each.label}." for each in operations if each.label)
+    done = "\n".join(f"{step}." for each in operations for step in each.steps or [each.label] if step)
     if isinstance(opened, UnwrittenVault):
         _show_diff(opened.changes)
         say("Nothing was written.")

@@ -52,7 +52,8 @@ def _show_demo(root: Path) -> int:
     show_agents(report)
     show_problems(report)
     say("\nScout's durable text (█) crowds out his log (▒). `vaultkeeper accept suggested` tidies it:")
-    done = "\n".join(f"{each.label}." for each in accept_proposals(Vault.open(root), time.time(), "suggested", None))
+    operations = accept_proposals(Vault.open(root), time.time(), "suggested", None)
+    done = "\n".join(f"{step}." for each in operations for step in each.steps)
     conclude(Vault.open(root), done)
     say("\nA ruling stays in the log until you answer, with a tick in Memory status.md or with `accept`:")
     for proposal in report.proposals:

@@ -20,7 +20,7 @@ from vaultkeeper.daemon import apprise_process
 from vaultkeeper.daemon.alerts import Findings, Message, Told, alert, cut_to_bytes, summary, switched_off
 from vaultkeeper.errors import NoteError, SourceError, missing_extra
 from vaultkeeper.keeper.log import Line
-from vaultkeeper.keeper.reporting import DESKTOP, Failure, channel_key, read_failures, store_failures
+from vaultkeeper.keeper.reading import DESKTOP, Failure, channel_key, read_failures, store_failures
 from vaultkeeper.report import Problem
 from vaultkeeper.sources.command import in_background, run_to_end
 from vaultkeeper.sources.secrets import expand, scrub, shown

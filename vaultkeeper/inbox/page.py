@@ -192,7 +192,7 @@ class StatusPage:
         return _section("Suggestions", _lines(first), *folds)
 
     def _many(self, proposals: Sequence[Proposal]) -> str:
-        lines = []
+        lines: list[str] = []
         for each in proposals:
             if len(lines) < _MOST_FOLDED or self._is_waiting(each.id):
                 lines.append(self._proposal(each))

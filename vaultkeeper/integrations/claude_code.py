@@ -91,7 +91,7 @@ def _open(root: str | None, agent: str | None) -> tuple[Vault, Agent]:
 
 def _session_start(vault: Vault, agent: Agent, event: Mapping[str, Any], now: float) -> dict[str, Any]:
     from vaultkeeper.features.prompt.context import HOOK_CAP, gather_context, record_hook
-    from vaultkeeper.keeper.conversation_start import problems_at_start
+    from vaultkeeper.keeper.reading import problems_at_start
 
     record_hook(vault, agent, now)
     session = _session(event)

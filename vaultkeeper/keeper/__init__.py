@@ -1,1 +1,1 @@
-"""The jobs: a pass, an agent's context, undo, purge and audit. Each joins pure decisions to a vault."""
+"""The pass and the turn, which join the features to a vault, and the renderings of a report."""

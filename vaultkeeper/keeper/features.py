@@ -33,7 +33,7 @@ def checks(depth: Depth) -> list[Check]:
     from vaultkeeper.features.digest import checks as digest
     from vaultkeeper.features.prompt import checks as prompt
     from vaultkeeper.features.purge import checks as purge
-    from vaultkeeper.keeper import snapshot_reading as reading
+    from vaultkeeper.keeper import reading
 
     found = [_each_agent("failures", reading.check_failures), _each_agent("notes", prompt.check_budget)]
     if depth != "layers":

@@ -2,8 +2,6 @@
 
 A message has a note's text only in double quotes, as `wording.quoted` gives it. So what is not known to be the name
 of a section is left out, whichever message it is in.
-
-The log file, in the local state. loguru is slow to load, so it is loaded only when there is something to log.
 """
 
 import re
@@ -14,8 +12,11 @@ from vaultkeeper.report import Problem, Report
 from vaultkeeper.vault.state import State
 from vaultkeeper.wording import cause, counted, printable, quoted
 
+LOG_NAME = "vaultkeeper.log"  # in the local state
 _LEFT_OUT = "[see the status note]"
 _QUOTE = r'"[^"]*"'
+
+Line = tuple[str, str]  # the level and the text
 
 
 def without_text(report: Report) -> Report:
@@ -52,16 +53,15 @@ def _section_names(report: Report) -> set[str]:
     return names
 
 
-LOG_NAME = "vaultkeeper.log"
-
-Line = tuple[str, str]  # the level and the text
-
-
 def pass_lines(report: Report, problems: Iterable[Problem]) -> list[Line]:
-    rotated = (agent for agent in report.agents if agent.notes.rotated)
-    lines = [("INFO", f"Rotated {counted(agent.notes.rotated, 'entry')} from {agent.notes.path}.") for agent in rotated]
-    done = (each for agent in report.agents for each in reversed(agent.done) if each.at == report.at)
-    lines += dict.fromkeys(("INFO", f"{each.label}.") for each in done if each.kind != "rotation")
+    lines: list[Line] = []
+    for agent in report.agents:
+        if agent.notes.rotated:
+            lines.append(("INFO", f"Rotated {counted(agent.notes.rotated, 'entry')} from {agent.notes.path}."))
+        for done in reversed(agent.done):
+            line = "INFO", f"{done.label}."
+            if done.at == report.at and done.kind != "rotation" and line not in lines:
+                lines.append(line)
     return lines + [(problem.severity.upper(), f"{problem.message} [{problem.id}]") for problem in problems]
 
 
@@ -69,7 +69,7 @@ def write_log(state: State, lines: list[Line]) -> str | None:
     """What went wrong, if anything. The file is reopened each time, as other processes rotate it too."""
     if not lines:
         return None
-    from loguru import logger
+    from loguru import logger  # slow to load
 
     logger.remove()
     try:

@@ -42,11 +42,11 @@ def observe(snapshot: Snapshot, checks: Sequence[Check], history: History, now: 
     history = history.copy()
     for each in snapshot.agents:
         _drop_outdated(each, history.of(each.agent))
-    problems = {}
+    problems: dict[str, Problem] = {}
     for basis, found in snapshot.problems.items():
         problems.update((each.id, each._replace(basis=basis)) for each in found)
     proposals = {}
-    notices = {}
+    notices = []
     for finding in _findings(snapshot, checks, history, now):
         if isinstance(finding, HistoryEdit):
             edit_history(history, [finding])
@@ -55,9 +55,9 @@ def observe(snapshot: Snapshot, checks: Sequence[Check], history: History, now: 
         elif isinstance(finding, Proposal):
             proposals[finding.id] = finding
         else:
-            notices[finding] = None
+            notices.append(finding)
 
-    report = Report(now, notices=list(notices))
+    report = Report(now, notices=list(dict.fromkeys(notices)))
     for each in snapshot.agents:
         past = history.of(each.agent)
         report.agents.append(_agent_report(each, past, now, problems))

@@ -1,7 +1,4 @@
-"""How a file was read, as JSON and as lines for a terminal.
-
-Reads any one file as a pass would. It needs no vault, but heeds the config of one that names the file.
-"""
+"""How any one file is read, as JSON or for a terminal. It needs no vault, but heeds the config of one."""
 
 from itertools import groupby
 from pathlib import Path
@@ -14,6 +11,24 @@ from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.notes import read_notes
 from vaultkeeper.vault.reading import config_files, read_note
 from vaultkeeper.wording import counted, excerpt, printable, quoted
+
+
+class Outlined(NamedTuple):
+    outline: Outline
+    warnings: list[str]
+
+
+def outline_file(file: Path) -> Outlined:
+    text = read_note(file, str(file))
+    warnings = []
+    owner = Agent("", str(file)), AgentHistory(str(file))
+    try:
+        owner = _as_configured(file.resolve()) or owner
+    except ConfigError:
+        warnings.append("The vault's config is broken, so its `order` is not heeded. See `vaultkeeper check`.")
+    outline = read_notes(text, *owner).outline
+    warnings += [f"The {flaw.what} at line {flaw.line} is never closed. Close it." for flaw in outline.flaws]
+    return Outlined(outline, warnings)
 
 
 def outline_json(outline: Outline) -> dict[str, Any]:
@@ -36,13 +51,15 @@ def outline_lines(outline: Outline) -> list[str]:
     lines = []
     for _, run in groupby(outline.sections, lambda s: s.kind if s.marker == DATED_HEADINGS else s.start):
         first, *rest = sections = list(run)
-        entries = sum(len(section.entries) for section in sections)
-        title = excerpt(first.title or "(top of the note)", 60) + (f" and {len(rest):,} like it" if rest else "")
-        facts = [first.reason, *([counted(entries, "entry")] if first.kind == "rolling" else [])]
-        facts += [f"{counted(first.stray_entries, 'log-like entry')} in it"] if first.stray_entries else []
-        lines.append(
-            f"{first.line:>5}  {first.kind}  {sections[-1].end - first.start:>7,}  {title}  ({'; '.join(facts)})"
-        )
+        title = excerpt(first.title or "(top of the note)", 60)
+        if rest:
+            title += f" and {len(rest):,} like it"
+        facts = first.reason
+        if first.kind == "rolling":
+            facts += f"; {counted(sum(len(section.entries) for section in sections), 'entry')}"
+        if first.stray_entries:
+            facts += f"; {counted(first.stray_entries, 'log-like entry')} in it"
+        lines.append(f"{first.line:>5}  {first.kind}  {sections[-1].end - first.start:>7,}  {title}  ({facts})")
     orders = [f"{quoted(log.title)} is {log.order}: {log.order_reason}." for log in outline.logs]
     return [" line  kind       size  section", *lines, *orders] if lines else []
 
@@ -59,23 +76,6 @@ def _section_json(section: Section) -> dict[str, Any]:
             for entry in section.entries
         ],
     }
-
-
-class Outlined(NamedTuple):
-    outline: Outline
-    warnings: list[str]
-
-
-def outline_file(file: Path) -> Outlined:
-    text, warnings = read_note(file, str(file)), []
-    owner = Agent("", str(file)), AgentHistory(str(file))
-    try:
-        owner = _as_configured(file.resolve()) or owner
-    except ConfigError:
-        warnings.append("The vault's config is broken, so its `order` is not heeded. See `vaultkeeper check`.")
-    outline = read_notes(text, *owner).outline
-    warnings += [f"The {flaw.what} at line {flaw.line} is never closed. Close it." for flaw in outline.flaws]
-    return Outlined(outline, warnings)
 
 
 def _as_configured(file: Path) -> tuple[Agent, AgentHistory] | None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,24 +11,36 @@ from vaultkeeper.change.operation import Operation
 from vaultkeeper.change.stale_saves import StaleSaves
 from vaultkeeper.change.written_files import find_leftovers, written_folders
 from vaultkeeper.config.settings import Agent, Layer
-from vaultkeeper.errors import NoteError
+from vaultkeeper.errors import NoteError, VaultkeeperError
 from vaultkeeper.features.activity.checks import activity_of
 from vaultkeeper.features.activity.signs import gather_signs
 from vaultkeeper.features.damage.put_back import layers_with_old_wordings, plan_last_good, plan_old_wordings
 from vaultkeeper.features.damage.tracking import tracking_of
 from vaultkeeper.features.prompt.layers import is_stale
 from vaultkeeper.features.rotation.rotating import plan_rotating
-from vaultkeeper.inbox.ticks import accept, chosen
-from vaultkeeper.keeper.features import locking
-from vaultkeeper.keeper.observe import observe
-from vaultkeeper.keeper.reporting import finish_pass
-from vaultkeeper.keeper.snapshot_reading import caps_and_loaded, failing_as_problem, layers_snapshot, with_notes
-from vaultkeeper.report import Problem, Report, Watcher
+from vaultkeeper.inbox.status_note import StatusNote, inbox_memo, is_watched_here, unwritten
+from vaultkeeper.inbox.ticks import Ticks, accept, chosen, failed_answers
+from vaultkeeper.keeper.features import checks, failed_check, locking
+from vaultkeeper.keeper.observe import PROPOSALS, observe
+from vaultkeeper.keeper.reading import (
+    alert_problems,
+    caps_and_loaded,
+    config_problems,
+    failing_as_problem,
+    layers_snapshot,
+    state_problems,
+    trust_problems,
+    with_notes,
+)
+from vaultkeeper.report import Problem, Proposal, Report, Watcher
 from vaultkeeper.snapshot import AgentSnapshot, Kept, Snapshot
 from vaultkeeper.sources.layers import Reading, read_layers
 from vaultkeeper.sources.loading import are_notes_awaited, with_room
 from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.history import History
+from vaultkeeper.vault.journal import forget_old
 from vaultkeeper.vault.locked import Locked
+from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.vault.reading import link_status, version_of
 from vaultkeeper.wording import day
 
@@ -53,83 +65,106 @@ class PassResult(NamedTuple):
 
 def run_pass(vault: Vault, now: float, *, only: str | None = None, watching: Watching | None = None) -> PassResult:
     """With `only`, just that agent's notes are changed and reported, but the status note still shows them all."""
-    return _pass(vault, now, only, watching, changes=True, publishes=True)
+    this = _Pass(vault, only, watching, changes=True)
+    with locking(vault, now) as locked:
+        return this.make(locked, publishes=True)
 
 
 def check_vault(
     vault: Vault, now: float, *, only: str | None = None, watching: Watching | None = None, publishes: bool = False
 ) -> PassResult:
     """A pass that changes no note. It writes the status note only if it `publishes`."""
-    return _pass(vault, now, only, watching, changes=False, publishes=publishes)
-
-
-def _pass(
-    vault: Vault, now: float, only: str | None, watching: Watching | None, *, changes: bool, publishes: bool
-) -> PassResult:
-    only = _as_configured(vault, only)
-    keep = _Keeping(vault, watching, only, changes=changes)
-    watcher, problems = (watching.watcher, watching.problems) if watching else (None, None)
+    this = _Pass(vault, only, watching, changes=False)
     with locking(vault, now) as locked:
-        report = finish_pass(locked, keep, watcher, problems, changes=changes, publishes=publishes, only=only)
-    return PassResult(report.about({None, only}) if only else report, keep.readings, keep.snapshots)
+        return this.make(locked, publishes=publishes)
 
 
 def accept_proposals(vault: Vault, now: float, what: str, only: str | None = None) -> list[Operation]:
     """`what` is as for `chosen`."""
-    only, keep = _as_configured(vault, only), _Keeping(vault, None, None, changes=False)
+    this = _Pass(vault, only, None, changes=False)
     with locking(vault, now) as locked:
-        report = finish_pass(locked, keep, None, None, changes=False, publishes=False)
-        return accept(locked, chosen(report.about({None, only}) if only else report, what))
+        return accept(locked, chosen(this.make(locked, publishes=False).report, what))
 
 
-def _as_configured(vault: Vault, name: str | None) -> str | None:
-    return None if name is None else vault.config.one(name).name
+def report_failure(vault: Vault, failure: Problem, now: float) -> Report:
+    """For a watcher whose pass has failed: all that was known stands, and the failure can be dismissed too."""
+    with locking(vault, now) as locked:
+        report, locked.history = observe(Snapshot(vault.config, (), {"watcher": [failure]}), (), locked.history, now)
+    return report
 
 
-class _Keeping:
+class _Pass:
     """Reads layers and signs of use before the lock is taken, so that a slow server holds up no other pass."""
 
-    def __init__(self, vault: Vault, watching: Watching | None, only: str | None, *, changes: bool) -> None:
-        given, self._last = (watching.readings, watching.unchanged) if watching else ({}, {})
-        known = {e: each.readings[e] for each in self._last.values() if each.kept for e in each.agent.other_layers}
-        known |= given
-        layers = (layer for agent in vault.config.agents for layer in agent.other_layers)
-        self.readings = known | read_layers(vault, (layer for layer in layers if layer not in known))
-        self.snapshots: dict[str, AgentSnapshot] = {}
+    def __init__(self, vault: Vault, only: str | None, watching: Watching | None, *, changes: bool) -> None:
+        self._only = None if only is None else vault.config.one(only).name
+        self._watching = watching
+        self._changes = changes
+        self._rotated: dict[str, int] = {}
+        self._readings: dict[Layer, Reading] = {}
+        if watching:
+            for last in watching.unchanged.values():
+                if last.kept:
+                    self._readings.update((layer, last.readings[layer]) for layer in last.agent.other_layers)
+            self._readings.update(watching.readings)
+        self._read_layers(vault, files_again=False)
         self._signs = {agent.name: gather_signs(vault, agent) for agent in vault.config.agents}
-        self._watching, self._only, self._changes, self._rotated = watching, only, changes, dict[str, int]()
 
-    def __call__(self, locked: Locked) -> list[AgentSnapshot]:
+    def make(self, locked: Locked, *, publishes: bool) -> PassResult:
         vault = locked.vault
-        if self.snapshots:  # an accepted proposal may have changed a charter, or the config
-            layers = (layer for agent in vault.config.agents for layer in agent.other_layers)
-            self.readings |= read_layers(vault, (each for each in layers if each.path or each not in self.readings))
-        self.snapshots = {} if self.snapshots else self._unchanged(locked)
-        # An agent's context holds its further kept files, so they are changed before it is read.
-        in_order = sorted((e for e in vault.config.agents if e.name not in self.snapshots), key=lambda e: not e.owner)
-        self.snapshots |= {agent.name: self._keep(locked, with_room(vault, agent)) for agent in in_order}
-        return [self.snapshots[agent.name] for agent in vault.config.agents]
+        agents = self._keep_all(locked, self._unchanged(locked))
+        status = StatusNote(vault)
+        ticks = Ticks(locked, status.ticked, self._only)
+        snapshot = self._snapshot(locked, agents, status)
+        if self._changes:
+            busy = {each.agent.name for each in agents if each.failures is None}
+            automatic = [agent.name for agent in vault.config.agents if self._watching and agent.tidy == "auto"]
+            if ticks.carry_out(lambda: _observe(snapshot, locked)[0].proposals, busy, automatic):
+                self._read_layers(vault, files_again=True)  # a proposal may have changed a charter, or the config
+                snapshot = self._snapshot(locked, self._keep_all(locked, {}), status)
+        report = self._conclude(locked, snapshot._replace(ticked=ticks.ids), status, ticks, publishes=publishes)
+        if self._only:
+            report = report.about({None, self._only})
+        return PassResult(report, self._readings, {each.agent.name: each for each in snapshot.agents})
+
+    def _read_layers(self, vault: Vault, *, files_again: bool) -> None:
+        layers = [layer for agent in vault.config.agents for layer in agent.other_layers]
+        due = [layer for layer in layers if layer not in self._readings or (files_again and layer.path)]
+        self._readings |= read_layers(vault, due)
 
     def _unchanged(self, locked: Locked) -> dict[str, AgentSnapshot]:
         """An agent is read again with any of its kept files."""
+        if not self._watching:
+            return {}
         unchanged = {}
-        for name, last in self._last.items():
+        for name, last in self._watching.unchanged.items():
             snapshot = last._replace(rotated=0, signs=self._signs[name])
             if _is_unchanged(locked, snapshot):
                 unchanged[name] = snapshot
         return {name: e for name, e in unchanged.items() if all(file.name in unchanged for file in e.agent.more_notes)}
 
+    def _keep_all(self, locked: Locked, snapshots: dict[str, AgentSnapshot]) -> list[AgentSnapshot]:
+        """Changes and reads the agents that are not among the `snapshots`."""
+        agents = locked.vault.config.agents
+        # An agent's context holds its further kept files, so they are changed before it is read.
+        for agent in sorted(agents, key=lambda each: not each.owner):
+            if agent.name not in snapshots:
+                snapshots[agent.name] = self._keep(locked, with_room(locked.vault, agent))
+        return [snapshots[agent.name] for agent in agents]
+
     def _keep(self, locked: Locked, agent: Agent) -> AgentSnapshot:
-        vault, history, failures = locked.vault, locked.history.of(agent), list[Problem]()
+        vault = locked.vault
+        history = locked.history.of(agent)
+        failures: list[Problem] = []
         is_busy = self._watching and self._watching.is_busy(agent.name)
-        is_chosen, rotated = self._only in (None, agent.owner or agent.name), self._rotated.get(agent.name, 0)
-        own = {layer: self.readings[layer] for layer in agent.other_layers}
-        own |= read_layers(
-            vault, (layer for layer in agent.context_layers if layer not in own and layer.name != "notes")
-        )
+        is_chosen = self._only in (None, agent.owner or agent.name)
+        rotated = self._rotated.get(agent.name, 0)
+        own = {layer: self._readings[layer] for layer in agent.other_layers}
+        own |= read_layers(vault, [each for each in agent.context_layers if each not in own and each.name != "notes"])
         if self._changes and is_chosen and not is_busy and not are_notes_awaited(vault, agent, history):
-            if agent.name not in self._rotated:  # later, it is an undo that the owner has just ticked
-                history.undone = history.undone and self._watching is not None
+            # The second time in a pass, it is an undo that the owner has just ticked.
+            if agent.name not in self._rotated and not self._watching:
+                history.undone = False
             rotated += _change(locked, agent, own, failures)
         self._rotated[agent.name] = rotated
         own |= read_layers(vault, [agent.notes_layer])
@@ -144,10 +179,96 @@ class _Keeping:
                 snapshot = snapshot._replace(kept=_kept(locked, snapshot))
         return snapshot._replace(failures=failures, rotated=rotated)
 
+    def _snapshot(self, locked: Locked, agents: Sequence[AgentSnapshot], status: StatusNote) -> Snapshot:
+        vault = locked.vault
+        failures: list[Problem] = []
+        problems: dict[str, Sequence[Problem]] = {
+            "config": config_problems(vault),
+            "trust": trust_problems(vault),
+            "alerts": alert_problems(vault),
+            "status note": status.problems,
+            "silent watcher": [] if self._watching else status.dead_watcher(locked.now),
+            "answers": failed_answers(locked.history, locked.now),
+            PROPOSALS: failures,
+        }
+        if self._watching:
+            problems["watcher"] = self._watching.problems
+        elif not is_watched_here(vault.state):
+            problems["watcher"] = []
+        parts: dict[object, object] = {}
+        for read in filter(None, (check.read for check in checks("vault"))):
+            try:
+                parts[read] = read(locked, agents)
+            except VaultkeeperError as error:
+                failures.append(failed_check(None, read, error, PROPOSALS)._replace(advice=str(error)))
+            except Exception as error:  # noqa: BLE001 (the rest of the pass must go on, and it is reported)
+                failures.append(failed_check(None, read, error, PROPOSALS))
+        return Snapshot(vault.config, agents, problems, parts=parts)
+
+    def _conclude(
+        self, locked: Locked, snapshot: Snapshot, status: StatusNote, ticks: Ticks, *, publishes: bool
+    ) -> Report:
+        """A trouble with storing the history or writing the note belongs in the report, which is then made again."""
+        vault = locked.vault
+        past = locked.history
+        privacy = Privacy(vault, writes=bool(vault.written), only_asks=not publishes)
+        problems = {**snapshot.problems, "git": privacy.sweep()}
+        exists = cache(vault.exists)  # the note is rendered with its old stamp, and then with a new one
+
+        def store() -> bool:
+            """Whether the report still holds."""
+            locked.history.store(vault.state)
+            return len(vault.state.troubles) == len(problems["state"])
+
+        def render(stamp: float, watcher: Watcher | None, ticked: frozenset[str]) -> str:
+            from vaultkeeper.inbox.page import StatusPage
+
+            shown = privacy.for_status_note(report)
+            page = StatusPage(shown, stamp, exists, ticks.waiting(ticked), inbox_memo(locked.history).hidden_gaps)
+            text = page.text(watcher)
+            ticks.remember(page.drawn, shown)
+            return text
+
+        while True:
+            locked.history = past
+            problems["state"] = state_problems(vault)
+            report, locked.history = _observe(snapshot._replace(problems=problems), locked)
+            try:
+                if publishes:
+                    forget_old(vault.state)
+                    status.update(locked.now, self._watching.watcher if self._watching else None, render, store)
+            except NoteError as error:
+                problems["status note"] = [unwritten(error)]
+                publishes = False
+            else:
+                if store():
+                    return report
+
+
+def _observe(snapshot: Snapshot, locked: Locked) -> tuple[Report, History]:
+    """To pause an agent and delete its files is how an owner retires it, so that raises nothing."""
+    report, history = observe(snapshot, checks("vault"), locked.history, locked.now)
+    if retired := {each.agent.name for each in snapshot.agents if each.agent.paused and each.missing_notes}:
+        # What happened to a file that it shared still concerns the others.
+        others = {agent.name for agent in snapshot.config.owners} - retired
+        findings: list[Problem | Proposal] = [*report.problems, *report.proposals]
+        shared = {each.id for each in findings if others.intersection(each.other_agents)}
+        findings = [*history.problems, *history.offers.values()]
+        gone = {each.id for each in findings if each.agent in retired} - shared
+        history.problems = [each for each in history.problems if each.id not in gone]
+        history.offers = {id_: each for id_, each in history.offers.items() if id_ not in gone}
+        report.problems = [each for each in report.problems if each.id not in gone]
+        report.proposals = [each for each in report.proposals if each.id not in gone]
+        report.notices = [each for each in report.notices if each.agent not in retired]
+        report.agents = [each._replace(not_sent=()) if each.name in retired else each for each in report.agents]
+    return report, history
+
 
 def _kept(locked: Locked, snapshot: AgentSnapshot) -> Kept | None:
     """None if it must be read each time. A failure, an open file or a link's hold on an entry ends without a trace."""
-    vault, agent, leftovers = locked.vault, snapshot.agent, snapshot.leftovers
+    vault = locked.vault
+    agent = snapshot.agent
+    leftovers = snapshot.leftovers
     if any(reading.trouble and layer.path for layer, reading in snapshot.readings.items()):
         return None
     if not leftovers or leftovers.held_open or leftovers.hard_linked or leftovers.with_late_text:
@@ -162,7 +283,8 @@ def _kept(locked: Locked, snapshot: AgentSnapshot) -> Kept | None:
 
 def _is_unchanged(locked: Locked, snapshot: AgentSnapshot) -> bool:
     """The watcher follows an agent's notes and layers. This covers what makes no pass due, but counts in one."""
-    agent, kept = snapshot.agent, snapshot.kept
+    agent = snapshot.agent
+    kept = snapshot.kept
     # A loss goes to the archive in time, and only an agent that is read is changed.
     if kept is None or any(file.losses for file in tracking_of(locked.history.of(agent)).files.values()):
         return False
@@ -197,10 +319,3 @@ def _change(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading], fai
         for layer in layers_with_old_wordings(locked.history.of(agent)):
             apply(locked, [agent], partial(plan_old_wordings, locked, agent, layer))
     return rotated
-
-
-def report_failure(vault: Vault, failure: Problem, now: float) -> Report:
-    """For a watcher whose pass has failed: all that was known stands, and the failure can be dismissed too."""
-    with locking(vault, now) as locked:
-        report, locked.history = observe(Snapshot(vault.config, (), {"watcher": [failure]}), (), locked.history, now)
-    return report

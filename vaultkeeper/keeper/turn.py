@@ -16,12 +16,14 @@ def context_for_turn(
     if reset and session:
         forget_recalled(vault, agent, session)
     recalled, troubles = recall_for(vault, agent, message or "", session)
-    addition, cap = f"\n{recalled}" if recalled else "", None
+    addition = f"\n{recalled}" if recalled else ""
+    cap = None
     if addition and agent.context_budget:
         # The log makes room for it, but durable text does not.
         cap = Budget(max(agent.context_budget - measure(addition, agent.unit), 0), agent.unit)
         if any(sent.capped for sent in gather_context(vault, agent, now, cap=cap).assembly.layers):
-            addition, cap = "", None
+            addition = ""
+            cap = None
             troubles += ("Older memory that matches the message was left out, as `context_budget` has no room for it.",)
     gathered = gather_context(vault, agent, now, session=session, reset=reset, cap=cap)
     assembly = gathered.assembly._replace(text=(gathered.assembly.text + addition).lstrip("\n"))

@@ -1,31 +1,78 @@
-"""Reads the parts of a snapshot. Whatever goes wrong becomes a problem.
-
-What a change, a late writer or a sync client has left for the owner to mend.
-"""
+"""Reads the parts of a snapshot. Whatever goes wrong becomes a problem."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkeeper.config.settings import Agent, Layer
-from vaultkeeper.config.trust import IMPLIED_SEARCH
+from vaultkeeper.config.trust import IMPLIED_SEARCH, Grant
 from vaultkeeper.errors import NoteError
-from vaultkeeper.features.activity.signs import Signs
-from vaultkeeper.features.damage.tracking import tracking_snapshot
-from vaultkeeper.features.prompt.context import hook_cap, pasts_of, total_cap
+from vaultkeeper.features.activity.signs import Signs, gather_signs
+from vaultkeeper.features.damage.tracking import notes_may_be_damaged, tracking_snapshot
+from vaultkeeper.features.prompt.context import Gathered, hook_cap, pasts_of, total_cap
+from vaultkeeper.inbox.status_note import StatusNote
+from vaultkeeper.keeper.features import Depth, checks
+from vaultkeeper.keeper.observe import observe
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.report import Finding, Problem
-from vaultkeeper.snapshot import AgentSnapshot
+from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.sources.layers import Reading
-from vaultkeeper.sources.loading import are_notes_awaited, loaded_files
+from vaultkeeper.sources.loading import are_notes_awaited, loaded_files, with_room
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.reading import CutShortError, MissingError
+from vaultkeeper.vault.state import State, by_name, restored
 from vaultkeeper.wording import counted, listed, unexpected
 
 if TYPE_CHECKING:
     from vaultkeeper.config.loaders import LoadedFile
+
+DESKTOP = "desktop"
+
+
+class Failure(NamedTuple):
+    """A channel that an alert did not reach. The watcher records it, and every pass reports it."""
+
+    channel: str  # a name that is safe to show
+    cause: str
+
+
+def problems_at_start(vault: Vault, gathered: Gathered, now: float) -> list[Problem]:
+    """What a person who starts a conversation should know. It takes no lock, stores nothing and rarely parses.
+
+    What is cheap to find is found now, and the rest is as the last pass left it.
+    """
+    agent = with_room(vault, gathered.agent)
+    locked = Locked(vault, gathered.history, now)
+    snapshot = layers_snapshot(locked, agent, gathered.readings, gather_signs(vault, agent))
+    past = locked.history.of(agent)
+    text = gathered.readings[agent.notes_layer].text or ""
+    depth: Depth = "layers"
+    if (
+        gathered.states["notes"] != "ok"
+        or gathered.are_notes_flawed
+        or not agent.notes_budget.fits(text)
+        or notes_may_be_damaged(agent, past, text)
+        or any(problem.basis in ("failures", "notes", "present_or_missing_notes") for problem in past.problems)
+    ):
+        depth = "notes"
+        snapshot = with_notes(locked, snapshot, seeks_links=False)
+        # What a pass failed to write can't be seen by reading.
+        if not snapshot.failures and any(problem.basis == "failures" for problem in past.problems):
+            snapshot = snapshot._replace(failures=None)
+    problems = {
+        "config": config_problems(vault),
+        "silent watcher": StatusNote(vault).dead_watcher(now),
+        "state": state_problems(vault),
+    }
+    if agent.model and past.models and agent.model not in past.models:
+        from vaultkeeper.features.purge.checks import model_changes
+
+        problems["model"] = model_changes(vault.config.agents, locked.history)
+    report = observe(Snapshot(vault.config, [snapshot], problems), checks(depth), locked.history, now)[0]
+    # Whoever starts a conversation is about to end its idleness.
+    return [problem for problem in report.about({None, agent.name}).open_problems if problem.code != "idle"]
 
 
 def layers_snapshot(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading], signs: Signs) -> AgentSnapshot:
@@ -47,7 +94,9 @@ def with_notes(
 ) -> AgentSnapshot:
     from vaultkeeper.vault.notes import read_notes
 
-    vault, agent, failures = locked.vault, snapshot.agent, list(failures)
+    vault = locked.vault
+    agent = snapshot.agent
+    failures = list(failures)
     history = locked.history.of(agent)
     if are_notes_awaited(vault, agent, history):
         return snapshot._replace(failures=failures)
@@ -105,6 +154,33 @@ def trust_problems(vault: Vault) -> list[Problem]:
         Problem("untrusted", "error", agent, "", title.format(listed([*dict.fromkeys(each)])), advice, len(each))
         for agent, each in askers.items()
     ]
+
+
+def channel_key(url: str) -> str:
+    return Grant("contact", url).key
+
+
+def read_failures(state: State) -> dict[str, Failure]:
+    return {key: restored(Failure, each) for key, each in state.read("alerts").get("failures", {}).items()}
+
+
+def store_failures(state: State, failures: Mapping[str, Failure]) -> None:
+    state.write("alerts", {"failures": by_name(failures)})
+
+
+def alert_problems(vault: Vault) -> list[Problem]:
+    alerts = vault.config.alerts
+    keys = {channel_key(url) for url in (*alerts.urls, alerts.ping) if url}
+    if alerts.desktop:
+        keys.add(DESKTOP)
+    problems = []
+    for key, (channel, cause) in read_failures(vault.state).items():
+        advice = (
+            f"The cause: {cause}. Try it with `vaultkeeper alerts test`, or turn it off under `alerts` in the config."
+        )
+        if key in keys:
+            problems.append(Problem("alert", "warning", None, key, f"alerts do not reach {channel}", advice))
+    return problems
 
 
 def check_failures(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
