@@ -1,22 +1,25 @@
 """The manual names exactly the commands, options, keys and codes that exist."""
 
 import re
-import sys
+import time
 from pathlib import Path
 from typing import get_args
 
 import click
 import pytest
-from scratch import SMALL, run
+from scratch import SMALL
 
 from vaultkeeper.cli import app
 from vaultkeeper.config import schema
 from vaultkeeper.config.loaders import LOADERS
+from vaultkeeper.keeper import run
+from vaultkeeper.keeper.features import Check, checks
 from vaultkeeper.report import Code
 from vaultkeeper.vault.folder import Vault
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "sample_vault/Start here.md"]
+ARCHITECTURE = (ROOT / "docs/architecture.md").read_text("utf-8")
 
 
 def first_column(page, heading):
@@ -68,17 +71,22 @@ def test_the_example_config_is_valid(vault):
     assert [agent.name for agent in Vault.open(vault.root).config.agents] == ["luna", "coder"]
 
 
-def test_the_example_proposal_can_be_accepted_and_undone(vault, tmp_path):
-    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
-    (tmp_path / "placeholder.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1])
-    program = f"import vaultkeeper.keeper.proposals as p, vaultkeeper.cli as c; p.__path__ += [{str(tmp_path)!r}]"
-    command = [sys.executable, "-c", f"{program}; c.main()"]
+def test_the_example_proposal_can_be_accepted_and_undone(vault, monkeypatch):
+    example = {}
+    exec(re.search(r"```python\n(.*?)```", ARCHITECTURE, re.S)[1], example)
+    monkeypatch.setattr(run, "checks", lambda depth: [*checks(depth), Check(example["check"])])
     vault.write("notes.md", text := SMALL.replace("- She lives", "- Replace this example.\n- She lives"))
-    offer = re.search(r"Archive the example line. \[(\w+)\]", run([*command, "check", vault.root]).stdout)
-    run([*command, "accept", offer[1], vault.root])
+    [proposal] = vault.check().proposals
+    run.accept_proposals(Vault.open(vault.root), time.time(), proposal.id)
     assert (vault.read(), "- Replace this example.\n" in vault.archived()) == (SMALL, True)
     vault.undo()
     assert vault.read() == text
+
+
+def test_the_architecture_names_real_modules():
+    paths = re.findall(r"`([a-z_/]+(?:\.py|/))`", ARCHITECTURE)
+    assert len(paths) > 20
+    assert [path for path in paths if not (ROOT / "vaultkeeper" / path).exists() and not (ROOT / path).exists()] == []
 
 
 def test_every_command_that_a_page_or_a_message_suggests_exists():

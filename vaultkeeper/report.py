@@ -162,6 +162,15 @@ class LayerSummary(NamedTuple):
         return f"no {self.name} yet" if self.state == "never" else f"{self.name} {self.state}"
 
 
+class Signs(NamedTuple):
+    """That an agent is alive, and that a person has spoken to it."""
+
+    last_used: float | None = None
+    last_beat: float | None = None  # 0 for a heartbeat file that is not there
+    troubles: tuple[str, ...] = ()
+    unused_since: float | None = None  # when a sound source that has never shown a use was first read
+
+
 class Activity(NamedTuple):
     state: ActivityState = "unknown"
     last_used: float | None = None

@@ -9,13 +9,11 @@ from vaultkeeper.config.settings import Agent, Config, Layer
 from vaultkeeper.features.damage.loss import TrackedFile
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.model import NotePast
-from vaultkeeper.report import AgentReport, Code, Finding, Notice, Problem, Severity
+from vaultkeeper.report import AgentReport, Code, Finding, Notice, Problem, Severity, Signs
 from vaultkeeper.sources.layers import Reading
 
 if TYPE_CHECKING:
     from vaultkeeper.config.loaders import LoadedFile
-    from vaultkeeper.features.activity.signs import Signs
-    from vaultkeeper.features.rotation.planning import Rotation
     from vaultkeeper.vault.history import AgentHistory
     from vaultkeeper.vault.notes import Notes
 
@@ -34,6 +32,15 @@ class Leftovers(NamedTuple):
     archived: Sequence[str] | None  # all the names in its archive folder; None if that is not trusted
 
 
+class DueRotation(NamedTuple):
+    """What a pass would rotate now."""
+
+    notes_after: str
+    moves: Collection[object]  # the entries that would leave
+    linked: Collection[object]  # those that would, but for a link to them
+    held: Sequence[str]  # the wording of the rulings that would
+
+
 @dataclass
 class Kept:
     """What a watcher keeps of an agent, so that its later passes need neither read nor check it."""
@@ -50,11 +57,11 @@ class AgentSnapshot(NamedTuple):
     agent: Agent
     readings: Mapping[Layer, Reading]  # of every layer
     caps: Sequence[Budget] = ()  # on the whole context
-    signs: "Signs | None" = None
+    signs: Signs | None = None
     notes: "Notes | None" = None
     unsettled_notes: "Notes | None" = None  # someone is writing them, so they are measured but not judged
     missing_notes: "Notes | None" = None  # empty ones, standing in for a file that is gone
-    due: "Rotation | None" = None  # what a pass would rotate now
+    due: DueRotation | None = None
     leftovers: Leftovers | None = None
     failures: Sequence[Problem] | None = None  # of changing and of reading the notes
     rotated: int = 0
@@ -89,7 +96,7 @@ class AgentSnapshot(NamedTuple):
     def after_rotation(self) -> str:
         """The notes as a pass would leave them."""
         assert self.notes
-        return self.due.plan.changes[-1].after if self.due and self.due.plan.changes else self.notes.text
+        return self.due.notes_after if self.due else self.notes.text
 
     def problem(
         self,

@@ -3,7 +3,6 @@
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from vaultkeeper.change.operation import edit_history
 from vaultkeeper.config.settings import Agent, Config
@@ -12,7 +11,6 @@ from vaultkeeper.features.damage.tracking import LOSSES, tracking_of
 from vaultkeeper.features.prompt.not_sent import not_sent
 from vaultkeeper.inbox.dismissals import carry_over
 from vaultkeeper.keeper.features import Check, failed_check
-from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.model import Kind
 from vaultkeeper.report import (
     Activity,
@@ -31,9 +29,6 @@ from vaultkeeper.report import (
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.sources.layer_state import layer_summary
 from vaultkeeper.vault.history import AgentHistory, History
-
-if TYPE_CHECKING:
-    from vaultkeeper.vault.notes import Notes
 
 PROPOSALS = "proposals"  # the basis of what is found in the vault as a whole
 
@@ -122,7 +117,7 @@ def _agent_report(
         return snapshot.kept.report
     report = AgentReport(
         agent.name,
-        notes_summary(snapshot),
+        _notes_summary(snapshot),
         [layer_summary(agent, layer, snapshot.readings[layer], history, now) for layer in agent.prompt_layers],
         activity_of(agent, snapshot.signs, now) if snapshot.signs else Activity(),
         agent.model,
@@ -202,18 +197,17 @@ def _fold(report: Report, file: Agent) -> None:
     report.agents = list(agents.values())
 
 
-def notes_summary(snapshot: AgentSnapshot) -> NotesSummary:
-    agent, notes = snapshot.agent, snapshot.notes or snapshot.unsettled_notes
-    text, budget = notes.text if notes else snapshot.readings[agent.notes_layer].text or "", agent.notes_budget
-    sections = _sections(notes, budget) if notes else []
-    return NotesSummary(agent.notes, budget, budget.measure(text), budget.lines(text), sections, snapshot.rotated)
-
-
-def _sections(notes: "Notes", budget: Budget) -> list[SectionSummary]:
+def _notes_summary(snapshot: AgentSnapshot) -> NotesSummary:
+    agent = snapshot.agent
+    budget = agent.notes_budget
+    text = snapshot.readings[agent.notes_layer].text or ""
     sizes: Counter[tuple[str, Kind]] = Counter()
     entries: Counter[tuple[str, Kind]] = Counter()
-    for section in notes.outline.sections:
-        if (text := notes.text[section.start : section.end]).strip():
-            sizes[section.name, section.kind] += budget.measure(text)
-            entries[section.name, section.kind] += len(section.entries)
-    return [SectionSummary(*key, size, entries[key]) for key, size in sizes.items()]
+    if notes := snapshot.notes or snapshot.unsettled_notes:
+        text = notes.text
+        for section in notes.outline.sections:
+            if (own := text[section.start : section.end]).strip():
+                sizes[section.name, section.kind] += budget.measure(own)
+                entries[section.name, section.kind] += len(section.entries)
+    sections = [SectionSummary(*key, size, entries[key]) for key, size in sizes.items()]
+    return NotesSummary(agent.notes, budget, budget.measure(text), budget.lines(text), sections, snapshot.rotated)

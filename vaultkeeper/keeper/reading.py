@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, NamedTuple
 from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.config.trust import IMPLIED_SEARCH, Grant
 from vaultkeeper.errors import NoteError
-from vaultkeeper.features.activity.signs import Signs, gather_signs
+from vaultkeeper.features.activity.signs import gather_signs
 from vaultkeeper.features.damage.tracking import notes_may_be_damaged, tracking_snapshot
 from vaultkeeper.features.prompt.context import Gathered, hook_cap, pasts_of, total_cap
 from vaultkeeper.inbox.status_note import StatusNote
 from vaultkeeper.keeper.features import Depth, checks
 from vaultkeeper.keeper.observe import observe
 from vaultkeeper.note.budget import Budget
-from vaultkeeper.report import Finding, Problem
-from vaultkeeper.snapshot import AgentSnapshot, Snapshot
+from vaultkeeper.report import Finding, Problem, Signs
+from vaultkeeper.snapshot import AgentSnapshot, DueRotation, Snapshot
 from vaultkeeper.sources.layers import Reading
 from vaultkeeper.sources.loading import are_notes_awaited, loaded_files, with_room
 from vaultkeeper.vault.folder import Vault
@@ -109,7 +109,8 @@ def with_notes(
         if agent.rotate and not agent.rotation_budget.fits(notes.text):
             from vaultkeeper.features.rotation.rotating import RotationPlanner
 
-            snapshot = snapshot._replace(due=RotationPlanner(locked, agent, seeks_links=seeks_links).plan(notes)[0])
+            rotation, after = RotationPlanner(locked, agent, seeks_links=seeks_links).plan(notes)
+            snapshot = snapshot._replace(due=DueRotation(after.text, rotation.moves, rotation.linked, rotation.held))
     return snapshot._replace(failures=failures)
 
 

@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterator
 
 from vaultkeeper.config.settings import Agent
-from vaultkeeper.features.activity.signs import Signs
-from vaultkeeper.report import Activity, ActivityState, Finding, Proposal, Setting, problem_id
+from vaultkeeper.report import Activity, ActivityState, Finding, Proposal, Setting, Signs, problem_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.wording import DAY, HOUR, capitalised, day, period, span

@@ -1,20 +1,13 @@
 """Gathers the signs that an agent is alive, and that a person has spoken to it."""
 
 import time
-from typing import NamedTuple
 
 from vaultkeeper.config.settings import Agent, Usage
 from vaultkeeper.config.trust import UntrustedError
 from vaultkeeper.markdown.text import digest
+from vaultkeeper.report import Signs
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.wording import cause
-
-
-class Signs(NamedTuple):
-    last_used: float | None = None
-    last_beat: float | None = None  # 0 for a heartbeat file that is not there
-    troubles: tuple[str, ...] = ()
-    unused_since: float | None = None  # when a sound source that has never shown a use was first read
 
 
 def record_use(vault: Vault, agent: Agent, now: float) -> None:
