@@ -1,6 +1,6 @@
-from vaultkeeper.features.purge.lessons import classify, within
+from vaultkeeper.features.purge.patches import classify
 from vaultkeeper.note.passages import read_passages
 
 
-def find_lessons(path, text, ranges=None):
-    return classify(path, within(read_passages(text), ranges))
+def find_lessons(path, text):
+    return classify(path, read_passages(text))

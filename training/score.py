@@ -8,14 +8,14 @@ from pathlib import Path
 
 from charters import read_charters
 
-from vaultkeeper.features.purge.lessons import classify
+from vaultkeeper.features.purge.patches import classify
 from vaultkeeper.note.passages import read_passages
 
 
 def main() -> None:
     charters = list(read_charters("held-out.jsonl", Path(sys.argv[1])))
     guessed = [
-        charter.count(lesson.part)
+        charter.count(lesson.passage)
         for charter in charters
         for lesson in classify("charter.md", read_passages(charter.text))
         if lesson.kind == "patch"

@@ -1,5 +1,6 @@
 """The audit of what agents are sent."""
 
+import json
 import time
 
 import pytest
@@ -7,6 +8,7 @@ from scratch import SMALL
 from transcript_rows import append, turn
 
 from vaultkeeper.features.audit.audit import audit
+from vaultkeeper.markdown.text import digest
 from vaultkeeper.vault.folder import Vault
 
 PARAGRAPH = "Before a sailing is cancelled, ring the harbour master, then the school, and then post it on the board.\n"
@@ -37,8 +39,9 @@ def two_agents(vault, second_charter):
 
 def test_agents_and_layers_are_ranked_as_sent(vault):
     two_agents(vault, None)
-    pilot, mate = audited(vault).agents
-    assert [(layer.name, layer.chars) for layer in pilot.layers] == [("notes", len(SMALL)), ("charter", len(CHARTER))]
+    costs = audited(vault).costs
+    pilot, mate = costs
+    assert [(layer.name, layer.chars) for layer in costs[pilot]] == [("notes", len(SMALL)), ("charter", len(CHARTER))]
     assert mate.tokens / mate.chars > pilot.tokens / pilot.chars
 
 
@@ -91,6 +94,32 @@ def test_writing_adds_one_note_and_changes_nothing_else(vault):
     assert after == before
 
 
+def test_patches_are_findings_and_a_guess_is_worded_as_one(vault):
+    lines = ["- Add it all up twice. #patch/model-1\n", f"- {PARAGRAPH}", "- Think step by step.\n"]
+    vault.write("charter.md", "".join(lines))
+    found = audited(vault)
+    tagged, guessed = found.findings
+    assert places(found) == [("patch", "pilot", "charter.md", 1), ("patch", "pilot", "charter.md", 3)]
+    assert (tagged.saves, guessed.saves) == (len(lines[0]), len(lines[2]))
+    assert tagged.message.startswith('"Add it all up twice." is tagged as a patch for model-1')
+    assert "looks like a patch" in guessed.message
+    assert "#fact" in guessed.message
+
+
+def test_the_proposals_of_an_audit_in_version_2_of_the_state_can_be_accepted(vault):
+    vault.write("charter.md", f"{CHARTER}\n- Think step by step.\n")
+    [finding] = audited(vault).findings
+    [move] = finding.proposal.moves
+    target = {"agent": "pilot", "path": "charter.md", "addresses": move.keys, "needs": [], "topic": "procedure"}
+    offer = {"kind": "purge", "key": digest("Think step by step."), "label": "Retire it.", "text": "", "saves": 22}
+    offer |= {"targets": [target], "agents": ["pilot"], "suggested": False}
+    memos = {"audit": {"until": time.time() + 100, "offers": [offer]}}
+    history = Vault.open(vault.root).state.folder / "history.json"
+    history.write_text(json.dumps({"version": 2, "data": {"memos": memos}}), encoding="ascii")
+    vault.command("accept", finding.proposal.id)
+    assert vault.read("charter.md") == CHARTER
+
+
 def test_a_patch_and_a_repeat_have_proposals_that_mend_them(vault):
     vault.write("charter.md", f"{CHARTER}\n- Think step by step.\n\n## Again\n\n{PARAGRAPH}")
     ids = [each["proposal"] for each in vault.json("audit")["findings"]]
@@ -113,7 +142,7 @@ def test_a_procedure_has_a_proposal_that_moves_it_to_a_topic_note(vault):
     steps = "".join(f"{n}. Check berth {n}. {PARAGRAPH}" for n in range(1, 6))
     vault.write("charter.md", before := f"# Pilot\n\n## Storm days\n\nIn a storm:\n\n{steps}\n## Tone\n\nBe brief.\n")
     [finding] = audited(vault).findings
-    vault.command("accept", finding.proposal)
+    vault.command("accept", finding.proposal.id)
     assert ("berth" in vault.read("charter.md"), "Read when needed" in vault.read("charter.md")) == (False, True)
     assert f"In a storm:\n\n{steps}" in vault.archived()
     vault.undo()
@@ -130,7 +159,8 @@ def test_files_that_their_loader_sends_whole_are_not_said_to_be_cut(vault, loade
     settings = {"notes": name, "more_notes": {"more": f"more/{name}"}, "loader": loader}
     vault.configure(**settings)
     found = audited(vault)
-    assert (found.warnings, [layer.chars for layer in found.agents[0].layers]) == ([], [len(text)] * 2)
+    [layers] = found.costs.values()
+    assert (found.warnings, [layer.chars for layer in layers]) == ([], [len(text)] * 2)
     vault.configure(**settings, context_budget=1000)
     assert "cut from the notes" in audited(vault).warnings[0]
 

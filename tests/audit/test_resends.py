@@ -2,7 +2,7 @@ import pytest
 from transcript_rows import append, attachment, turn
 
 from vaultkeeper.errors import SourceError
-from vaultkeeper.features.audit.resends import Resend, find_resends
+from vaultkeeper.features.audit.waste import Resend, find_resends
 
 CHARTER = '# Luna\n\nYou look after the "calendar" of the household, 매일.\n'
 

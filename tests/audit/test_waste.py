@@ -1,8 +1,6 @@
 import pytest
-from lesson_reading import find_lessons
 
-from vaultkeeper.features.audit.waste import Charter, estimate_tokens, find_duplicates, find_procedures, patch_waste
-from vaultkeeper.features.purge.lessons import find_candidates
+from vaultkeeper.features.audit.waste import Charter, estimate_tokens, find_duplicates, find_procedures
 
 RULE = "Ask before you spend any money on behalf of the shop."
 OTHER = "Keep the addresses of customers out of every summary."
@@ -132,14 +130,3 @@ def test_steps_in_a_stated_order_are_a_procedure_even_among_rules():
 def test_steps_for_a_matter_of_priority_are_no_ranking():
     text = "For a high priority incident, follow these steps:\n" + steps("{n}. {work}\n")
     assert places(find_procedures(charter(text))) == [("luna", 2)]
-
-
-def test_patches_are_findings_and_a_guess_is_worded_as_one():
-    lines = ["- Add twice. #patch/model-1\n", f"- {RULE}\n", "- Think step by step.\n"]
-    candidates = find_candidates(find_lessons("luna.md", "".join(lines)), None)
-    tagged, guessed = (patch_waste("luna", each) for each in candidates)
-    assert (tagged.code, tagged.agent, tagged.path, tagged.line) == ("patch", "luna", "luna.md", 1)
-    assert (tagged.saves, guessed.saves) == (len(lines[0]), len(lines[2]))
-    assert tagged.message.startswith('"Add twice." is tagged as a patch for model-1')
-    assert "looks like a patch" in guessed.message
-    assert "#fact" in guessed.message

@@ -16,8 +16,7 @@ from scratch import Scratch, entries, notes, problems
 
 from vaultkeeper.change.undo import undo
 from vaultkeeper.errors import NoteError, VaultkeeperError
-from vaultkeeper.features.purge.applying import apply_review
-from vaultkeeper.features.purge.review import write_review
+from vaultkeeper.features.purge.review import apply_review, write_review
 from vaultkeeper.keeper.run import accept_proposals
 from vaultkeeper.vault.folder import Vault
 

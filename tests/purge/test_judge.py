@@ -5,8 +5,7 @@ import time
 
 import pytest
 
-from vaultkeeper.features.purge.judge import BATCH
-from vaultkeeper.features.purge.reading import read_lessons
+from vaultkeeper.features.purge.lessons import BATCH, read_lessons
 from vaultkeeper.features.purge.review import write_review
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
@@ -32,16 +31,16 @@ def hire(vault, program, *, trusted=True):
 
 def judged(vault):
     opened = Vault.open(vault.root)
-    found = read_lessons(opened, opened.config.one(None), History.load(opened.state), judged=True)
-    return [lesson.kind for lesson in found.lessons], found.troubles
+    found = read_lessons(opened, opened.config.agents, History.load(opened.state), judged=True)
+    return [lesson.kind for file in found.files for lesson in file.lessons], found.troubles
 
 
 def test_it_only_suggests_and_never_overrules_a_tag_or_a_decision(vault):
     hire(vault, CALLS_ALL_PATCHES)
     assert judged(vault) == (["patch", "fact", "fact"], [])
     opened = Vault.open(vault.root)
-    [question] = write_review(opened, opened.config.agents, "new", time.time()).questions
-    assert (question.ticked, question.candidate.reason) == (False, "the judge says patch: so")
+    [(candidate, is_ticked)] = write_review(opened, opened.config.agents, "new", time.time()).ticks.items()
+    assert (is_ticked, candidate.reason) == (False, "the judge says patch: so")
 
 
 def test_it_is_asked_in_batches_and_once_for_each_rule(vault):

@@ -48,7 +48,7 @@ Older entries: [[Memory archive/luna]] (rotation 2)
 
 
 def wording(lesson):
-    return lesson.part.wording
+    return lesson.passage.wording
 
 
 def only(text):
@@ -64,7 +64,7 @@ def verdict(text):
 @pytest.mark.parametrize("eol", ["\n", "\r\n"])
 def test_only_list_items_and_paragraphs_are_lessons(eol):
     lessons = find_lessons("charter.md", CHARTER.replace("\n", eol))
-    assert [(lesson.line, lesson.kind, lesson.part.headings[1:], wording(lesson)) for lesson in lessons] == [
+    assert [(lesson.passage.line, lesson.kind, lesson.passage.headings[1:], wording(lesson)) for lesson in lessons] == [
         (7, "fact", (), "You run the shop's diary."),
         (11, "fact", ("Rules",), "Close the shutters. - Both of them. Even in summer."),
         (15, "patch", ("Rules",), "ALWAYS output valid JSON."),
@@ -73,7 +73,7 @@ def test_only_list_items_and_paragraphs_are_lessons(eol):
 
 
 def test_an_archive_link_is_no_part_of_the_lesson_next_to_it():
-    assert only("- Bank on Fridays.\nOlder entries: [[Archive]] (rotation 2)\n").text == "- Bank on Fridays.\n"
+    assert only("- Bank on Fridays.\nOlder entries: [[Archive]] (rotation 2)\n").passage.text == "- Bank on Fridays.\n"
 
 
 def test_a_long_paragraph_is_a_lesson():
@@ -83,12 +83,10 @@ def test_a_long_paragraph_is_a_lesson():
     assert verdict(prose + "#patch") == ("patch", "tag", None)
 
 
-@pytest.mark.parametrize(
-    ("ranges", "found"),
-    [(None, "abc"), ([], ""), ([(4, 8)], "b"), ([(8, 12), (0, 4)], "ac"), ([(0, 12), (4, 8)], "abc"), ([(4, 4)], "")],
-)
-def test_ranges_limit_the_search(ranges, found):
-    assert "".join(map(wording, find_lessons("notes.md", "- a\n- b\n- c\n", ranges))) == found
+def test_only_the_durable_sections_of_notes_hold_lessons(vault):
+    vault.write("notes.md", "## Rules\n- a\n\n## Log\n- 2026-01-01 b\n- 2026-01-02 b\n\n## People\n- c\n")
+    vault.configure()
+    assert [row["text"] for row in vault.json("lessons")["lessons"]] == ["- a", "- c"]
 
 
 @pytest.mark.parametrize(
@@ -155,7 +153,7 @@ def test_an_id_follows_the_path_and_the_words_but_not_the_place_or_line_ends():
     assert re.fullmatch("[0-9a-f]{8}", lesson.id)
     assert lesson.id == only("# New\r\n\r\n- Add\r\n  twice.\r\n").id == only("- Add\n  twice.").id
     assert lesson.id != only("- Add\n  thrice.\n").id
-    assert lesson.id != find_lessons("other.md", lesson.text)[0].id
+    assert lesson.id != find_lessons("other.md", lesson.passage.text)[0].id
 
 
 def test_model_names_match_whatever_their_case_and_separators():
@@ -173,10 +171,10 @@ PIECES = ["- ", "  ", "1. ", "# ", "\n", "\n\n", "\r\n", "rule ", "#patch", "`",
 def test_lessons_are_whole_lines_that_never_overlap(text):
     lines, position = split_lines(text), 0
     for lesson in find_lessons("charter.md", text):
-        assert position <= lesson.part.start == len("".join(lines[: lesson.line - 1]))
-        assert lesson.text == text[lesson.part.start : lesson.part.end]
-        assert lesson.text.endswith("\n") or lesson.part.end == len(text)
-        position = lesson.part.end
+        assert position <= lesson.passage.start == len("".join(lines[: lesson.passage.line - 1]))
+        assert lesson.passage.text == text[lesson.passage.start : lesson.passage.end]
+        assert lesson.passage.text.endswith("\n") or lesson.passage.end == len(text)
+        position = lesson.passage.end
 
 
 @pytest.mark.parametrize(
@@ -196,10 +194,10 @@ def test_a_tag_covers_its_own_rule_and_no_neighbour(text, found):
 
 
 def test_lead_ins_without_end_are_nested_only_so_deep():
-    assert max(len(lesson.part.ancestors()) for lesson in find_lessons("a.md", "Also:\n\n" * 100)) == 20
+    assert max(len(lesson.passage.ancestors()) for lesson in find_lessons("a.md", "Also:\n\n" * 100)) == 20
 
 
 def test_tagging_a_lesson_changes_its_id_but_not_its_key():
     [plain], [tagged] = (find_lessons("a.md", f"- Close tags.{tag}\n") for tag in ("", " #patch"))
     assert plain.id != tagged.id
-    assert lesson_key("a.md", plain.text) == lesson_key("a.md", tagged.text)
+    assert lesson_key("a.md", plain.passage.text) == lesson_key("a.md", tagged.passage.text)

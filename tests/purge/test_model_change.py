@@ -1,5 +1,6 @@
 """A model change is one problem with one proposal for each patch."""
 
+import json
 import sys
 import time
 
@@ -102,6 +103,8 @@ def test_dismissing_the_problem_withdraws_its_proposals(vault):
 def test_a_dismissal_of_an_earlier_release_holds(vault):
     with vault.locked() as locked:
         locked.history.problems = [Problem("purge_due", "warning", n, "new", "", "", dismissed=True) for n in NAMES]
+    history = locked.vault.state.folder / "history.json"
+    history.write_text(json.dumps(json.loads(history.read_bytes()) | {"version": 2}), encoding="ascii")
     assert problems(vault.keep()) == []
 
 

@@ -7,9 +7,8 @@ import pytest
 from scratch import SMALL, problems
 
 from vaultkeeper.errors import NoteError, VaultkeeperError
-from vaultkeeper.features.purge.applying import apply_review
-from vaultkeeper.features.purge.retiring import restore_lesson
-from vaultkeeper.features.purge.review import write_review
+from vaultkeeper.features.purge.proposals import restore_lesson
+from vaultkeeper.features.purge.review import apply_review, write_review
 from vaultkeeper.vault.folder import Vault
 
 REVIEW = "Purge review.md"
@@ -190,7 +189,7 @@ def test_a_review_can_be_applied_one_agent_at_a_time(vault):
 def test_a_shared_charter_is_proposed_and_cut_once(vault, name):
     (vault / "link.md").symlink_to("charter.md")
     two_agents(vault, name)
-    assert len(review(vault).questions) == 2
+    assert len(review(vault).ticks) == 2
     assert "shared with Mate" in vault.read(REVIEW)
     assert apply(vault).retired == vault.archived().count(TAGGED) == 1
     take_back(vault)
@@ -223,7 +222,7 @@ def test_a_file_that_may_not_be_changed_is_not_proposed(vault, path, settings, w
     vault.write(path, CHARTER)
     vault.configure(**settings)
     proposal = review(vault)
-    assert proposal.questions == []
+    assert proposal.ticks == {}
     assert [why in each for each in proposal.warnings] == [True]
 
 
@@ -275,3 +274,15 @@ def test_each_lesson_remembers_its_first_model(vault):
     vault.write("charter.md", CHARTER + "- Dogs ride free.\n")
     vault.keep()
     assert [row["model"] for row in vault.json("lessons")["lessons"][:4]] == ["old", "old", "old", "new"]
+
+
+def test_equal_charters_and_equal_lines_each_have_a_box_of_their_own(vault):
+    twins = f"{TAGGED}{FACT}{TAGGED}"
+    vault.write("charter.md", twins)
+    vault.write("other.md", twins)
+    two_agents(vault, "other.md")
+    review(vault)
+    assert len(set(re.findall(r"\^\S+", vault.read(REVIEW)))) == 4
+    mark(vault, r"other\]\], line 1", " ")
+    assert apply(vault).retired == 3
+    assert (vault.read("charter.md"), vault.read("other.md")) == (FACT, TAGGED + FACT)

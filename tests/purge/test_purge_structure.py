@@ -8,9 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scratch import SMALL, problems
 
-from vaultkeeper.features.purge.applying import apply_review
-from vaultkeeper.features.purge.retiring import restore_lesson
-from vaultkeeper.features.purge.review import write_review
+from vaultkeeper.features.purge.proposals import restore_lesson
+from vaultkeeper.features.purge.review import apply_review, write_review
 from vaultkeeper.note.passages import lesson_id, lesson_key, read_passages
 from vaultkeeper.note.plan import apply_edits
 from vaultkeeper.note.retired import read_retired
@@ -139,19 +138,19 @@ def test_a_lead_in_that_the_owner_deleted_is_written_again(vault):
 )
 def test_what_would_change_the_rest_is_named_and_not_offered(vault, charter):
     written = review(vault, charter)
-    assert (written.questions, ["Edit it by hand" in each for each in written.warnings]) == ([], [True])
+    assert (written.ticks, ["Edit it by hand" in each for each in written.warnings]) == ({}, [True])
 
 
 @pytest.mark.parametrize(("block", "offers"), [("```\n{}\n```", 0), ("| a |\n|---|\n| b |", 0), ("<!-- b -->", 1)])
 def test_a_guess_stays_with_the_code_or_table_that_it_introduces(vault, block, offers):
-    assert len(review(vault, f"Output only valid JSON.\n\n{block}\n").questions) == offers
+    assert len(review(vault, f"Output only valid JSON.\n\n{block}\n").ticks) == offers
 
 
 def test_a_run_is_one_unticked_box_that_shows_all_of_it(vault):
-    [question] = review(
+    [is_ticked] = review(
         vault, "- Dogs ride free.\n- Never invent fares.\n- Don't be lazy.\n- Think step by step.\n"
-    ).questions
-    assert not question.ticked
+    ).ticks.values()
+    assert not is_ticked
     assert "\n    - Don't be lazy.\n    - Think step by step.\n" in vault.read(REVIEW)
 
 
@@ -185,8 +184,8 @@ def test_the_history_knows_a_lesson_by_its_earlier_id_and_after_renumbering(vaul
         past = locked.history.of(locked.vault.config.agents[0])
         past.declined, past.first_seen = [lesson_id("charter.md", item)], {lesson_key("charter.md", item): "oldest"}
     for _ in range(2):
-        question = review(vault, charter).questions[-1]
-        assert (question.group, question.first_model) == ("declined", "oldest")
+        review(vault, charter)
+        assert re.search(r"unticked before\n\n- \[ \] Never invent.*first seen under oldest", vault.read(REVIEW))
         with vault.locked() as locked:
             apply_review(locked, None)
         charter = vault.read("charter.md")

@@ -9,9 +9,8 @@ from scratch import SMALL, STATUS, Scratch, entries, notes, problems, run
 
 import vaultkeeper
 from vaultkeeper.errors import NoteError
-from vaultkeeper.features.purge.applying import apply_review
-from vaultkeeper.features.purge.retiring import restore_lesson
-from vaultkeeper.features.purge.review import write_review
+from vaultkeeper.features.purge.proposals import restore_lesson
+from vaultkeeper.features.purge.review import apply_review, write_review
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.state import State
 

@@ -22,10 +22,11 @@ from vaultkeeper.cli import (
 from vaultkeeper.config.settings import AUDIT_NOTE, REVIEW_NOTE
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.vault.folder import Vault
-from vaultkeeper.wording import capitalised, counted, day, excerpt
+from vaultkeeper.wording import counted, day, excerpt, printable
 
 if TYPE_CHECKING:
-    from vaultkeeper.features.purge.lessons import Lesson
+    from vaultkeeper.features.purge.lessons import LessonFile
+    from vaultkeeper.features.purge.patches import Lesson
 
 
 @click.command()
@@ -59,38 +60,49 @@ def lessons(vault: str | None, agent: str | None, as_json: bool) -> int:
 
     The tags #fact, #patch and #patch/MODEL win over a guess.
     """
-    from vaultkeeper.features.purge.reading import Coverage, lesson_json, read_lessons
+    from vaultkeeper.features.purge.lessons import read_lessons
     from vaultkeeper.vault.history import History
 
     opened = open_vault(vault)
-    history = History.load(opened.state)
+    with progress("Reading the lessons"):
+        found = read_lessons(opened, opened.config.select(agent), History.load(opened.state), judged=True)
+    warn_of(found.troubles)
     rows = []
-    unread = []
-    gaps: dict[str, Coverage] = {}
-    for each in opened.config.select(agent):
-        with progress(f"Reading the lessons of {capitalised(each.name)}"):
-            found = read_lessons(opened, each, history, judged=True)
-        warn_of(found.troubles)
-        unread += found.unread
-        gaps |= {gap.path: gap for gap in found.gaps}
-        rows += [lesson_json(each.name, lesson, history.of(each)) for lesson in found.lessons]
-        if not as_json:
-            _show_lessons(found.lessons)
+    for file in found.files:
+        for lesson in file.lessons:
+            rows.append(_lesson_json(file, lesson))
+            if not as_json:
+                _show_lesson(lesson)
     if as_json:
-        say_json({"version": 1, "lessons": rows, "not_examined": [gap._asdict() for gap in gaps.values()]})
+        say_json({"version": 1, "lessons": rows, "not_examined": [gap._asdict() for gap in found.gaps.values()]})
     else:
-        for gap in gaps.values():
+        for gap in found.gaps.values():
             say(gap.message)
         say(f"{counted(len(rows), 'lesson')}, {counted(sum(row['kind'] == 'patch' for row in rows), 'patch')}.")
-    return _exit_code(unread)
+    return _exit_code(found.unread)
 
 
-def _show_lessons(lessons: Sequence["Lesson"]) -> None:
-    for lesson in lessons:
-        kind = paint(f"{lesson.kind:5}", "yellow" if lesson.kind == "patch" else None)
-        place = paint(f"{lesson.path}:{lesson.line}", "cyan")
-        why = paint(f"({lesson.source}: {lesson.reason})", dim=True)
-        click.echo(f"{kind}  {place}  {excerpt(lesson.part.wording, 80)}  {why}")
+def _lesson_json(file: "LessonFile", lesson: "Lesson") -> dict[str, object]:
+    from vaultkeeper.language.credentials import masked
+
+    return {
+        "agent": file.agent.name,
+        "id": lesson.id,
+        "path": lesson.path,
+        "line": lesson.passage.line,
+        "text": printable(masked(lesson.passage.text).replace("\r", "").rstrip()),
+        "kind": lesson.kind,
+        "source": lesson.source,
+        "reason": lesson.reason,
+        "model": file.model_of(lesson),
+    }
+
+
+def _show_lesson(lesson: "Lesson") -> None:
+    kind = paint(f"{lesson.kind:5}", "yellow" if lesson.kind == "patch" else None)
+    place = paint(f"{lesson.path}:{lesson.passage.line}", "cyan")
+    why = paint(f"({lesson.source}: {lesson.reason})", dim=True)
+    click.echo(f"{kind}  {place}  {excerpt(lesson.passage.wording, 80)}  {why}")
 
 
 @click.command(epilog="Example: vaultkeeper purge --to claude-opus-6, tick the review, then vaultkeeper purge --apply")
@@ -119,23 +131,22 @@ def _propose(vault: Vault, agent: str | None, model: str) -> int:
     from vaultkeeper.features.purge.review import write_review
 
     with progress("Reading the lessons"):
-        review = write_review(vault, vault.config.select(agent), model, time.time())
-    warn_of(review.warnings)
-    for message in review.not_examined:
-        say(message)
-    if review.questions:
-        ticked = sum(question.ticked for question in review.questions)
-        say(f"Wrote {REVIEW_NOTE} with {counted(len(review.questions), 'candidate')}, {ticked} ticked.")
+        ticks, found, warnings = write_review(vault, vault.config.select(agent), model, time.time())
+    warn_of(warnings)
+    for gap in found.gaps.values():
+        say(gap.message)
+    if ticks:
+        say(f"Wrote {REVIEW_NOTE} with {counted(len(ticks), 'candidate')}, {sum(ticks.values())} ticked.")
         say("Tick what should go, then run `vaultkeeper purge --apply`.")
     else:
-        why = "No rule can be proposed" if review.warnings or review.unread else "No rule looks like a patch"
+        why = "No rule can be proposed" if warnings or found.unread else "No rule looks like a patch"
         say(f"{why}, so there is nothing to purge. Wrote {REVIEW_NOTE} with 0 candidates.")
         say("Run `vaultkeeper purge --apply` to record the model as reviewed.")
-    return _exit_code(review.unread)
+    return _exit_code(found.unread)
 
 
 def _apply(vault: Vault, agent: str | None) -> int:
-    from vaultkeeper.features.purge.applying import apply_review
+    from vaultkeeper.features.purge.review import apply_review
 
     with changing(vault, "Retiring the lessons") as locked:
         done = apply_review(locked, agent)
@@ -145,7 +156,7 @@ def _apply(vault: Vault, agent: str | None) -> int:
 
 
 def _restore(vault: Vault, agent: str | None, lesson: str) -> int:
-    from vaultkeeper.features.purge.retiring import restore_lesson
+    from vaultkeeper.features.purge.proposals import restore_lesson
 
     with changing(vault, "Restoring the lesson") as locked:
         done = restore_lesson(locked, vault.config.select(agent), lesson)

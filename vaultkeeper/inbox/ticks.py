@@ -9,7 +9,6 @@ from vaultkeeper.change.operation import Operation
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.inbox.dismissals import decline
 from vaultkeeper.inbox.status_note import Action, Answer, Box, inbox_memo, keep_inbox_memo
-from vaultkeeper.markdown.escape import ticked_lines as ticked_lines  # TEMPORARY: until purge imports it from there
 from vaultkeeper.report import Done, Problem, Proposal, Report
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.journal import new_change

@@ -1,6 +1,8 @@
-"""Runs a program without a shell, within a time and a size."""
+"""Runs a program without a shell, within a time and a size, and reads the JSON in a model's answer."""
 
+import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -9,7 +11,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from vaultkeeper.errors import MAX_ANSWER_BYTES, SourceError, TimedOutError, TooLargeError
 from vaultkeeper.sources.secrets import scrub
@@ -18,6 +20,7 @@ from vaultkeeper.wording import cause, quoted
 _CHUNK = 65_536
 _GRACE_SECONDS = 0.5
 _WINDOWS_PROGRAMS = (".com", ".exe", ".bat", ".cmd")
+_JSON_OPENINGS: dict[type, str] = {list: r"\[\s*\{", dict: r'\{\s*"'}
 
 
 class Outcome(NamedTuple):
@@ -45,6 +48,18 @@ def run_command(argv: Sequence[str], *, cwd: Path, timeout: float, stdin: str = 
         # Its error may hold a note's text, and alerts and the log leave out what is quoted.
         raise SourceError("it " + outcome.failure(quotes=True))
     return outcome.stdout
+
+
+def json_in(answer: str, shape: type) -> Any:
+    """The first `list` of objects or the first `dict`. Models like to wrap it in a fence or a sentence."""
+    opening = re.search(_JSON_OPENINGS[shape], answer)
+    try:
+        found, _ = json.JSONDecoder().raw_decode(answer, opening.start() if opening else 0)
+    except (ValueError, RecursionError):
+        found = None
+    if not isinstance(found, shape):
+        raise SourceError("its answer is not the JSON that was asked for")
+    return found
 
 
 def run_to_end(

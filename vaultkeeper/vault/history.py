@@ -114,6 +114,11 @@ class History(_Past):
         return replace(self, agents={name: past.copy() for name, past in self.agents.items()})
 
     @property
+    def all_declined(self) -> set[str]:
+        """The ids of the declined proposals, of the vault and of every agent."""
+        return {id_ for past in (self, *self.agents.values()) for id_ in past.declined_proposals}
+
+    @property
     def problems(self) -> list[Problem]:
         return [*self.vault_problems, *(problem for past in self.agents.values() for problem in past.problems)]
 

@@ -6,21 +6,24 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import body, decode, digest, text_lines
 from vaultkeeper.note.plan import Change, Edit, Transfer, appending, apply_edits
-from vaultkeeper.report import problem_id
+from vaultkeeper.report import problem_id, proposal_id
 from vaultkeeper.vault.displaced import Displaced, Intent, hide, is_plain_file
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.reading import LARGEST_ARCHIVE, read_bytes
 from vaultkeeper.vault.state import by_name
 from vaultkeeper.wording import counted
+
+if TYPE_CHECKING:
+    from vaultkeeper.note.passages import Passage
 
 Data = dict[str, Any]
 
@@ -84,6 +87,20 @@ def _displaced_of_version_1(note: Path, match: re.Match[str], content: bytes, hi
     return as_named
 
 
+def lessons_of_review_1(path: str, lessons: Iterable["Passage"]) -> dict[str, tuple["Passage", ...]]:
+    """By the id of its box: the passages that format 1 of the purge review took for one lesson."""
+    from vaultkeeper.note.passages import lesson_id
+
+    found: dict[str, tuple[Passage, ...]] = {}
+    for passage in lessons:
+        if passage.uncut != passage.text:
+            box_id = lesson_id(path, passage.uncut)
+            earlier = found.get(box_id, ())
+            if not earlier or earlier[-1].end == passage.start:
+                found[box_id] = (*earlier, passage)
+    return found
+
+
 def _named(fields: str, values: Sequence[Any]) -> Data:
     return dict(zip(fields.split(), values, strict=False))
 
@@ -136,11 +153,33 @@ def _history_of_version_2(data: Data) -> None:
     for problem in problems:
         if not problem.get("basis"):
             problem["basis"] = "notes" if problem["agent"] else "config"
+    if audit := data.get("memos", {}).get("audit"):
+        audit["proposals"] = [_audit_offer_of_version_2(each) for each in audit.pop("offers", ())]
     # Where no boxes were recorded, the status note offered to dismiss each problem.
     inbox = data.setdefault("memos", {}).setdefault("inbox", {})
     if not inbox.get("is_known"):
         ids = [problem_id(each["code"], each["agent"], each["subject"]) for each in problems]
         inbox["boxes"] = {id_: {"action": "dismiss", "targets": [id_]} for id_ in ids}
+
+
+def _audit_offer_of_version_2(offer: Data) -> Data:
+    """As a proposal."""
+    moves = []
+    for target in offer["targets"]:
+        place: Data = {"occasion": "after an audit"}
+        if offer["kind"] == "move_topic":
+            place = {"topic": target["topic"], "names": [target["topic"]]}
+        move = [target["agent"], target["path"], target["addresses"], place, target["needs"]]
+        moves.append(_named("agent source keys destination staying", move))
+    first = offer["targets"][0]
+    return offer | {
+        "agent": first["agent"],
+        "path": first["path"],
+        "other_agents": [name for name in offer["agents"] if name != first["agent"]],
+        "done": f"Moved text out of {first['path']}",
+        "moves": moves,
+        "stored_id": proposal_id(offer["kind"], None, "", offer["key"]),
+    }
 
 
 def _agent_of_version_2(past: Data) -> None:

@@ -1,6 +1,6 @@
 from scratch import SMALL
 
-from vaultkeeper.features.purge.retiring import restore_lesson
+from vaultkeeper.features.purge.proposals import restore_lesson
 
 
 def prepare(vault):

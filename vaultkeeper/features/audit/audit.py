@@ -1,37 +1,34 @@
 """Measures what each agent is sent, finds what could go, and proposes what needs no writing. It changes no charter."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from vaultkeeper.config.loaders import LoadedFile
 from vaultkeeper.config.settings import AUDIT_NOTE, EFFORT_LEVELS, Agent
 from vaultkeeper.errors import NoteError, SourceError
-from vaultkeeper.features.audit.checks import MEMO, AuditOffers, effort_disagreement
-from vaultkeeper.features.audit.resends import find_resends
+from vaultkeeper.features.audit.checks import MEMO, AuditMemo, effort_disagreement
 from vaultkeeper.features.audit.waste import (
     Charter,
     Waste,
     estimate_tokens,
     find_duplicates,
     find_procedures,
-    patch_waste,
+    find_resends,
 )
-from vaultkeeper.features.prompt.context import Gathered, gather_context, hook_cap
+from vaultkeeper.features.prompt.context import gather_context, hook_cap
 from vaultkeeper.features.prompt.cuts import are_not_sent, durable
 from vaultkeeper.features.prompt.not_sent import cuts_in
-from vaultkeeper.features.purge.lessons import find_candidates
-from vaultkeeper.features.purge.offers import Offer, Target
-from vaultkeeper.features.purge.reading import Lessons, read_lessons, sharers, why_unchangeable
-from vaultkeeper.features.purge.retiring import find_retirable, purge_offers
+from vaultkeeper.features.purge.checks import why_unchangeable
+from vaultkeeper.features.purge.lessons import LessonFile, read_lessons
+from vaultkeeper.features.purge.proposals import distinct_files, find_candidates, purge_proposals, retiring_move
 from vaultkeeper.markdown.escape import escaped, own_frontmatter, table, wikilink
 from vaultkeeper.markdown.text import body, decode
 from vaultkeeper.note.links import short_name
-from vaultkeeper.note.passages import Passage, addresses
+from vaultkeeper.note.model import ToTopic
+from vaultkeeper.note.passages import Passage
 from vaultkeeper.note.repeats import first_copies
-from vaultkeeper.note.take_out import take_out_rules
+from vaultkeeper.note.take_out import between, take_out_rules
+from vaultkeeper.report import Proposal, proposal_id
 from vaultkeeper.sources.layers import read_layers
 from vaultkeeper.sources.loading import loaded_files
 from vaultkeeper.vault.commit import write_own_note
@@ -42,55 +39,74 @@ from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.vault.reading import config_files, read_bytes
 from vaultkeeper.wording import WEEK, capitalised, counted, printable, quoted
 
-ESTIMATE = "Tokens are an estimate, from the characters and their script."
-Remedied = tuple[Waste, Offer | None]
+_ESTIMATE = "Tokens are an estimate, from the characters and their script."
+_MOST_RESENDS = 10
 
 
-class LayerCost(NamedTuple):
+class Cost(NamedTuple):
+    """Of an agent, or of one of its layers."""
+
     name: str
     chars: int
     tokens: int
 
 
-class AgentCost(NamedTuple):
-    name: str
-    layers: Sequence[LayerCost]  # largest first
-
-    @property
-    def chars(self) -> int:
-        return sum(layer.chars for layer in self.layers)
-
-    @property
-    def tokens(self) -> int:
-        return sum(layer.tokens for layer in self.layers)
-
-
 class Audit(NamedTuple):
-    agents: Sequence[AgentCost]  # largest first
+    costs: Mapping[Cost, Sequence[Cost]]  # each agent with its layers, largest first
     findings: Sequence[Waste]  # largest saving first
     warnings: Sequence[str]
-    remarks: Sequence[str] = ()  # such as that there is nothing to purge, and what was not examined
+    remarks: Sequence[str]  # such as that there is nothing to purge, and what was not examined
+
+
+def audit(vault: Vault, agents: Sequence[Agent], now: float) -> Audit:
+    history = History.load(vault.state)
+    lessons = read_lessons(vault, agents, history)
+    warnings = list(lessons.unread)
+    costs = []
+    charters = []
+    found: list[Waste] = []
+    for agent in agents:
+        if agent.owner:
+            continue
+        layers, cuts = _measure(vault, agent, history, now)
+        warnings += cuts
+        costs.append((Cost(agent.name, sum(e.chars for e in layers), sum(e.tokens for e in layers)), layers))
+        charter = _charter(vault, agent)
+        found += _effort(vault, agent, charter)
+        if charter:
+            charters.append(charter)
+            found += find_procedures(charter)
+            try:
+                found += _resends(vault, agent, charter)
+            except (SourceError, NoteError) as error:
+                warnings.append(f"{capitalised(agent.name)}: re-sent charters were not looked for: {error}")
+    findings = _patches(vault, lessons.files)
+    remarks = [gap.message for gap in lessons.gaps.values()]
+    if not findings and not lessons.unread:
+        remarks.insert(0, "No rule looks like a patch, so there is nothing to purge.")
+    files = {(file.agent.name, file.path): file for file in lessons.files}
+    for waste in found + _duplicates(vault, charters):
+        file = files.get((waste.agent, waste.path))
+        findings.append(waste._replace(proposal=_remedy(vault, file, waste)) if file else waste)
+    findings = _store_proposals(vault, {agent.name for agent in agents}, findings, now)
+    findings.sort(key=lambda waste: -waste.saves)
+    costs.sort(key=lambda cost: -cost[0].chars)
+    return Audit(dict(costs), findings, list(dict.fromkeys(warnings)), remarks)
 
 
 def audit_json(audit: Audit) -> dict[str, Any]:
+    agents = []
+    for agent, layers in audit.costs.items():
+        agents.append(agent._asdict() | {"layers": [layer._asdict() for layer in layers]})
+    findings = []
+    for each in audit.findings:
+        row = each._asdict() | {"message": printable(each.message), "proposal": each.proposal and each.proposal.id}
+        del row["span"]
+        findings.append(row)
     return {
         "version": 1,
-        "agents": [
-            {"name": a.name, "chars": a.chars, "tokens": a.tokens, "layers": [layer._asdict() for layer in a.layers]}
-            for a in audit.agents
-        ],
-        "findings": [
-            {
-                "code": f.code,
-                "agent": f.agent,
-                "path": f.path,
-                "line": f.line,
-                "message": printable(f.message),
-                "saves": f.saves,
-                "proposal": f.proposal,
-            }
-            for f in audit.findings
-        ],
+        "agents": agents,
+        "findings": findings,
         "warnings": [*map(printable, audit.warnings)],
         "remarks": [*map(printable, audit.remarks)],
     }
@@ -98,142 +114,90 @@ def audit_json(audit: Audit) -> dict[str, Any]:
 
 def audit_lines(audit: Audit) -> list[str]:
     lines = ["Sent each turn:", " characters   tokens"]
-    for agent in audit.agents:
+    for agent, layers in audit.costs.items():
         lines.append(f"{agent.chars:>11,} {agent.tokens:>8,}  {capitalised(agent.name)}")
-        lines += [f"{layer.chars:>11,} {layer.tokens:>8,}    {layer.name}" for layer in agent.layers]
-    lines += [ESTIMATE, "", "Findings, with the characters that each would save:" if audit.findings else "No findings."]
+        lines += [f"{layer.chars:>11,} {layer.tokens:>8,}    {layer.name}" for layer in layers]
+    heading = "Findings, with the characters that each would save:" if audit.findings else "No findings."
+    lines += [_ESTIMATE, "", heading]
     for each in audit.findings:
-        lines += [
-            f"{each.saves:>7,}  {each.code}  {capitalised(each.agent)}  {each.path}:{each.line}",
-            f"{'':9}{each.message}",
-        ]
+        lines.append(f"{each.saves:>7,}  {each.code}  {capitalised(each.agent)}  {each.path}:{each.line}")
+        lines.append(f"{'':9}{each.message}")
     return [*lines, *audit.remarks]
 
 
-def render_audit(audit: Audit, today: str) -> str:
-    costs = [
-        (
-            escaped(capitalised(a.name)),
-            f"{a.chars:,}",
-            f"{a.tokens:,}",
-            ", ".join(f"{escaped(e.name)} {e.chars:,}" for e in a.layers),
-        )
-        for a in audit.agents
-    ]
-    findings = [
-        (f"{f.saves:,}", escaped(capitalised(f.agent)), f.code, f"{_place(f.path)}, line {f.line}", escaped(f.message))
-        for f in audit.findings
-    ]
+def write_audit(vault: Vault, audit: Audit, today: str) -> None:
+    costs = []
+    for agent, layers in audit.costs.items():
+        sizes = ", ".join(f"{escaped(layer.name)} {layer.chars:,}" for layer in layers)
+        costs.append((escaped(capitalised(agent.name)), f"{agent.chars:,}", f"{agent.tokens:,}", sizes))
+    findings = []
+    for each in audit.findings:
+        file = wikilink(each.path, in_table=True) if each.path.endswith(".md") else escaped(each.path)
+        where = f"{file}, line {each.line}"
+        findings.append((f"{each.saves:,}", escaped(capitalised(each.agent)), each.code, where, escaped(each.message)))
     blocks = [
         *(f"> [!warning] {escaped(warning)}" for warning in audit.warnings),
         "## Sent each turn",
         table(("Agent", "Characters", "Tokens", "Layers"), costs, numbers=[1, 2]),
-        ESTIMATE,
+        _ESTIMATE,
         "## Findings",
         table(("Saves", "Agent", "Kind", "Where", "What"), findings, numbers=[0]) if findings else "None.",
         *map(escaped, audit.remarks),
     ]
-    return own_frontmatter("audit", {"written": today}) + "\n\n".join(blocks) + "\n"
-
-
-def _place(path: str) -> str:
-    return wikilink(path, in_table=True) if path.endswith(".md") else escaped(path)
-
-
-_MOST_RESENDS = 10
-
-
-def audit(vault: Vault, agents: Sequence[Agent], now: float) -> Audit:
-    history = History.load(vault.state)
-    read = {agent.name: (agent, read_lessons(vault, agent, history)) for agent in agents}
-    costs, charters, warnings = [], [], [message for _, own in read.values() for message in own.unread]
-    found: list[Waste] = []
-    for agent in (agent for agent in agents if not agent.owner):
-        gathered, charter = gather_context(vault, agent, now), _charter(vault, agent)
-        names = {layer.path: layer.name for layer in agent.context_layers}
-        loaded = {names.get(e.path, e.path): e for kept in agent.kept for e in loaded_files(vault, kept)}
-        warnings += _warnings(gathered, loaded, is_capped=bool(agent.context_budget or hook_cap(vault, agent, now)))
-        costs.append(_cost(gathered, loaded))
-        found += _effort(vault, agent, charter)
-        if charter is None:
-            continue
-        charters.append(charter)
-        found += find_procedures(charter)
-        try:
-            found += _resends(vault, agent, charter)
-        except (SourceError, NoteError) as error:
-            warnings.append(f"{capitalised(agent.name)}: re-sent charters were not looked for: {error}")
-    patches = _patches_with_offers(vault, history, [*read.values()])
-    others = [_with_offer(vault, *read[each.agent], each) for each in (*found, *_duplicates(vault, charters))]
-    is_clean = not patches and not any(own.unread for _, own in read.values())
-    remarks = ["No rule looks like a patch, so there is nothing to purge."] * is_clean
-    remarks += dict.fromkeys(gap.message for _, own in read.values() for gap in own.gaps)
-    return Audit(
-        sorted(costs, key=lambda cost: -cost.chars),
-        sorted(_offered(vault, read.keys(), [*patches, *others], now), key=lambda waste: -waste.saves),
-        list(dict.fromkeys(warnings)),
-        remarks,
-    )
-
-
-def _offered(vault: Vault, audited: Collection[str], found: Sequence[Remedied], now: float) -> list[Waste]:
-    """Stores the offers, so that a pass can make them without looking for them again."""
-    with holding_lock(vault, now) as locked:
-        history, stored = locked.history, locked.history.memo(MEMO, AuditOffers)
-        declined = {each for past in (history, *history.agents.values()) for each in past.declined_proposals}
-        of_others = (each for each in stored.offers if stored.until > now and each.targets[0].agent not in audited)
-        offers: dict[str, Offer] = {each.id: each for each in (*of_others, *(offer for _, offer in found if offer))}
-        history.keep_memo(MEMO, AuditOffers(now + WEEK, [*offers.values()]))
-    return [waste if offer and offer.id in declined else _naming_its_proposal(waste, offer) for waste, offer in found]
-
-
-def _warnings(gathered: Gathered, loaded: dict[str, LoadedFile], *, is_capped: bool) -> Iterator[str]:
-    """A loader's cuts stand for those of `context`, unless a cap shows that `context` serves the agent too."""
-    yield from gathered.faults
-    for sent in gathered.assembly.layers:
-        if durable(sent.cuts) and (is_capped or sent.name not in loaded):
-            yield gathered.cut_warning(sent)
-    for file in loaded.values():
-        if cuts := durable(cuts_in(file)):
-            yield f"{capitalised(gathered.agent.name)}: in {file.path}, {are_not_sent(cuts)}."
-
-
-def _cost(gathered: Gathered, loaded: dict[str, LoadedFile]) -> AgentCost:
-    """Of a file that the agent's runtime loads, what arrives counts."""
-    sent = {each.name: each.text for each in gathered.assembly.layers} | {name: e.sent for name, e in loaded.items()}
-    layers = (LayerCost(name, len(text), estimate_tokens(text)) for name, text in sent.items())
-    return AgentCost(gathered.agent.name, sorted(layers, key=lambda layer: -layer.chars))
-
-
-def write_audit(vault: Vault, found: Audit, today: str) -> None:
+    text = own_frontmatter("audit", {"written": today}) + "\n\n".join(blocks) + "\n"
     with vault.state.lock():
         Privacy(vault).guard_own_note(AUDIT_NOTE)
-        write_own_note(vault, AUDIT_NOTE, "audit", render_audit(found, today))
+        write_own_note(vault, AUDIT_NOTE, "audit", text)
+
+
+def _measure(vault: Vault, agent: Agent, history: History, now: float) -> tuple[list[Cost], list[str]]:
+    """Its layers, largest first, and warnings. Of a file that the agent's runtime loads, what arrives counts."""
+    gathered = gather_context(vault, agent, now, history=history)
+    names = {layer.path: layer.name for layer in agent.context_layers}
+    loaded = {names.get(file.path, file.path): file for kept in agent.kept for file in loaded_files(vault, kept)}
+    # A loader's cuts stand for those of `context`, unless a cap shows that `context` serves the agent too.
+    is_capped = agent.context_budget or hook_cap(vault, agent, now)
+    warnings = list(gathered.faults)
+    texts = {}
+    for layer in gathered.assembly.layers:
+        texts[layer.name] = layer.text
+        if durable(layer.cuts) and (is_capped or layer.name not in loaded):
+            warnings.append(gathered.cut_warning(layer))
+    for name, file in loaded.items():
+        texts[name] = file.sent
+        if cuts := durable(cuts_in(file)):
+            warnings.append(f"{capitalised(agent.name)}: in {file.path}, {are_not_sent(cuts)}.")
+    costs = [Cost(name, len(text), estimate_tokens(text)) for name, text in texts.items()]
+    return sorted(costs, key=lambda cost: -cost.chars), warnings
 
 
 def _charter(vault: Vault, agent: Agent) -> Charter | None:
     """As the agent is sent it. Gathering the context reports one that can't be read."""
-    if agent.charter is None:
-        return None
-    [reading] = read_layers(vault, agent.other_layers[:1]).values()
-    return Charter(agent.name, reading.path, reading.text) if reading.path and reading.text else None
+    if agent.charter:
+        [reading] = read_layers(vault, agent.other_layers[:1]).values()
+        if reading.path and reading.text:
+            return Charter(agent.name, reading.path, reading.text)
+    return None
 
 
-def _duplicates(vault: Vault, charters: Sequence[Charter]) -> list[Waste]:
+def _duplicates(vault: Vault, charters: list[Charter]) -> list[Waste]:
     """The charters that are not audited come first, so that a repeat counts against an audited one."""
-    names, paths = {charter.agent for charter in charters}, {charter.path for charter in charters}
-    others = filter(None, (_charter(vault, agent) for agent in vault.config.agents if agent.name not in names))
-    found = find_duplicates([*(other for other in others if other.path not in paths), *charters])
-    return [finding for finding in found if finding.agent in names]
+    names = {charter.agent for charter in charters}
+    paths = {charter.path for charter in charters}
+    others = []
+    for agent in vault.config.agents:
+        if agent.name not in names and (other := _charter(vault, agent)) and other.path not in paths:
+            others.append(other)
+    return [waste for waste in find_duplicates(others + charters) if waste.agent in names]
 
 
 def _effort(vault: Vault, agent: Agent, charter: Charter | None) -> Iterator[Waste]:
     if agent.effort is None:
         levels = ", ".join(EFFORT_LEVELS)
         message = f"No effort is set, so it reasons at the model's default depth. Set `effort` to one of {levels}."
-        yield Waste("no_effort", agent.name, *_where_configured(vault, agent), message, 0)
+        yield Waste("no_effort", agent.name, *_where_configured(vault, agent), message)
     elif charter and (found := effort_disagreement(agent, charter.text)):
-        yield Waste("effort_mismatch", agent.name, charter.path, *found, 0)
+        yield Waste("effort_mismatch", agent.name, charter.path, *found)
 
 
 def _where_configured(vault: Vault, agent: Agent) -> tuple[str, int]:
@@ -244,70 +208,72 @@ def _where_configured(vault: Vault, agent: Agent) -> tuple[str, int]:
     return agent.notes, 1
 
 
-def _resends(vault: Vault, agent: Agent, charter: Charter) -> list[Waste]:
+def _resends(vault: Vault, agent: Agent, charter: Charter) -> Iterator[Waste]:
     if not (agent.usage and agent.usage.claude_code):
-        return []
-    resends, size = find_resends(vault.locate_source(agent.usage.claude_code), charter.text), len(body(charter.text))
-    findings = []
-    for number, (transcript, line, copies) in enumerate(resends[:_MOST_RESENDS], 1):
-        waste = size * (copies - 1)
+        return
+    resends = find_resends(vault.locate_source(agent.usage.claude_code), charter.text)
+    size = len(body(charter.text))
+    for number, (path, line, copies) in enumerate(resends[:_MOST_RESENDS], 1):
+        wasted = size * (copies - 1)
         message = (
-            f"The charter stands {copies} times in this conversation, which wastes {waste:,} characters. Send it "
+            f"The charter stands {copies} times in this conversation, which wastes {wasted:,} characters. Send it "
             "once, with `vaultkeeper context --session ID`."
         )
         if number == _MOST_RESENDS and (rest := resends[number:]):
             more = size * sum(resend.copies - 1 for resend in rest)
             message += f" It is also re-sent in {counted(len(rest), 'more conversation')}, for {more:,} characters."
-        findings.append(Waste("resent", agent.name, _shown(vault, transcript), line, message, waste))
-    return findings
+        shown = path.relative_to(vault.root) if path.is_relative_to(vault.root) else path
+        yield Waste("resent", agent.name, shown.as_posix(), line, message, wasted)
 
 
-def _shown(vault: Vault, path: Path) -> str:
-    return (path.relative_to(vault.root) if path.is_relative_to(vault.root) else path).as_posix()
-
-
-def _patches_with_offers(vault: Vault, history: History, read: Sequence[tuple[Agent, Lessons]]) -> list[Remedied]:
-    """A patch that is tagged for the model in use is a finding, but it is not offered."""
-    retirable, _ = find_retirable(vault, [(agent, own, agent.model) for agent, own in read], splits_shared=True)
-    offers = {
-        offer.key: offer._replace(suggested=False) for offer in purge_offers(retirable, history, [a for a, _ in read])
-    }
-    found: list[Remedied] = [(patch_waste(e.agent.name, e.candidate), offers[e.candidate.key]) for e in retirable]
-    covered = {(vault.locate(each.target.path), part.line) for each in retirable for part in each.candidate.parts}
-    for agent, own in read:
-        for candidate in (each for path in own.texts for each in find_candidates(own.of(path), None)):
-            if (place := (vault.locate(candidate.path), candidate.parts[0].line)) not in covered:
-                covered.add(place)
-                found.append((patch_waste(agent.name, candidate), None))
+def _patches(vault: Vault, files: Sequence[LessonFile]) -> list[Waste]:
+    """One that is tagged for the model in use, or that can't be retired, is a finding without a proposal."""
+    proposals, _ = purge_proposals(vault, files)
+    covered = {(each.file, passage) for each in proposals for passage in each.passages}
+    candidates = list(proposals)
+    for file in distinct_files(files):
+        candidates += [each for each in find_candidates(file, None) if (file, each.passages[0]) not in covered]
+    found = []
+    for candidate in candidates:
+        file, (first, *others), passages = candidate
+        message = quoted(first.passage.wording)
+        if others:
+            message += f", with the {counted(len(others), 'rule')} after it,"
+        if candidate.is_tagged:
+            message += f" is tagged as a patch for {first.model or 'one model'}, and other models may not need it."
+        else:
+            message += f" looks like a patch for one model's weakness ({candidate.reason}). Tag it #fact to keep it."
+        waste = Waste("patch", file.agent.name, file.path, passages[0].line, message, len(candidate.text))
+        found.append(waste._replace(proposal=proposals.get(candidate)))
     return found
 
 
-def _with_offer(vault: Vault, agent: Agent, own: Lessons, waste: Waste) -> Remedied:
-    """For a procedure or a repeat in the agent's charter."""
-    path, (start, end) = waste.path, waste.span or (0, 0)
-    parts = own.parts.get(path, [])
-    leaving = [part for part in parts if start <= part.start < end]
-    if not leaving or why_unchangeable(vault, path):
-        return waste, None
-    address, opening = addresses(parts), quoted(leaving[0].title or leaving[0].wording, 100)
-    target = Target(agent.name, path, [address[part] for part in leaving])
+def _remedy(vault: Vault, file: LessonFile, waste: Waste) -> Proposal | None:
+    """For a procedure or a repeat."""
+    leaving = between(file.passages, waste.span.start, waste.span.stop)
+    if not leaving or why_unchangeable(vault, file.path):
+        return None
+    opening = quoted(leaving[0].title or leaving[0].wording, 100)
+    move = retiring_move(file, leaving)
     if waste.code == "procedure":
-        kind, label = "move_topic", f"Move the procedure that starts with {opening} from {path} to a topic note."
-        target = target._replace(topic=short_name("".join(leaving[0].headings[-1:])) or target.topic)
+        kind = "move_topic"
+        label = f"Move the procedure that starts with {opening} from {file.path} to a topic note."
+        done = f"Moved a procedure from {file.path} to a topic note"
+        topic = short_name("".join(leaving[0].headings[-1:])) or "procedure"
+        move = move._replace(destination=ToTopic(topic, [topic]))
     else:
-        firsts = list(map(first_copies(parts, _lead_in).get, leaving))
-        if None in firsts or take_out_rules(own.texts[path], parts, [leaving])[1]:
-            return waste, None
-        kind, label = "archive", f"Retire the repeat of {opening} in {path}."
-        target = target._replace(needs=[address[part] for part in firsts if part and part not in leaving])
-    key, agents = "\n".join([path, *target.addresses]), [agent.name, *sharers(vault, agent, path)]
-    return waste, Offer(kind, key, label, own.texts[path][start:end], waste.saves, [target], agents)
-
-
-def _naming_its_proposal(waste: Waste, offer: Offer | None) -> Waste:
-    if offer is None:
-        return waste
-    return replace(waste, message=f"{waste.message} Proposal: `vaultkeeper accept {offer.id}`.", proposal=offer.id)
+        firsts = first_copies(file.passages, _lead_in)
+        _, spared = take_out_rules(file.text, file.passages, [leaving])
+        if spared or not all(each in firsts for each in leaving):
+            return None
+        kind = "archive"
+        label = f"Retire the repeat of {opening} in {file.path}."
+        done = f"Retired text from {file.path}"
+        move = move._replace(staying=[file.addresses[firsts[each]] for each in leaving if firsts[each] not in leaving])
+    text = file.text[waste.span.start : waste.span.stop]
+    stored_id = proposal_id(kind, None, "", "\n".join([file.path, *move.keys]))
+    proposal = Proposal(kind, waste.agent, file.path, label, text, waste.saves, stored_id=stored_id)
+    return proposal._replace(other_agents=file.sharers, done=done, moves=[move])
 
 
 def _lead_in(passage: Passage) -> str:
@@ -315,3 +281,23 @@ def _lead_in(passage: Passage) -> str:
     if passage.parent and passage.parent.kind != "heading":
         return passage.parent.wording.casefold()
     return ""
+
+
+def _store_proposals(vault: Vault, audited: Collection[str], findings: Sequence[Waste], now: float) -> list[Waste]:
+    """So that a pass need not look for them again. Gives the findings, which name those that are not declined."""
+    named = []
+    with holding_lock(vault, now) as locked:
+        history = locked.history
+        until, earlier = history.memo(MEMO, AuditMemo)
+        proposals = {each.id: each for each in earlier if until > now and each.agent not in audited}
+        declined = history.all_declined
+        for waste in findings:
+            if waste.proposal:
+                proposals[waste.proposal.id] = waste.proposal._replace(suggested=False)
+            if waste.proposal and waste.proposal.id not in declined:
+                message = f"{waste.message} Proposal: `vaultkeeper accept {waste.proposal.id}`."
+                named.append(waste._replace(message=message))
+            else:
+                named.append(waste._replace(proposal=None))
+        history.keep_memo(MEMO, AuditMemo(now + WEEK, list(proposals.values())))
+    return named

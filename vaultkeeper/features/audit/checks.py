@@ -1,13 +1,11 @@
-"""Offers the remedies that the last audit found, for a week and as long as their text is there.
-
-An agent's effort level in the config, against the one in its charter's own frontmatter.
-"""
+"""What a pass shows for the audit: the proposals of the last one, and a charter that names another effort level."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from vaultkeeper.config.settings import Agent
-from vaultkeeper.features.purge.offers import Offer
+from vaultkeeper.features.purge.checks import lesson_paths, why_unchangeable
 from vaultkeeper.markdown.frontmatter import body_start, read_properties
 from vaultkeeper.markdown.text import split_lines
 from vaultkeeper.report import Notice, Proposal
@@ -19,34 +17,36 @@ from vaultkeeper.wording import quoted
 MEMO = "audit"
 
 
-class AuditOffers(NamedTuple):
+class AuditMemo(NamedTuple):
     until: float = 0
-    offers: Sequence[Offer] = ()
+    proposals: Sequence[Proposal] = ()
 
 
-def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> list[Offer]:
-    vault, stored = locked.vault, locked.history.memo(MEMO, AuditOffers)
-    if not stored.offers or stored.until < locked.now:
+def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> list[Proposal]:
+    """The stored proposals stand for a week, and as long as their text is there."""
+    vault = locked.vault
+    until, proposals = locked.history.memo(MEMO, AuditMemo)
+    if not proposals or until < locked.now:
         return []
-    from vaultkeeper.features.purge.reading import lesson_paths, why_unchangeable
     from vaultkeeper.note.passages import addresses, read_passages
 
-    wanted = {(target.agent, target.path) for offer in stored.offers for target in offer.targets}
-    present = {
-        (agent.name, path): set(addresses(read_passages(vault.read_if_present(path) or "")).values())
-        for agent in vault.config.agents
-        for path in lesson_paths(vault, agent)
-        if (agent.name, path) in wanted and not why_unchangeable(vault, path)
-    }
-    return [
-        offer
-        for offer in stored.offers
-        if all(present.get((t.agent, t.path), set()) >= {*t.addresses, *t.needs} for t in offer.targets)
-    ]
+    files = {(agent.name, path) for agent in vault.config.agents for path in lesson_paths(vault, agent)}
+
+    @cache
+    def present(agent: str, path: str) -> set[str]:
+        if (agent, path) not in files or why_unchangeable(vault, path):
+            return set()
+        return set(addresses(read_passages(vault.read_if_present(path) or "")).values())
+
+    standing = []
+    for proposal in proposals:
+        if all(present(move.agent, move.source) >= {*move.keys, *move.staying} for move in proposal.moves):
+            standing.append(proposal)
+    return standing
 
 
-def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Proposal]:
-    return (offer.proposal() for offer in snapshot.part(read))
+def check(snapshot: Snapshot, history: History, now: float) -> list[Proposal]:
+    return snapshot.part(read)
 
 
 def check_effort(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Notice]:

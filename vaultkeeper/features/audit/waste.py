@@ -1,17 +1,23 @@
-"""What an audit finds in charters: repeats, long procedures and patches, each with its cause and a next step."""
+"""What an audit finds in a charter: repeats, long procedures, and conversations that were sent it more than once."""
 
 import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
 
-from vaultkeeper.features.purge.lessons import Candidate
+from vaultkeeper.errors import SourceError
+from vaultkeeper.features.activity.scan import lines_forward, parse_row, starts_afresh, texts_sent, transcripts_in
 from vaultkeeper.language.headings import RULE_ROLES, heading_role
 from vaultkeeper.language.rules import Strength, rule_strength
+from vaultkeeper.markdown.text import body
 from vaultkeeper.note.passages import Passage, read_excerpt, read_passages
 from vaultkeeper.note.repeats import compared_text, first_copies
-from vaultkeeper.wording import counted, listed, quoted, quoted_passage
+from vaultkeeper.report import Proposal
+from vaultkeeper.vault.reading import open_shared
+from vaultkeeper.wording import cause, counted, listed, quoted, quoted_passage
 
 _ASCII_PER_TOKEN = 4
 _OTHER_LETTERS_PER_TOKEN = 2
@@ -22,6 +28,8 @@ _FEWEST_REPEATED_TOKENS = 10
 # Anything shorter costs little more than the pointer to a skill would.
 _FEWEST_STEPS = 4
 _FEWEST_PROCEDURE_TOKENS = 100
+_SAMPLES = 12
+_SHORTEST_CHARTER = 20  # A shorter text turns up by chance.
 
 _NAMED = r"(?:#{1,6} ++|[-*+] ++)?[*_]{0,3}(?:step|schritt|étape|paso|passo|шаг|步骤|ステップ) ?(\d{1,3})(?!\d)"
 _NAMED_STEP = re.compile(rf"^[ \t]*+{_NAMED}", re.IGNORECASE | re.MULTILINE)
@@ -37,8 +45,7 @@ _ACTION = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Waste:
+class Waste(NamedTuple):
     """One finding of an audit."""
 
     code: str
@@ -46,36 +53,38 @@ class Waste:
     path: str
     line: int
     message: str
-    saves: int  # characters
-    span: tuple[int, int] | None = None  # of the text that could simply leave its charter
-    proposal: str | None = None  # the id of the one that mends it
+    saves: int = 0  # characters
+    span: range = range(0)  # of the text that could simply leave its charter
+    proposal: Proposal | None = None  # that mends it
 
 
-@dataclass(frozen=True, slots=True)
-class Charter:
+class Charter(NamedTuple):
     agent: str
     path: str
     text: str
 
 
-@dataclass(slots=True)
-class _Procedure:
+class Resend(NamedTuple):
+    transcript: Path
+    line: int  # of the first repeat
+    copies: int  # the first one too, so that `copies - 1` were wasted
+
+
+@dataclass
+class _NumberedRun:
     """A numbered list, or headings or paragraphs that begin with "Step N"."""
 
     first: Passage
     end: int
+    title: str
     lead_in: str
     steps: list[str]  # the first sentence of each
-
-    @property
-    def title(self) -> str:
-        return "".join(self.first.headings[-1:])
 
 
 def estimate_tokens(text: str) -> int:
     """A rough figure for ranking and comparing. It needs no tokenizer, since each model has its own."""
     plain = len(text.encode("ascii", "ignore"))
-    dense = sum(map(len, _DENSE.findall(text))) if plain < len(text) else 0
+    dense = sum(map(len, _DENSE.findall(text)))
     return math.ceil(plain / _ASCII_PER_TOKEN + (len(text) - plain - dense) / _OTHER_LETTERS_PER_TOKEN + dense)
 
 
@@ -101,49 +110,55 @@ def find_duplicates(charters: Iterable[Charter]) -> list[Waste]:
 
 def find_procedures(charter: Charter) -> list[Waste]:
     found = []
-    for procedure in _numbered_runs(charter.text):
-        start = procedure.first.start
-        if not _is_procedure(procedure, charter.text[start : procedure.end]):
-            continue
-        size = procedure.end - start
-        under = f" under {quoted(procedure.title)}" if procedure.title else ""
-        message = (
-            f"A procedure of {len(procedure.steps)} steps{under} adds {counted(size, 'character')} to every prompt, "
-            "needed or not. Move it to a skill or a note that is loaded on demand, and leave a pointer to it here."
-        )
-        span = start, procedure.end
-        found.append(Waste("procedure", charter.agent, charter.path, procedure.first.line, message, size, span))
+    for run in _numbered_runs(charter.text):
+        span = range(run.first.start, run.end)
+        if _is_procedure(run, charter.text[span.start : span.stop]):
+            under = run.title and f" under {quoted(run.title)}"
+            message = (
+                f"A procedure of {len(run.steps)} steps{under} adds {counted(len(span), 'character')} to every prompt, "
+                "needed or not. Move it to a skill or a note that is loaded on demand, and leave a pointer to it here."
+            )
+            found.append(Waste("procedure", charter.agent, charter.path, run.first.line, message, len(span), span))
     return found
 
 
-def patch_waste(agent: str, candidate: Candidate) -> Waste:
-    first, more = candidate.lessons[0], len(candidate.lessons) - 1
-    rule = quoted(first.part.wording) + (f", with the {counted(more, 'rule')} after it," if more else "")
-    if candidate.is_tagged:
-        message = f"{rule} is tagged as a patch for {first.model or 'one model'}, and other models may not need it."
-    else:
-        message = f"{rule} looks like a patch for one model's weakness ({candidate.reason}). Tag it #fact to keep it."
-    return Waste("patch", agent, candidate.path, candidate.parts[0].line, message, len(candidate.text))
+def find_resends(folder: Path, charter: str) -> list[Resend]:
+    """Most copies first. Raises SourceError if a transcript is there but can't be read."""
+    # A launcher may drop the frontmatter, and indent or wrap the rest.
+    text = body(charter)
+    if len(_squeezed(text)) < _SHORTEST_CHARTER:
+        return []
+    samples = _samples(text)
+    resends = []
+    for path in transcripts_in(folder, _raise_unless_gone):
+        try:
+            with open_shared(path, buffering=65_536) as file:
+                first_repeat, repeats = _count_repeats(lines_forward(file), samples)
+        except OSError as error:
+            _raise_unless_gone(error)
+        else:
+            if repeats:
+                resends.append(Resend(Path(path), first_repeat, repeats + 1))
+    return sorted(resends, key=lambda resend: (-resend.copies, resend.transcript))
 
 
 def _duplicate(charter: Charter, run: Sequence[Passage], other_path: str, other_lines: set[int]) -> Waste:
-    text = charter.text[run[0].start : run[-1].end]
-    size = counted(len(text), "character")
-    span = None
+    span = range(run[0].start, run[-1].end)
+    size = counted(len(span), "character")
+    lines = f"{'lines' if len(other_lines) > 1 else 'line'} {listed([str(line) for line in sorted(other_lines)])}"
+    message = f"{quoted_passage(charter.text[span.start : span.stop])} repeats {lines} of "
+    waste = Waste("duplicate", charter.agent, charter.path, run[0].line, message, len(span))
     if other_path == charter.path:
-        rest = f"this charter, so every prompt carries {size} twice. Delete one copy."
-        span = run[0].start, run[-1].end
-    else:
-        rest = (
-            f"{other_path}, at a cost of {size} in every prompt. Delete it where it is "
-            "not needed, or move it to one note that the agents read on demand."
-        )
-    lines = "lines" if len(other_lines) > 1 else "line"
-    message = f"{quoted_passage(text)} repeats {lines} {listed([str(line) for line in sorted(other_lines)])} of {rest}"
-    return Waste("duplicate", charter.agent, charter.path, run[0].line, message, len(text), span)
+        message += f"this charter, so every prompt carries {size} twice. Delete one copy."
+        return waste._replace(message=message, span=span)
+    message += (
+        f"{other_path}, at a cost of {size} in every prompt. Delete it where it is "
+        "not needed, or move it to one note that the agents read on demand."
+    )
+    return waste._replace(message=message)
 
 
-def _is_procedure(run: _Procedure, text: str) -> bool:
+def _is_procedure(run: _NumberedRun, text: str) -> bool:
     if len(run.steps) < _FEWEST_STEPS or estimate_tokens(text) < _FEWEST_PROCEDURE_TOKENS:
         return False
     if _NAMED_STEP.search(text):
@@ -163,10 +178,10 @@ def _is_procedure(run: _Procedure, text: str) -> bool:
     return rules * 3 <= count <= 2 * sum(bool(_ACTION.match(step)) for step in run.steps)
 
 
-def _numbered_runs(text: str) -> list[_Procedure]:
-    runs: list[_Procedure] = []
+def _numbered_runs(text: str) -> list[_NumberedRun]:
+    runs: list[_NumberedRun] = []
     following = None  # the number that would continue the last run
-    above = None
+    lead_in = ""
     numbers: list[int] = []
     for passage in read_passages(text):
         if runs and passage.start < runs[-1].end:  # under the heading of a step
@@ -177,8 +192,7 @@ def _numbered_runs(text: str) -> list[_Procedure]:
         if numbers:
             # Markdown lets every item of a list be "1.", and code or a remark may stand between two steps.
             if numbers[0] != following and not (is_adjacent and following == numbers[0] + 1):
-                lead_in = above.text.strip()[-100:] if above and above.block.kind == "paragraph" else ""
-                runs.append(_Procedure(passage, 0, lead_in, []))
+                runs.append(_NumberedRun(passage, 0, "".join(passage.headings[-1:]), lead_in, []))
             runs[-1].end = passage.family_end if passage.level else passage.end
             for step in steps:
                 opening = passage.text[step.end() : step.end() + 200]
@@ -186,7 +200,7 @@ def _numbered_runs(text: str) -> list[_Procedure]:
             following = numbers[-1] + 1
         elif passage.level:
             following = None
-        above = passage
+        lead_in = passage.text.strip()[-100:] if passage.block.kind == "paragraph" else ""
     return runs
 
 
@@ -199,3 +213,55 @@ def _steps(passage: Passage) -> list[re.Match[str]]:
     if own := _STEP.match(passage.text):
         return [own]
     return list(_STEP.finditer(passage.text))
+
+
+def _samples(charter: str) -> list[str]:
+    """Lines from all over it, so that the version in a transcript is still known after a few edits."""
+    lines = [line for line in map(_squeezed, charter.split("\n")) if len(line) >= _SHORTEST_CHARTER]
+    whole = _squeezed(charter)
+    spread = lines[:: max(len(lines) // _SAMPLES, 1)]
+    return [line for line in spread if whole.count(line) == 1] or [whole]
+
+
+def _copies_in(text: str, samples: Sequence[str]) -> int:
+    """How often at least three quarters of the samples stand in it."""
+    squeezed = _squeezed(text)
+    return sorted(map(squeezed.count, samples))[len(samples) // 4]
+
+
+def _count_repeats(lines: Iterable[bytes], samples: Sequence[str]) -> tuple[int, int]:
+    # No JSON writer escapes such a word, and a copy holds one of these samples, so other lines need not be parsed.
+    words = (re.findall(r"[A-Za-z0-9]+", sample) for sample in samples[: len(samples) // 4 + 1])
+    signs = {b"ompact", *(max(each, key=len, default="").encode() for each in words)}
+    first_repeat = repeats = 0
+    already_sent = False
+    counted_rows: set[str] = set()  # Resuming a conversation can write its rows again.
+    for number, line in enumerate(lines, 1):
+        if not any(sign in line for sign in signs):
+            continue
+        row = parse_row(line)
+        if not row or row.get("isSidechain"):
+            continue
+        if starts_afresh(row):
+            already_sent = False
+            continue
+        copies = sum(_copies_in(text, samples) for text in texts_sent(row))
+        identity = str(row.get("uuid") or number)
+        if copies and identity not in counted_rows:
+            counted_rows.add(identity)
+            repeats += copies
+            if not already_sent:
+                repeats -= 1
+            already_sent = True
+            if repeats and not first_repeat:
+                first_repeat = number
+    return first_repeat, repeats
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _raise_unless_gone(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError):
+        raise SourceError(f"the transcripts could not be read ({cause(error)})") from error

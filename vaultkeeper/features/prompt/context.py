@@ -72,9 +72,10 @@ def gather_context(
     session: str | None = None,
     reset: bool = False,
     cap: Budget | None = None,
+    history: History | None = None,
 ) -> Gathered:
     """With a session, only the layers that have changed since its last turn."""
-    history = History.load(vault.state)
+    history = history or History.load(vault.state)
     past = history.of(agent)
     readings = read_layers(vault, agent.context_layers)
     preface = ""

@@ -1,86 +1,95 @@
-"""Following an agent's model: each lesson remembers the one under which it first appeared.
+"""Follows each agent's model. A change is one problem for all that it concerns, with a proposal for each patch.
 
-A model change is one problem for all the agents that it concerns, with one proposal for each patch.
+Every pass loads this module, so it imports the guess only after a change.
 """
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from vaultkeeper.config.settings import Agent
-from vaultkeeper.features.purge.offers import Offer
+from vaultkeeper.change.operation import edits_between
+from vaultkeeper.config.settings import NOTE_SUFFIXES, Agent
 from vaultkeeper.language.marks import same_model
 from vaultkeeper.markdown.text import digest
-from vaultkeeper.report import Problem, Proposal
+from vaultkeeper.report import Finding, HistoryEdit, Problem, Proposal
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
+from vaultkeeper.sources.layers import read_layers
+from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.wording import capitalised, command_line, listed
 
 
-def check_model(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> tuple[()]:
-    """It only keeps the history. `proposals.purge` finds what a change of model asks for."""
-    agent, notes, charter = snapshot.agent, snapshot.notes, snapshot.charter
+class _Patches(NamedTuple):
+    proposals: Sequence[Proposal] = ()
+    warnings: Mapping[str, Agent] = {}  # with the agent to tell
+    unread_agents: Collection[str] = ()
+
+
+def check_model(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[HistoryEdit]:
+    """Each lesson remembers the model under which it first appeared."""
+    agent = snapshot.agent
+    notes = snapshot.notes
+    charter = snapshot.charter
     if agent.model is None:
-        return ()
-    history.models = history.models or [agent.model]
+        return
+    if not history.models:
+        yield HistoryEdit(agent.name, "models", [agent.model])
     if notes is None or charter.text is None:
-        return ()
-    durable = "".join(notes.text[s.start : s.end] for s in notes.outline.sections if s.kind == "durable")
-    lesson_texts = {agent.notes: durable, **({charter.path: charter.text} if charter.path else {})}
-    if (sources := digest(repr(lesson_texts))) != history.lesson_sources:
+        return
+    texts = {agent.notes: "".join(notes.text[s.start : s.end] for s in notes.outline.sections if s.kind == "durable")}
+    if charter.path:
+        texts[charter.path] = charter.text
+    if (sources := digest(repr(texts))) != history.lesson_sources:
         from vaultkeeper.note.passages import first_model, lesson_key, read_passages
 
-        history.first_seen = {
-            lesson_key(path, part.text): first_model(path, part, history.first_seen) or agent.model
-            for path, text in lesson_texts.items()
-            for part in read_passages(text)
-            if part.is_lesson
+        first_seen = {
+            lesson_key(path, passage.text): first_model(path, passage, history.first_seen) or agent.model
+            for path, text in texts.items()
+            for passage in read_passages(text)
+            if passage.is_lesson
         }
-        history.lesson_sources = sources
-    return ()
-
-
-class _Patches(NamedTuple):
-    offers: Sequence[Offer] = ()
-    warnings: Sequence[tuple[str, Agent]] = ()
-    unread: Sequence[str] = ()  # the agents with a file that could not be read
+        yield HistoryEdit(agent.name, "first_seen", first_seen)
+        yield HistoryEdit(agent.name, "lesson_sources", sources)
 
 
 def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> _Patches:
-    vault, history = locked.vault, locked.history
-    changed = _changed(vault.config.agents, history)
-    asking = [agent for model, own in changed.items() if not _is_dismissed(model, history) for agent in own]
+    asking = []
+    for model, changed in _changed(locked.vault.config.agents, locked.history).items():
+        if not _is_dismissed(model, locked.history):
+            asking += changed
     if not asking:
         return _Patches()
-    from vaultkeeper.features.purge.reading import read_lessons
-    from vaultkeeper.features.purge.retiring import find_retirable, purge_offers
+    from vaultkeeper.features.purge.lessons import read_lessons
+    from vaultkeeper.features.purge.proposals import purge_proposals
 
-    found = [(agent, read_lessons(vault, agent, history), agent.model) for agent in asking]
-    retirable, warnings = find_retirable(vault, found, splits_shared=True)
-    unread = [agent.name for agent, own, _ in found if own.unread]
-    return _Patches(purge_offers(retirable, history, asking), [*warnings.items()], unread)
+    found = read_lessons(locked.vault, asking, locked.history)
+    proposals, warnings = purge_proposals(locked.vault, found.files)
+    return _Patches(list({each.id: each for each in proposals.values()}.values()), warnings, found.unread_agents)
 
 
-def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Problem | Proposal]:
+def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]:
     patches = snapshot.part(read)
-    declined = {each for past in (history, *history.agents.values()) for each in past.declined_proposals}
     for model, agents in _changed(snapshot.config.agents, history).items():
-        problem, names = _problem(model, agents, snapshot.config.agents, history), {agent.name for agent in agents}
-        offers = [offer for offer in patches.offers if names.intersection(offer.agents)]
-        yield from (offer.proposal(problem.id) for offer in offers)
-        warnings = [(warning, agent) for warning, agent in patches.warnings if agent.name in names]
-        for warning, agent in warnings:
-            history.of(agent).remember(warning, now)
-        if _is_dismissed(model, history) or any(offer.id not in declined for offer in offers):
+        problem = _problem(model, agents, snapshot.config.agents, history)
+        pasts = {agent.name: history.of(agent).copy() for agent in agents}
+        proposals = [each for each in patches.proposals if pasts.keys() & {each.agent, *each.other_agents}]
+        yield from (each._replace(remedies=problem.id) for each in proposals)
+        is_news = not proposals and not any(each.id == problem.id for each in history.problems)
+        for warning, agent in patches.warnings.items():
+            if agent.name in pasts:
+                pasts[agent.name].remember(warning, now)
+                is_news = False
+        if _is_dismissed(model, history) or {each.id for each in proposals} - history.all_declined:
             yield problem
-            continue
-        was_raised = any(each.id == problem.id for each in history.problems)
-        reviewed = [agent for agent in agents if agent.name not in patches.unread]
-        if reviewed and not (was_raised or offers or warnings):
-            message = f"{capitalised(problem.title)}. No rule looks like a patch, so there is nothing to purge."
-            history.of(agents[0]).remember(message, now)
-        for past in map(history.of, reviewed):
-            past.models = [*past.models, model]
+        elif reviewed := pasts.keys() - patches.unread_agents:
+            if is_news:
+                message = f"{capitalised(problem.title)}. No rule looks like a patch, so there is nothing to purge."
+                pasts[agents[0].name].remember(message, now)
+            for name in reviewed:
+                pasts[name].models = [*pasts[name].models, model]
+        for name, past in pasts.items():
+            yield from edits_between(name, history.agents[name], past)
 
 
 def model_changes(agents: Sequence[Agent], history: History) -> list[Problem]:
@@ -88,11 +97,32 @@ def model_changes(agents: Sequence[Agent], history: History) -> list[Problem]:
     return [_problem(model, own, agents, history) for model, own in _changed(agents, history).items()]
 
 
+def lesson_paths(vault: Vault, agent: Agent) -> list[str]:
+    return list(dict.fromkeys([charter_path(vault, agent) or agent.notes, agent.notes]))
+
+
+def why_unchangeable(vault: Vault, path: str) -> str | None:
+    if not path.lower().endswith(NOTE_SUFFIXES):
+        return f"{path} is no Markdown note, and cutting lines from it could break it"
+    if any(agent.notes == path and not agent.rotate for agent in vault.config.agents):
+        return f"`rotate: false` forbids changes to {path}"
+    return None
+
+
+def charter_path(vault: Vault, agent: Agent) -> str | None:
+    """The file that the agent is sent, since the setting may be a glob."""
+    if agent.charter is None or os.path.isfile(vault.root / agent.charter):
+        return agent.charter
+    [reading] = read_layers(vault, agent.other_layers[:1]).values()
+    return reading.path or agent.charter
+
+
 def _changed(agents: Sequence[Agent], history: History) -> dict[str, list[Agent]]:
     """By their new model."""
     changed: dict[str, list[Agent]] = {}
     for agent in agents:
-        new, known = agent.model, history.of(agent).models
+        new = agent.model
+        known = history.of(agent).models
         if new and known and not agent.paused and not any(same_model(new, each) for each in known):
             changed.setdefault(next((each for each in changed if same_model(each, new)), new), []).append(agent)
     return changed
@@ -104,16 +134,22 @@ def _is_dismissed(model: str, history: History) -> bool:
 
 def _problem(model: str, agents: Sequence[Agent], everyone: Sequence[Agent], history: History) -> Problem:
     names = list(dict.fromkeys(agent.owner or agent.name for agent in agents))
-    everyone = [agent for agent in everyone if not agent.owner]
+    models = [agent.model or "" for agent in everyone if not agent.owner]
     old = listed(list(dict.fromkeys(history.of(agent).models[-1] for agent in agents)))
-    # By the config, so that the id stays while the agents are reviewed one by one.
-    is_alone = sum(same_model(agent.model or "", model) for agent in everyone) == 1
     title = f"the model changed from {old} to {model}"
-    title += "" if is_alone else f" for {listed([*map(capitalised, names)], 3)}"
+    whose: str | None = names[0]
+    # By the config, so that the id stays while the agents are reviewed one by one.
+    if sum(same_model(each, model) for each in models) != 1:
+        title += f" for {listed([*map(capitalised, names)], 3)}"
+        whose = None
     # Without --agent, the review would also propose the patches of agents that stay on the old model.
-    only = ["--agent", names[0]] if len(names) == 1 else ["--agent", "NAME"] * (len(names) < len(everyone))
+    command = ["vaultkeeper", "purge", "--to", model]
+    if len(names) == 1:
+        command += ["--agent", names[0]]
+    elif len(names) < len(models):
+        command += ["--agent", "NAME"]
     advice = (
         "Rules that propped up the old one may now be dead weight. Accept or decline each purge proposal, "
-        f"review them with `{command_line('vaultkeeper', 'purge', '--to', model, *only)}`, or dismiss this."
+        f"review them with `{command_line(*command)}`, or dismiss this."
     )
-    return Problem("purge_due", "warning", names[0] if is_alone else None, model, title, advice, len(names))
+    return Problem("purge_due", "warning", whose, model, title, advice, len(names))

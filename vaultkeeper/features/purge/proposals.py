@@ -1,0 +1,243 @@
+"""The proposals that retire patches, for the status note, the audit and the review; and bringing a lesson back."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
+
+from vaultkeeper.change.apply import apply
+from vaultkeeper.change.planning import moving
+from vaultkeeper.config.settings import Agent
+from vaultkeeper.errors import VaultkeeperError
+from vaultkeeper.features.purge.checks import lesson_paths, why_unchangeable
+from vaultkeeper.features.purge.lessons import LessonFile
+from vaultkeeper.features.purge.patches import Lesson, guess_patch, read_words, ruling_heading, shows_wrong_answers
+from vaultkeeper.language.marks import same_model
+from vaultkeeper.markdown.text import digest
+from vaultkeeper.note.model import Move, ToRetired
+from vaultkeeper.note.passages import Passage, lesson_id, read_passages
+from vaultkeeper.note.retired import Retired, place_of, read_retired
+from vaultkeeper.note.take_out import take_out_rules
+from vaultkeeper.report import Proposal, proposal_id
+from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.locked import Locked
+from vaultkeeper.wording import capitalised, counted, listed, quoted
+
+# Fewer rules that each stand on their own are easier to answer one by one.
+_SHORTEST_RUN = 3
+_MOST_QUOTED = 4
+
+
+class Candidate(NamedTuple):
+    """What leaves one file together or not at all: a patch, or a run or a section of them."""
+
+    file: LessonFile
+    lessons: tuple[Lesson, ...]
+    passages: tuple[Passage, ...]  # with their examples. The headings and lead-ins that they leave empty go too
+
+    @property
+    def text(self) -> str:
+        return "".join(passage.text for passage in self.passages)
+
+    @property
+    def reason(self) -> str:
+        """That of a rule whose own words gave it away says most."""
+        return next((each for each in self.lessons if guess_patch(each.passage.wording)), self.lessons[0]).reason
+
+    @property
+    def is_tagged(self) -> bool:
+        return all(lesson.source == "tag" for lesson in self.lessons)
+
+    @property
+    def was_declined(self) -> bool:
+        """In a review."""
+        for lesson in self.lessons:
+            if {lesson.id, lesson_id(lesson.path, lesson.passage.uncut)}.intersection(self.file.past.declined):
+                return True
+        return False
+
+
+def purge_proposals(
+    vault: Vault, files: Sequence[LessonFile], model: str | None = None, *, per_file: bool = False
+) -> tuple[dict[Candidate, Proposal], dict[str, Agent]]:
+    """Each candidate with its proposal; and what can't be proposed, with the agent to tell.
+
+    `model` is the new one, by default each agent's own. Equal candidates share a proposal, unless it is `per_file`.
+    """
+    distinct = distinct_files(files)
+    shared = set()
+    if not per_file:
+        wordings: Counter[str] = Counter()
+        for file in distinct:
+            wordings.update({lesson.passage.wording for lesson in file.lessons})
+        shared = {wording for wording, count in wordings.items() if count > 1}
+    groups: dict[object, list[Candidate]] = defaultdict(list)
+    warnings = {}
+    for file in distinct:
+        candidates = find_candidates(file, model or file.agent.model, shared)
+        if not candidates:
+            continue
+        if why := why_unchangeable(vault, file.path):
+            warnings[f"{counted(len(candidates), 'patch')} can't be proposed: {why}. Edit it by hand."] = file.agent
+            continue
+        _, spared = take_out_rules(file.text, file.passages, [each.passages for each in candidates])
+        for number, candidate in enumerate(candidates):
+            if why := spared.get(number):
+                where = f"Line {candidate.passages[0].line} of {file.path}"
+                warnings[f"{where} can't be proposed: {why}. Edit it by hand."] = file.agent
+            else:
+                groups[candidate if per_file else _key(candidate)].append(candidate)
+    asking = {file.agent.name for file in files}
+    proposals = {}
+    for equal in groups.values():
+        proposals.update(dict.fromkeys(equal, proposal_for(equal, model, asking)))
+    return proposals, warnings
+
+
+def proposal_for(equal: Sequence[Candidate], model: str | None, asking: Collection[str]) -> Proposal:
+    """`asking` are the agents whose files were read."""
+    first = equal[0]
+    files = list(dict.fromkeys(each.file for each in equal))
+    agents = list(dict.fromkeys(name for file in files for name in (file.agent.name, *file.sharers)))
+    where = first.file.path
+    if len(files) > 1:
+        has_notes = any(file.path == file.agent.notes for file in files)
+        where = counted(len(files), "file" if has_notes else "charter")
+    suggested = all(each.is_tagged for each in equal)
+    remarks = "tagged as a patch" if suggested else f"a guess: {first.reason}"
+    if any(each.was_declined for each in equal):
+        remarks += "; you kept it in a review"
+        suggested = False
+    if behind := [capitalised(name) for name in agents if name not in asking]:
+        remarks += f"; it also goes for {listed(behind)}"
+        suggested = False
+    moves = []
+    for file, _, passages in equal:
+        moves.append(retiring_move(file, passages, model))
+        if any(map(ruling_heading, passages)):
+            suggested = False
+    longest = 100 if len(first.lessons) == 1 else 60
+    rules = [quoted(read_words(lesson.passage.wording), longest) for lesson in first.lessons]
+    return Proposal(
+        "purge",
+        agents[0],
+        first.file.path,
+        f"Retire {listed(rules, _MOST_QUOTED)}, in {where} ({remarks}).",
+        first.text,
+        sum(len(each.text) for each in equal),
+        suggested,
+        other_agents=agents[1:],
+        done=f"Retired text from {where}",
+        moves=moves,
+        stored_id=proposal_id("purge", None, "", _key(first)),
+    )
+
+
+def retiring_move(file: LessonFile, passages: Iterable[Passage], model: str | None = None) -> Move:
+    """`model` is the new one, by default the agent's own, since the config may name it already."""
+    agent = file.agent
+    new = model or agent.model
+    occasion = "after an audit"
+    if new and (model or not any(same_model(new, each) for each in file.past.models)):
+        old = (each for each in (agent.model, *reversed(file.past.models)) if each and not same_model(each, new))
+        occasion = f"{next(old, agent.model or 'unknown')} → {new}"
+    return Move(agent.name, file.path, [file.addresses[each] for each in passages], ToRetired(occasion))
+
+
+def distinct_files(files: Iterable[LessonFile]) -> list[LessonFile]:
+    """One that several agents share counts for the first of them."""
+    firsts: dict[object, LessonFile] = {}
+    for file in files:
+        firsts.setdefault(file.real_path, file)
+    return list(firsts.values())
+
+
+def find_candidates(file: LessonFile, model: str | None, shared: Collection[str] = ()) -> list[Candidate]:
+    """Those that are due on a change to this model. A rule whose wording is `shared` is asked about by itself."""
+    due = {}
+    for lesson in file.lessons:
+        is_for_model = model and lesson.model and same_model(lesson.model, model)
+        if lesson.is_from_judge or (lesson.kind == "patch" and not is_for_model):
+            due[lesson.passage] = lesson
+    roots = dict.fromkeys((lesson.passage.ancestors() or [lesson.passage])[0] for lesson in file.lessons)
+    found = []
+    for run in _runs(roots, due, _all_guessed(roots, due)):
+        passages = tuple(each for top in run for each in top.family() if each in due or each.kind == "block")
+        lessons = tuple(due[each] for each in passages if each in due)
+        stand_alone = all(each in due and not each.children and guess_patch(each.wording) for each in passages)
+        if stand_alone and (len(lessons) < _SHORTEST_RUN or any(each.wording in shared for each in passages)):
+            found += [Candidate(file, (lesson,), (lesson.passage,)) for lesson in lessons]
+        elif lessons:
+            found.append(Candidate(file, lessons, passages))
+    return found
+
+
+def restore_lesson(locked: Locked, agents: Sequence[Agent], wanted: str) -> str:
+    """`wanted` is a lesson's id, or words that only it contains. Says what was done."""
+    vault = locked.vault
+    matches = {}
+    for agent in agents:
+        for note, lesson in retired_lessons(vault, agent):
+            if lesson.id == wanted or wanted.casefold() in lesson.text.casefold():
+                matches[lesson.id] = agent, note, lesson
+    if not matches:
+        raise VaultkeeperError(f"No retired lesson matches {quoted(wanted)}. Try `vaultkeeper recall`.")
+    lessons = [lesson for _, _, lesson in matches.values()]
+    # Words that a heading shares with a lesson below it mean the lesson, which brings the heading along.
+    above = {(each.source, text) for each in lessons for text in each.above or ()}
+    lessons = [each for each in lessons if (each.source, each.text) not in above] or lessons
+    if len(lessons) > 1:
+        choices = "".join(f"\n  {each.id}  {each.source}  {quoted(each.text)}" for each in lessons[:20])
+        raise VaultkeeperError(f"Several retired lessons match. Give the id of one:{choices}")
+    agent, note, lesson = matches[lessons[0].id]
+    if lesson.source not in lesson_paths(vault, agent):
+        raise VaultkeeperError(f"It came from {lesson.source}, which is no longer the agent's. Copy it by hand.")
+    label = f"Restored {quoted(lesson.text.lstrip('-*+ '))} to {lesson.source}"
+    move = Move(agent.name, note, [lesson.id], place_of(lesson, read_passages(vault.read(lesson.source))))
+    operation = apply(locked, [agent], partial(moving, "restoration", [move], label, "passage", locked))
+    if others := sum(each.source != each.destination for each in operation.plan.transfers) - 1:
+        label += f", with {counted(others, 'passage')} that it needs"
+    return f"{label}."
+
+
+def retired_lessons(vault: Vault, agent: Agent) -> Iterator[tuple[str, Retired]]:
+    """Each after the path of the note that holds it."""
+    for archive in vault.archives(agent):
+        for lesson in read_retired(vault.read_if_present(archive.retired_note) or ""):
+            yield archive.retired_note, lesson
+
+
+def _key(candidate: Candidate) -> str:
+    """The same in every file that says it."""
+    return digest("\n".join(passage.wording for passage in candidate.passages))
+
+
+def _runs(siblings: Iterable[Passage], due: Collection[Passage], guessed: set[Passage]) -> Iterator[list[Passage]]:
+    for is_guessed, group in groupby(siblings, key=guessed.__contains__):
+        run = list(group)
+        if is_guessed:
+            yield [passage for passage in run if passage.kind != "heading"]
+            yield from ([passage] for passage in run if passage.kind == "heading")
+            continue
+        for passage in run:
+            if passage in due and all(each in due for each in passage.family() if each.is_lesson):
+                yield [passage]
+            else:
+                yield from _runs(passage.children, due, guessed)
+
+
+def _all_guessed(roots: Iterable[Passage], due: Mapping[Passage, Lesson]) -> set[Passage]:
+    """The passages that hold nothing but guessed patches, their introductions and their examples."""
+    found: set[Passage] = set()
+    for passage in reversed([each for root in roots for each in root.family()]):
+        content = [child for child in passage.children if child.kind not in ("block", "divider")]
+        blocks = [child for child in passage.children if child.kind == "block"]
+        if lesson := due.get(passage):
+            is_guessed = lesson.source == "guess" and not lesson.is_from_judge
+        else:
+            is_introduction = bool(content) and passage.kind in ("heading", "title", "lead-in")
+            is_guessed = is_introduction and (not blocks or shows_wrong_answers(passage))
+        if is_guessed and found.issuperset(content):
+            found |= {passage, *blocks}
+    return found
