@@ -5,22 +5,24 @@ import posixpath
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from vaultkeeper.config.settings import CONFIG_NAMES, is_inside, paths_of
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import digest
-from vaultkeeper.note.plan import Plan
-from vaultkeeper.vault.displaced import HIDDEN_FOLDER, Displaced, find_displaced, hidden_folders, prepare
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History, rename_in_history
-from vaultkeeper.vault.journal import rename_in_journal
-from vaultkeeper.vault.move_search import ALIKE, checksums, read_fingerprints, renew_fingerprints
 from vaultkeeper.vault.places import Moves, Places, marks_of, moved, start_of
 from vaultkeeper.vault.reading import head_of, is_present
 from vaultkeeper.vault.state import by_name
 from vaultkeeper.wording import cause
 
-AfterCommit = Callable[["Locked", Plan], None]
+# The hook needs `Locked` and takes no lock, so what only the lock needs is imported where it is used.
+if TYPE_CHECKING:
+    from vaultkeeper.note.plan import Plan
+    from vaultkeeper.vault.displaced import Displaced
+
+AfterCommit = Callable[["Locked", "Plan"], None]
 
 
 @dataclass
@@ -54,6 +56,8 @@ def holding_lock(vault: Vault, now: float, after_commit: Sequence[AfterCommit] =
 
 def _follow_renames(vault: Vault) -> None:
     """Doing it twice changes nothing, so it may be cut short."""
+    from vaultkeeper.vault.journal import rename_in_journal
+
     state = vault.state
     moves = {**vault.following.found, **_changed_notes(vault)}
     names = {old: new for new, old in vault.following.former_names.items()}
@@ -72,6 +76,9 @@ def _follow_renames(vault: Vault) -> None:
 
 
 def _note_places(vault: Vault) -> None:
+    from vaultkeeper.vault.displaced import HIDDEN_FOLDER
+    from vaultkeeper.vault.move_search import renew_fingerprints
+
     root, config, following = vault.root, vault.config, vault.following
     if not os.path.isdir(root) or (vault.config_error and root.stat().st_ino != following.places.inode):
         return  # a watcher outlives its vault, and another folder may have taken the path
@@ -100,6 +107,8 @@ def _changed_notes(vault: Vault) -> Moves:
 
 
 def _is_alike(vault: Vault, old: str, new: str) -> bool:
+    from vaultkeeper.vault.move_search import ALIKE, checksums, read_fingerprints
+
     old_file, new_file = (vault.root / old).resolve(), (vault.root / new).resolve()
     if os.path.exists(old_file) and os.path.exists(new_file) and old_file.samefile(new_file):
         return True
@@ -110,6 +119,8 @@ def _is_alike(vault: Vault, old: str, new: str) -> bool:
 
 def _move_displaced(vault: Vault, moves: Moves) -> None:
     """Their names tell their notes."""
+    from vaultkeeper.vault.displaced import HIDDEN_FOLDER, hidden_folders, prepare
+
     pasts = vault.state.read("history").get("agents", {}).values()
     paths = {*vault.following.places.seen, *moves, *(path for past in pasts for path in past.get("written", ()))}
     try:
@@ -123,8 +134,10 @@ def _move_displaced(vault: Vault, moves: Moves) -> None:
     vault.forget_listings()
 
 
-def _displaced_at(vault: Vault, paths: Collection[str]) -> Iterator[tuple[str, Displaced]]:
+def _displaced_at(vault: Vault, paths: Collection[str]) -> Iterator[tuple[str, "Displaced"]]:
     """Of these notes, and of the notes in these folders; each with its note's path."""
+    from vaultkeeper.vault.displaced import find_displaced
+
     for folder in {*paths, *map(posixpath.dirname, paths)}:
         real = (vault.root / folder).resolve()
         notes = {real / posixpath.basename(path): path for path in paths if posixpath.dirname(path) == folder}

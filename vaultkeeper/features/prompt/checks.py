@@ -14,7 +14,7 @@ from vaultkeeper.features.prompt.cuts import Cut, are_not_sent, durable, worded
 from vaultkeeper.markdown.text import body, says_nothing
 from vaultkeeper.note.budget import UNIT_NAMES, Budget
 from vaultkeeper.note.model import DATED_HEADINGS, NotePast
-from vaultkeeper.report import Finding, NotSent
+from vaultkeeper.report import Finding, HistoryEdit, NotSent
 from vaultkeeper.snapshot import AgentSnapshot
 from vaultkeeper.sources.layer_state import layer_state
 from vaultkeeper.sources.loading import read_instead
@@ -33,7 +33,8 @@ def check_budget(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> 
     notes = snapshot.notes
     budget = agent.notes_budget
     size = budget.measure(notes.text)
-    history.sizes = dict(sorted({**history.sizes, day(now): size}.items())[-_TREND_DAYS:])
+    if history.sizes.get(day(now)) != size:
+        yield HistoryEdit(agent.name, "sizes", dict(sorted({**history.sizes, day(now): size}.items())[-_TREND_DAYS:]))
     if agent.paused:
         return
     loader = agent.runtime

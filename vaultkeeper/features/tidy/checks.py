@@ -1,7 +1,7 @@
 """`archive`, `mark_rolling` and `move_topic`: the way back under budget. Chosen together, to be just enough."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from vaultkeeper.caching import cache_latest
 from vaultkeeper.config.settings import Agent
@@ -10,13 +10,11 @@ from vaultkeeper.note.archive import Archive
 from vaultkeeper.note.budget import CROWDED, Budget, Load, load_of, may_hold_needless, without_entries
 from vaultkeeper.report import Finding, Proposal, problem_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
-from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.backlinks import linked_anchors
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.locked import Locked
+from vaultkeeper.vault.notes import Notes
 from vaultkeeper.wording import listed
-
-if TYPE_CHECKING:
-    from vaultkeeper.vault.notes import Notes
 
 
 class _Memory(NamedTuple):
@@ -52,7 +50,12 @@ def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> dict[str, list[_Mem
             is_over = not budget.fits(body(text))
             load = load_of(body(text), budget)
             memories.append(_Memory("charter", path, text, budget, load, is_over, may_hold_needless(text)))
-        found[agent.name] = [_with_links(locked.vault, agent, memory) for memory in memories]
+        found[agent.name] = []
+        for memory in memories:
+            if memory.is_crowded and _may_edit(agent, memory.path):
+                linked, unsearched = linked_anchors(locked.vault, memory.path)
+                memory = memory._replace(linked=linked, unsearched=unsearched)
+            found[agent.name].append(memory)
     return found
 
 
@@ -75,7 +78,7 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
 
 
 @cache_latest(lambda agent, *_: agent.name)
-def _notes(agent: Agent, notes: "Notes", after_rotation: str) -> _Memory:
+def _notes(agent: Agent, notes: Notes, after_rotation: str) -> _Memory:
     budget = agent.notes_budget
     durable = without_entries(notes.text, notes.outline)
     load = load_of(durable, budget)
@@ -86,15 +89,6 @@ def _notes(agent: Agent, notes: "Notes", after_rotation: str) -> _Memory:
 def _may_edit(agent: Agent, path: str) -> bool:
     """A loader that refuses writes beyond its limit also refuses a file that another program has edited."""
     return not agent.runtime or agent.runtime.rule_for(path).beyond != "refuses writes"
-
-
-def _with_links(vault: Vault, agent: Agent, memory: _Memory) -> _Memory:
-    if not memory.is_crowded or not _may_edit(agent, memory.path):
-        return memory
-    from vaultkeeper.vault.backlinks import linked_anchors
-
-    linked, unsearched = linked_anchors(vault, memory.path)
-    return memory._replace(linked=linked, unsearched=unsearched)
 
 
 def _proposals(snapshot: Snapshot, each: AgentSnapshot, memory: _Memory, history: History) -> list[Proposal]:
@@ -114,5 +108,5 @@ def _proposals(snapshot: Snapshot, each: AgentSnapshot, memory: _Memory, history
     archive = Archive(snapshot.config.archive, agent.name, agent.notes)
     found = tidy_proposals(agent, file, archive, history.of(agent).declined_proposals)
     if not memory.is_over:
-        return list(found)
+        return found
     return [proposal._replace(remedies=problem_id("over_budget", agent.name, memory.layer)) for proposal in found]

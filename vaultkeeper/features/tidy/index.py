@@ -4,24 +4,14 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 from urllib.parse import quote
 
-from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.archive_link import LINK_LINE, unquoted_matches
 from vaultkeeper.markdown.escape import link_target
 from vaultkeeper.markdown.frontmatter import read_properties
 from vaultkeeper.markdown.links import find_links
-from vaultkeeper.note.links import (
-    Pointer,
-    dead_index_lines,
-    imports,
-    index_end,
-    is_indexed,
-    linked_notes,
-    read_pointers,
-)
+from vaultkeeper.note.links import dead_index_lines, imports, index_end, is_indexed, linked_notes, read_pointers
 from vaultkeeper.note.model import InFile, Move, ToArchive
 from vaultkeeper.note.passages import addresses, read_passages
 from vaultkeeper.note.put_in import place_key
@@ -32,6 +22,7 @@ from vaultkeeper.sources.guarded_files import followed_to, guarded_files, is_rep
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.locked import Locked
+from vaultkeeper.vault.notes import Notes
 from vaultkeeper.vault.reading import decode_leniently, read_bytes
 from vaultkeeper.wording import counted, excerpt, listed
 
@@ -41,122 +32,155 @@ _POINTER = 'the line that starts "Read when needed"'
 _MARKUP = re.compile(r"[\[\]<>%`]")
 
 
-class _DeadPointer(NamedTuple):
-    source: str
-    pointer: Pointer
-    right: str  # the path that would reach its note; empty if that is gone
-
-
-class _References(NamedTuple):
-    unlisted: dict[str, str]  # the index line that each topic file lacks, by its name
-    dead_index_links: list[str]
-    dead_imports: list[tuple[str, str]]  # the file, and what it imports
-    dead_archive_links: dict[str, str]  # each with the right target, if its note was only renamed
-    dead_pointers: list[_DeadPointer]
-
-
-def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> dict[str, _References]:
-    found = {}
+def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> list[Finding]:
+    """Whether a link leads anywhere can only be read, so the findings are made here."""
+    found: list[Finding] = []
     vault = locked.vault
     seen = {each.agent.notes for each in agents}
     for each in agents:
-        agent = each.agent
-        if not each.notes or agent.paused:
+        if not each.notes or each.agent.paused:
             continue
         text = each.notes.text
-        past = locked.history.of(agent)
-        pointers = [*_dead_pointers(locked, agent, agent.notes, text)]
+        past = locked.history.of(each.agent)
+        if each.agent.is_index:
+            found += _unlisted(vault, each, each.notes)
+            found += _dead_index_lines(vault, each, text, past)
+        found += _dead_imports(vault, each)
+        found += _dead_archive_links(vault, each, text, past)
+        found += _dead_pointers(locked, each, each.agent.notes, text)
         if each.charter.path and each.charter.path not in seen:
             seen.add(each.charter.path)
-            pointers += _dead_pointers(locked, agent, each.charter.path, each.charter.text or "")
-        index = _index(vault, agent, text, past)
-        found[agent.name] = _References(
-            *index, _imports(vault, each), _archive_links(vault, agent, text, past), pointers
-        )
+            found += _dead_pointers(locked, each, each.charter.path, each.charter.text or "")
     return found
 
 
 def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]:
-    for each in snapshot.agents:
-        found = snapshot.part(read).get(each.agent.name)
-        if not found:
-            continue
-        if found.unlisted:
-            yield from _unlisted(each, found.unlisted)
-        if found.dead_index_links:
-            yield from _dead_links(each, found.dead_index_links)
-        for path, target in found.dead_imports:
-            title = f"{path} imports @{target}, which does not exist"
-            advice = "Claude Code leaves it out and says nothing. Correct the path, or remove the import."
-            yield each.problem("structure", f"{path} @{target}", title, advice, severity="warning", link=path)
-        for target, right in found.dead_archive_links.items():
-            advice = "Older entries can't be recalled. Restore that note from a backup, or correct the link."
-            if right:
-                advice = f"Nothing is lost, as that note has moved. In the link, change the path to {right}."
-            title = f"the link to {target} leads nowhere"
-            code: Code = "moved" if right else "durable_lost"
-            yield each.problem(code, f"link {target}", title, advice, link=each.agent.notes)
-        for source, pointer, right in found.dead_pointers:
-            name = pointer.file_name
-            cost = f"{source} points to {pointer.path}, so the agent can't reach what was moved there."
-            if right:
-                title = f"the pointer to {name} is out of date after a move"
-                advice = f"{cost} Nothing is lost. In {_POINTER}, change the path to {right}."
-                yield each.problem("moved", f"topic {name}", title, advice, link=source)
-            elif not is_reported(name, history):
-                advice = f"{cost} Restore it from the trash or a backup, or correct or delete {_POINTER}."
-                yield each.problem(
-                    "durable_lost", f"topic {name}", f"the topic note {name} is missing", advice, link=source
-                )
+    """A missing topic note may have been reported as a loss since it was read."""
+    for finding in snapshot.part(read):
+        if isinstance(finding, Problem) and finding.code == "durable_lost":
+            kind, _, name = finding.subject.partition(" ")
+            if kind == "topic" and is_reported(name, history):
+                continue
+        yield finding
 
 
-def _dead_pointers(locked: Locked, agent: Agent, source: str, text: str) -> Iterator[_DeadPointer]:
+def _unlisted(vault: Vault, snapshot: AgentSnapshot, notes: Notes) -> Iterator[Finding]:
+    agent = snapshot.agent
+    lines = {}
+    for path in topic_files(vault, agent):
+        name = posixpath.basename(path)
+        if not is_indexed(name, notes.text) and (line := _index_line(name, _text(vault, path, agent.implied_search))):
+            lines[name] = line
+    if not lines:
+        return
+    title = f"the index has no line for {listed([*lines])}"
+    advice = f"Claude Code opens a topic file only by its line in {agent.notes}. Add one, or delete the file."
+    problem = Problem("structure", "warning", agent.name, "(not indexed)", title, advice, len(lines), agent.notes)
+    yield problem
+    if not agent.rotate:
+        return
+    place = InFile(agent.notes, ["## Topic files"])  # a heading keeps the line out of a log above it
+    if end := index_end(notes.text, notes.outline):
+        passages = read_passages(notes.text)
+        above = [each.text for each in between(passages, 0, end)[-1].ancestors()]
+        place = InFile(agent.notes, above, [place_key(each) for each in between(passages, end, len(notes.text))[:1]])
+    for name, line in lines.items():
+        moves = (Move(agent.name, None, (), place, lines=line),)
+        label = f"Add a line for {name} to the index."
+        proposal = Proposal("index_topic", agent.name, agent.notes, label, line, -len(line), False, problem.id)
+        yield proposal._replace(done=f"Added {name} to the index", noun="line", moves=moves)
+
+
+def _dead_index_lines(vault: Vault, snapshot: AgentSnapshot, text: str, history: AgentHistory) -> Iterator[Finding]:
+    agent = snapshot.agent
+    lost = {note_name(path) for path, file in guarded_files(history).items() if file.has_loss}  # a problem of its own
+    folder = posixpath.dirname(agent.notes)
+    targets = [each for each in linked_notes(text) if note_name(each) not in lost and _is_dead(vault, each, folder)]
+    if not targets:
+        return
+    title = f"the index leads to {counted(len(targets), 'missing file')}: {listed(targets)}"
+    advice = f"Put back what was deleted by mistake, or correct {agent.notes}."
+    problem = Problem("structure", "warning", agent.name, "(dead links)", title, advice, len(targets), agent.notes)
+    yield problem
+    if not agent.rotate:
+        return
+    dead = {line: target for target, line in dead_index_lines(text, targets)}
+    address = addresses(read_passages(text))
+    for passage, key in address.items():
+        line = passage.text
+        if line in dead and not (passage.is_fixed or passage.children):
+            staying = [address[each] for each in passage.ancestors()]
+            moves = (Move(agent.name, agent.notes, [key], ToArchive("the index"), staying),)
+            label = f"Archive the index line for {dead.pop(line)}, which is gone."
+            proposal = Proposal("archive", agent.name, agent.notes, label, line.strip(), len(line), False, problem.id)
+            yield proposal._replace(done="Archived an index line that led nowhere", noun="line", moves=moves)
+
+
+def _dead_pointers(locked: Locked, snapshot: AgentSnapshot, source: str, text: str) -> Iterator[Problem]:
     """Obsidian rewrites a link when its note moves, to a path from here, from the vault's top, or a bare name."""
     vault = locked.vault
     folder = posixpath.dirname(source)
     for pointer in read_pointers(text):
-        if _leads_somewhere(vault, pointer.path, folder, vault.archive(agent).folder):
+        if not _is_dead(vault, pointer.path, folder, vault.archive(snapshot.agent).folder):
             continue
+        name = pointer.file_name
         paths = []
-        for each in vault.config.agents:  # they may share a charter
-            paths.append(followed_to(locked.history.of(each), note_name(pointer.path)))
-            paths += [f"{archive.folder}/{pointer.file_name}" for archive in vault.archives(each)]
-        right = next((path for path in paths if path and vault.exists(path)), "")
-        if right:
-            right = os.path.relpath(vault.root / right, vault.root / folder).replace(os.sep, "/")
-        yield _DeadPointer(source, pointer, right)
+        for agent in vault.config.agents:  # they may share a charter
+            paths.append(followed_to(locked.history.of(agent), note_name(name)))
+            paths += [f"{archive.folder}/{name}" for archive in vault.archives(agent)]
+        cost = f"{source} points to {pointer.path}, so the agent can't reach what was moved there."
+        if found := [path for path in paths if path and vault.exists(path)]:
+            right = os.path.relpath(vault.root / found[0], vault.root / folder).replace(os.sep, "/")
+            title = f"the pointer to {name} is out of date after a move"
+            advice = f"{cost} Nothing is lost. In {_POINTER}, change the path to {right}."
+            yield snapshot.problem("moved", f"topic {name}", title, advice, link=source)
+        else:
+            title = f"the topic note {name} is missing"
+            advice = f"{cost} Restore it from the trash or a backup, or correct or delete {_POINTER}."
+            yield snapshot.problem("durable_lost", f"topic {name}", title, advice, link=source)
 
 
-def _leads_somewhere(vault: Vault, target: str, *folders: str) -> bool:
-    """From one of these folders, or from the top of the vault."""
-    return any(vault.exists(posixpath.join(folder, target)) for folder in (*folders, ""))
-
-
-def _archive_links(vault: Vault, agent: Agent, text: str, history: AgentHistory) -> dict[str, str]:
+def _dead_archive_links(vault: Vault, snapshot: AgentSnapshot, text: str, history: AgentHistory) -> Iterator[Problem]:
     """A guarded note that was deleted has a problem of its own."""
-    dead = {}
+    agent = snapshot.agent
     for line in unquoted_matches(LINK_LINE, text):
         for link in find_links(line[0]):
             name = note_name(link.path)
             if vault.exists(link_target(link.path) + ".md") or vault.exists(f"{vault.archive(agent).folder}/{name}.md"):
                 continue
             path = followed_to(history, name)
-            if name not in map(note_name, guarded_files(history)) and (not path or vault.exists(path)):
-                dead[link.path] = link_target(path)
-    return dead
+            if name in map(note_name, guarded_files(history)) or (path and not vault.exists(path)):
+                continue
+            title = f"the link to {link.path} leads nowhere"
+            advice = "Older entries can't be recalled. Restore that note from a backup, or correct the link."
+            if right := link_target(path):
+                advice = f"Nothing is lost, as that note has moved. In the link, change the path to {right}."
+            code: Code = "moved" if path else "durable_lost"
+            yield snapshot.problem(code, f"link {link.path}", title, advice, link=agent.notes)
 
 
-def _index(vault: Vault, agent: Agent, text: str, history: AgentHistory) -> tuple[dict[str, str], list[str]]:
-    if not agent.is_index:
-        return {}, []
-    unlisted = {}
-    for path in topic_files(vault, agent):
-        name = posixpath.basename(path)
-        if not is_indexed(name, text) and (line := _index_line(name, _text(vault, path, agent.implied_search))):
-            unlisted[name] = line
-    lost = {note_name(path) for path, file in guarded_files(history).items() if file.has_loss}
-    targets = [target for target in linked_notes(text) if note_name(target) not in lost]  # a loss is its own problem
-    return unlisted, [each for each in targets if not _leads_somewhere(vault, each, posixpath.dirname(agent.notes))]
+def _dead_imports(vault: Vault, snapshot: AgentSnapshot) -> Iterator[Problem]:
+    waiting = []
+    for reading in snapshot.readings.values():
+        if reading.path and posixpath.basename(reading.path).casefold() in _IMPORTING:
+            waiting.append((reading.path, reading.text or "", 1))
+    seen = {path for path, _, _ in waiting}
+    for path, text, depth in waiting:  # it grows meanwhile
+        for target in imports(text):
+            real = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.path.expanduser(target)))
+            if vault.exists(real):
+                if real not in seen and real.lower().endswith(".md") and depth < _DEEPEST_IMPORT:
+                    seen.add(real)
+                    waiting.append((real, _text(vault, real), depth + 1))
+            elif not target.startswith("~"):  # a file in the home folder is each person's own, and may be absent
+                title = f"{path} imports @{target}, which does not exist"
+                advice = "Claude Code leaves it out and says nothing. Correct the path, or remove the import."
+                yield snapshot.problem("structure", f"{path} @{target}", title, advice, severity="warning", link=path)
+
+
+def _is_dead(vault: Vault, target: str, *folders: str) -> bool:
+    """From each of these folders, and from the top of the vault."""
+    return not any(vault.exists(posixpath.join(folder, target)) for folder in (*folders, ""))
 
 
 def _index_line(name: str, text: str) -> str:
@@ -175,78 +199,8 @@ def _plain(value: object) -> str:
     return excerpt(_MARKUP.sub("", str(value or "")), 100)
 
 
-def _imports(vault: Vault, snapshot: AgentSnapshot) -> list[tuple[str, str]]:
-    files = {}
-    for reading in snapshot.readings.values():
-        if reading.path and posixpath.basename(reading.path).casefold() in _IMPORTING:
-            files[reading.path] = reading.text or ""
-    dead = []
-    seen = set(files)
-    for _ in range(_DEEPEST_IMPORT):
-        named = [(path, target) for path, text in files.items() for target in imports(text)]
-        files = {}
-        for path, target in named:
-            real = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.path.expanduser(target)))
-            if not vault.exists(real):
-                # A file in the home folder is each person's own, and may well be absent.
-                if not target.startswith("~"):
-                    dead.append((path, target))
-            elif real not in seen and real.lower().endswith(".md"):
-                seen.add(real)
-                files[real] = _text(vault, real)
-    return dead
-
-
 def _text(vault: Vault, path: str, setting: str | None = None) -> str:
     try:
         return decode_leniently(read_bytes(vault.locate_source(path, setting), path))
     except NoteError:
         return ""  # it exists, which is all that is checked; its text would only add a title, or more to follow
-
-
-def _unlisted(snapshot: AgentSnapshot, lines: dict[str, str]) -> Iterator[Problem | Proposal]:
-    agent = snapshot.agent
-    title = f"the index has no line for {listed([*lines])}"
-    advice = f"Claude Code opens a topic file only by its line in {agent.notes}. Add one, or delete the file."
-    problem = snapshot.problem("structure", "(not indexed)", title, advice, severity="warning", weight=len(lines))
-    yield problem._replace(link=agent.notes)
-    if not agent.rotate:
-        return
-    place = _end_of_index(snapshot)
-    for name, line in lines.items():
-        moves = (Move(agent.name, None, (), place, lines=line),)
-        label = f"Add a line for {name} to the index."
-        proposal = Proposal("index_topic", agent.name, agent.notes, label, line, -len(line), False, problem.id)
-        yield proposal._replace(done=f"Added {name} to the index", noun="line", moves=moves)
-
-
-def _end_of_index(snapshot: AgentSnapshot) -> InFile:
-    assert snapshot.notes
-    text = snapshot.notes.text
-    passages = read_passages(text)
-    end = index_end(text, snapshot.notes.outline)
-    if not end:  # a heading keeps the line out of a log above it
-        return InFile(snapshot.agent.notes, ["## Topic files"])
-    above = [each.text for each in between(passages, 0, end)[-1].ancestors()]
-    return InFile(snapshot.agent.notes, above, [place_key(each) for each in between(passages, end, len(text))[:1]])
-
-
-def _dead_links(snapshot: AgentSnapshot, targets: list[str]) -> Iterator[Problem | Proposal]:
-    assert snapshot.notes
-    agent = snapshot.agent
-    title = f"the index leads to {counted(len(targets), 'missing file')}: {listed(targets)}"
-    advice = f"Put back what was deleted by mistake, or correct {agent.notes}."
-    problem = snapshot.problem("structure", "(dead links)", title, advice, severity="warning", weight=len(targets))
-    yield problem._replace(link=agent.notes)
-    if not agent.rotate:
-        return
-    dead = {line: target for target, line in dead_index_lines(snapshot.notes.text, targets)}
-    address = addresses(read_passages(snapshot.notes.text))
-    for passage, key in address.items():
-        line = passage.text
-        if line in dead and not (passage.is_fixed or passage.children):
-            staying = [address[each] for each in passage.ancestors()]
-            moves = (Move(agent.name, agent.notes, [key], ToArchive("the index"), staying),)
-            label = f"Archive the index line for {dead.pop(line)}, which is gone."
-            proposal = Proposal("archive", agent.name, agent.notes, label, line.strip(), len(line), False, problem.id)
-            yield proposal._replace(done="Archived an index line that led nowhere", noun="line", moves=moves)
