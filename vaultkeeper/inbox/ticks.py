@@ -1,7 +1,6 @@
 """Carries out what the owner accepted or ticked. A tick stays in the note until a pass has acted on it."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 
 from vaultkeeper.change.apply import apply
@@ -79,7 +78,7 @@ class Ticks:
             }
             for box in self._boxes:
                 if box.action == "accept":
-                    self._accept([ready.pop(each) for each in box.targets if each in ready])
+                    self._accept([ready.pop(each) for each in box.targets if each in ready], new_change())
             for each in sorted(self._targets("decline") & ready.keys()):
                 self._decline(ready.pop(each))
             for agent in automatic:
@@ -111,18 +110,15 @@ class Ticks:
         boxes = {**dict(earlier[-_MOST_EARLIER_BOXES:]), **drawn}
         keep_inbox_memo(history, boxes=boxes, failures=failures)
 
-    def _accept(self, proposals: Sequence[Proposal]) -> str:
+    def _accept(self, proposals: Sequence[Proposal], change: str) -> None:
         """If they fail together, each is tried alone, so that the problem names the one at fault."""
-        change = new_change()
-        if len(proposals) > 1:
-            with suppress(Exception):  # it is reported below
-                accept(self._locked, proposals, change)
-                for each in proposals:
-                    self._attempt(("accept", each.id), each.agent, each.label, lambda: None)
-                return change
-        for each in proposals:
-            self._attempt(("accept", each.id), each.agent, each.label, partial(accept, self._locked, [each], change))
-        return change
+        if not proposals:
+            return
+        answers: list[Answer] = [("accept", each.id) for each in proposals]
+        act = partial(accept, self._locked, proposals, change)
+        if self._attempt(answers, proposals[0].agent, proposals[0].label, act):
+            for each in proposals:
+                self._accept([each], change)
 
     def _tidy(self, proposals: Sequence[Proposal]) -> None:
         """What the owner has undone is not done again unasked."""
@@ -130,7 +126,8 @@ class Ticks:
         made = dict(inbox_memo(history).automatic)
         changes = _changes(history)
         due = [each for each in proposals if each.id not in made or made[each.id] in changes]
-        change = self._accept(due)
+        change = new_change()
+        self._accept(due, change)
         if change in _changes(history):
             for each in due:
                 if ("accept", each.id) in self._settled and each.id not in inbox_memo(history).failures:
@@ -150,25 +147,29 @@ class Ticks:
             outcome = undo(self._locked, change=done.change)
             self._notify(agents[0], f"Undo was ticked for {quoted(done.label, 200)}. {outcome}")
 
-        self._attempt(("undo", done.change), agents[0], f"Undo: {done.label}", act)
+        self._attempt([("undo", done.change)], agents[0], f"Undo: {done.label}", act)
 
-    def _attempt(self, answer: Answer, agent: str | None, label: str, act: Callable[[], object]) -> None:
-        target = answer[1]
+    def _attempt(self, answers: Sequence[Answer], agent: str | None, label: str, act: Callable[[], object]) -> bool:
+        """The failure of one answer is a problem. Tells whether several failed together, which settles none."""
         failures = dict(inbox_memo(self._locked.history).failures)
-        failures.pop(target, None)
+        for _, target in answers:
+            failures.pop(target, None)
         try:
             act()
         except ChangedError:
-            return  # someone keeps writing, so the tick waits
+            return False  # someone keeps writing, so the tick waits
         except Exception as error:  # noqa: BLE001 (the rest of the pass must go on, and it is reported)
+            if len(answers) > 1:
+                return True
             why = f"It failed with {unexpected(error)}. Please report this."
             if isinstance(error, VaultkeeperError):
                 why = str(error)
             title = f"the ticked step {quoted(label, 80)} could not be done"
             advice = f"{why} Tick its box to try again."
             failures[target] = Problem("answer", "error", agent, target, title, advice, since=self._locked.now)
-        self._settled.add(answer)
+        self._settled.update(answers)
         keep_inbox_memo(self._locked.history, failures=failures)
+        return False
 
     def _notify(self, agent: str | None, message: str) -> None:
         agents = self._locked.vault.config.agents
