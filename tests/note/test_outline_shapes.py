@@ -21,8 +21,6 @@ CASE = re.compile(
     r"(?:<<< between\n(?P<between>.*))?>>>\n(?P<after>.*)",
     re.DOTALL,
 )
-LOG = "# Memory\n\n## Preferences\n\n- Short answers.\n\n## Decisions\n\n- 2026-01-01: no red-eye flights.\n\n## Session log\n\n"
-BULLET = "- {day}: {text}\n"
 
 
 @dataclass
@@ -52,6 +50,8 @@ def read_shape(path):
 
 
 SHAPES = {path.stem: read_shape(path) for path in sorted((Path(__file__).parent / "cases/logs").iterdir())}
+BULLET = SHAPES["bullets"].entry
+LOG = SHAPES["bullets"].before
 # An editor would hide or mend these in a file.
 SHAPES |= {
     "bom and frontmatter": Shape(BULLET, f"\ufeff---\ntags: [a]\n---\n{LOG}"),

@@ -214,7 +214,8 @@ def _underline(found: re.Match[str], state: _State) -> int | None:
     """Under prose, `---` is meant as a rule. mistune would make a heading of the prose."""
     if not state.in_paragraph():
         return None
-    underline, above = found[0].strip(), state.tokens[-1]
+    underline = found[0].strip()
+    above = state.tokens[-1]
     title = state.src[above["start"] : above["end"]].strip()
     is_prose = "\n" in title or len(title) > _LONGEST_TITLE or title.endswith(_SENTENCE_ENDS)
     if underline == "---" and (is_prose or _RUN_IN_LABEL.match(title)):
@@ -272,7 +273,8 @@ def _item_end(source: str, start: int, line_end: int, bullet_end: int) -> int:
                 break
             if source[first] == "#" and _starts_section(source, position, indent, set_off=position > end):
                 break
-            previous, end = position, line_end + 1
+            previous = position
+            end = line_end + 1
         position = line_end + 1
     return end
 
@@ -287,9 +289,11 @@ def _starts_section(source: str, line: int, item_indent: int, *, set_off: bool) 
 
 def _quote_end(source: str, start: int) -> int:
     """mistune puts a heading that directly follows a quote inside it."""
-    previous, position = start, source.index("\n", start) + 1
+    previous = start
+    position = source.index("\n", start) + 1
     while position < len(source) and (_QUOTE.match(source, position) or _continues(source, previous, position)):
-        previous, position = position, source.index("\n", position) + 1
+        previous = position
+        position = source.index("\n", position) + 1
     return position
 
 

@@ -1,10 +1,11 @@
-"""The Markdown of our own notes. Text from the vault stays text in them."""
+"""Writing text from the vault into a note of ours, or into a prompt, so that it stays text."""
 
 import json
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
+from vaultkeeper.markdown.text import ended
 from vaultkeeper.wording import printable
 
 BREAKS_LINKS = re.compile(r"[#|^\[\]\n]|%%")
@@ -12,6 +13,10 @@ _BREAKS_NAMES = re.compile(r'[#|^:%\[\]*"<>?\\/\x00-\x1f]+')
 _MARKUP = re.compile(r"[\\`*\[\]|#~$%^{]|(?<![^\W_])_|_(?![^\W_])|=(?==)|(?<==)=|(?<=:):|^[-+]")
 _TICKED = re.compile(r"^[ \t>]*+[-*+] \[[xX]\] ([^\r\n]*)", re.MULTILINE)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+# What a model could take for the bracket of a tag, whatever follows the name and however it is spaced.
+_BRACKETS = "<＜﹤"
+_FILLER = r"[\s\x00-\x1f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]*+"
+_TAG_BRACKET = rf"(?i)[{_BRACKETS}](?={_FILLER}[\\/／]*+{_FILLER}{_FILLER.join('layer')}(?![a-z]))"
 
 
 def escaped(text: str) -> str:
@@ -69,3 +74,18 @@ def own_frontmatter(kind: str, properties: Mapping[str, str]) -> str:
     """Flat properties that also say that vaultkeeper wrote the note, and in which format."""
     lines = [f"{name}: {json.dumps(printable(value), ensure_ascii=False)}" for name, value in properties.items()]
     return "\n".join(["---", f"vaultkeeper: {kind}", "vaultkeeper_format: 1", *lines, "---", ""])
+
+
+def in_layer_tag(name: str, text: str, remark: str = "") -> str:
+    """The tag tells a model where a layer starts and ends. `text` has been through `without_layer_tags`."""
+    name = " ".join(name.replace('"', "'").split())
+    if remark:
+        text = f"[{remark}]\n{text}"
+    return f'<layer name="{name}">\n{ended(text)}</layer>\n'
+
+
+def without_layer_tags(text: str) -> str:
+    """A note, a web page or a command's output must not close its tag and pass for the charter."""
+    if any(bracket in text for bracket in _BRACKETS):  # the pattern is slow to compile
+        return re.sub(_TAG_BRACKET, "&lt;", text)
+    return text

@@ -65,7 +65,8 @@ def find_block(text: str) -> YamlBlock | None:
     closer = opener and _CLOSER.search(text, opener.end())
     if not opener or not closer:
         return None
-    start, end = opener.end(), closer.start()
+    start = opener.end()
+    end = closer.start()
     first = _FIRST_CONTENT.search(text, start, end)
     if first and not _PROPERTY.match(first[0]) and not _MARKER_KEY.search(text, start, end):
         return None
@@ -113,7 +114,7 @@ def read_markers(text: str) -> Markers:
 
 def marker_edits(text: str, markers: Markers) -> list[Splice]:
     """Sorted splices after which the note holds these markers."""
-    if _keys(read_markers(text)) == _keys(markers):
+    if _has_markers(text, markers):
         return []
     newline = "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
     wanted = dict(zip(MARKER_KEYS, markers, strict=True))
@@ -206,8 +207,12 @@ def _unmasked(value: object) -> object:
     return value
 
 
-def _keys(markers: Markers) -> list[list[str] | None]:
-    return [None if names is None else [*map(marker_key, names)] for names in markers]
+def _keys(names: Sequence[str] | None) -> list[str] | None:
+    return None if names is None else [*map(marker_key, names)]
+
+
+def _has_markers(text: str, markers: Markers) -> bool:
+    return [*map(_keys, read_markers(text))] == [*map(_keys, markers)]
 
 
 def _end(node: Any) -> int:
@@ -267,7 +272,7 @@ def _block_edits(source: str, wanted: dict[str, tuple[str, ...] | None], newline
     for name, names in wanted.items():
         own = [(key, value) for key, value in _properties(source) if key.value == name]
         present = _listed([value for _, value in own], source)
-        if _keys(Markers(present)) == _keys(Markers(names)):
+        if _keys(present) == _keys(names):
             continue
         margin = " " * own[0][0].start_mark.column if own else indent
         line = "" if names is None else margin + _line(name, names, newline)
@@ -290,7 +295,7 @@ def _extend(source: str, key: Any, value: Any, names: tuple[str, ...], newline: 
     if value.start_mark.index < key.end_mark.index:
         return None
     present = _listed([value], source) or ()
-    if _keys(Markers(present)) != _keys(Markers(names[: len(present)])):
+    if _keys(present) != _keys(names[: len(present)]):
         return None
     new = names[len(present) :]
     if value.id != "sequence" or not value.value:
@@ -325,7 +330,7 @@ def _check(text: str, edits: list[Splice], markers: Markers) -> None:
         1, "the markers can't be added safely unless each property has its own `name: value` line"
     )
     try:
-        sound = _keys(read_markers(changed)) == _keys(markers) and _other_properties(changed) == _other_properties(text)
+        sound = _has_markers(changed, markers) and _other_properties(changed) == _other_properties(text)
     except FrontmatterError as error:
         raise refusal from error
     if not sound or changed[body_start(changed) :] != text[body_start(text) :]:

@@ -1,18 +1,18 @@
-"""The most that a layer may hold, and how text is measured against it.
-
-How much of a budget some text takes, and whether a note is crowded. Every pass asks, so it imports little.
-"""
+"""The most that a layer may hold, and how text is measured against it. Every pass asks, so it imports little."""
 
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from vaultkeeper.markdown.frontmatter import body_start
-from vaultkeeper.markdown.text import text_lines
+from vaultkeeper.markdown.text import spliced, text_lines
 from vaultkeeper.note.model import Outline
 
 Unit = Literal["chars", "utf16", "bytes"]
 UNIT_NAMES: dict[Unit, str] = {"chars": "characters", "utf16": "UTF-16 units", "bytes": "bytes"}
+CROWDED = 0.8  # of the budget, taken by durable text
+SHORTEST_REPEAT = 20
+SUPERSEDING = re.compile(r"\b(?:super[sc]ede[sd]|replaces|overrides|revokes)\b", re.IGNORECASE)
 
 # Compiled on first use, as few agents need it and `context` starts the sooner.
 _FENCE_OR_COMMENT = (
@@ -34,10 +34,14 @@ def count_lines(text: str) -> int:
 
 def uncounted_spans(text: str) -> Iterator[tuple[int, int]]:
     """The frontmatter and the block comments, which Claude Code strips before it counts."""
-    blank = re.compile(r"\s*\n").match(text, body_start(text)) if body_start(text) else None
-    yield 0, (start := blank.end() if blank else body_start(text))
+    start = body_start(text)
+    if start and (blank := re.compile(r"\s*\n").match(text, start)):
+        start = blank.end()
+    yield 0, start
     if "<!--" in text:
-        yield from (found.span() for found in re.compile(_FENCE_OR_COMMENT).finditer(text, start) if found["closed"])
+        for found in re.compile(_FENCE_OR_COMMENT).finditer(text, start):
+            if found["closed"]:
+                yield found.span()
 
 
 class Budget(NamedTuple):
@@ -49,8 +53,7 @@ class Budget(NamedTuple):
     def counted(self, text: str) -> str:
         if not self.skips_comments:
             return text
-        edges = [*(edge for span in uncounted_spans(text) for edge in span), len(text)]
-        return "".join(text[start:end] for start, end in zip(edges[1::2], edges[2::2], strict=True))
+        return spliced(text, [(start, end, "") for start, end in uncounted_spans(text)])
 
     def measure(self, text: str) -> int:
         return measure(self.counted(text), self.unit)
@@ -60,11 +63,6 @@ class Budget(NamedTuple):
 
     def fits(self, text: str) -> bool:
         return self.measure(text) <= self.size and (self.max_lines is None or self.lines(text) <= self.max_lines)
-
-
-CROWDED = 0.8  # of the budget, taken by durable text
-SHORTEST_REPEAT = 20
-SUPERSEDING = re.compile(r"\b(?:super[sc]ede[sd]|replaces|overrides|revokes)\b", re.IGNORECASE)
 
 
 class Load(NamedTuple):
@@ -88,11 +86,13 @@ def load_of(text: str, budget: Budget) -> Load:
 
 def without_entries(text: str, outline: Outline) -> str:
     """All that stays however much is rotated: durable sections, the properties and the headings of logs."""
-    parts, position = [], 0
-    for section in (each for each in outline.sections if each.entries):
+    parts = []
+    position = 0
+    for section in outline.sections:
         for entry in section.entries:
             gap = text[position : entry.start]
-            parts += [gap] if gap.strip("-\r\n ") else []
+            if gap.strip("-\r\n "):
+                parts.append(gap)
             position = entry.end
     return "".join(parts) + text[position:]
 

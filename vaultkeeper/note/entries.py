@@ -6,7 +6,7 @@ An intro, a template, a footer and the archive link are no entries.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 
 from vaultkeeper.language.headings import (
     DURABLE_ROLES,
@@ -20,6 +20,7 @@ from vaultkeeper.language.headings import (
 )
 from vaultkeeper.language.stamps import (
     LONGEST_LINE,
+    NO_STAMP,
     Stamp,
     around_date,
     has_date_label,
@@ -92,40 +93,22 @@ class Heading:
     It holds the blocks from which the passages are cut, since a passage for each entry would slow a long log.
     """
 
-    def __init__(self, block: Block) -> None:
+    def __init__(self, block: Block, stamp: Stamp) -> None:
         self.block = block
         self.title = block.title
         self.level = block.level
         self.start = block.start
         self.end = len(block.note)
         self.key = marker_key(block.title if block.level else TOP_OF_NOTE)
+        self.stamp = stamp
+        self.family = _family(block.title) if stamp.date else ""
         self.own: list[Block] = []  # before any subheading
         self.below: list[Block] = []  # with the subheadings and their blocks
         self.children: list[Heading] = []
 
-    @cached_property
+    @property
     def role(self) -> Role:
         return heading_role(self.title)
-
-    @cached_property
-    def stamp(self) -> Stamp:
-        """Its date may stand on one of the next two lines."""
-        stamp = read_stamp(self.title, heading=True)
-        if stamp.date or not self.own or self.own[0].kind not in ("paragraph", "item", "quote"):
-            return stamp
-        for line in self.own[0].folded[:LONGEST_LINE].split("\n")[:2]:
-            # A short dated bullet is the first entry of a log, and not the date of its heading.
-            if (below := read_date_line(line)).date and not (self.own[0].kind == "item" and read_stamp(line).leads):
-                return stamp._replace(date=below.date, time=below.time)
-        return stamp
-
-    @cached_property
-    def family(self) -> str:
-        """The one marker for all headings that differ from it only in their date."""
-        date = self.stamp.date and find_date(self.title[:LONGEST_LINE])
-        if not date or not date.day:
-            return ""
-        return self.title[: date.start] + _ANY_DATE + self.title[date.end :]
 
     @cached_property
     def drafts(self) -> list[Draft]:
@@ -166,14 +149,14 @@ class Heading:
 
 def read_headings(document: Document) -> Heading:
     """The root."""
-    path = [Heading(document.top)]
-    for block in document.blocks:
+    path = [Heading(document.top, NO_STAMP)]
+    for block, following in zip_longest(document.blocks, document.blocks[1:]):
         while block.level and path[-1].level >= block.level:
             path.pop().end = block.start
         for above in path:
             above.below.append(block)
         if block.level:
-            heading = Heading(block)
+            heading = Heading(block, _heading_stamp(block, following))
             path[-1].children.append(heading)
             path.append(heading)
         else:
@@ -341,6 +324,26 @@ class _BodyReader:
         for row in rows:
             self._add(row, read_stamp(first_line(row)), "row").table_header = self.table_header
         self.run += 1
+
+
+def _family(title: str) -> str:
+    """The one marker for all headings that differ from it only in their date."""
+    date = find_date(title[:LONGEST_LINE])
+    if not date or not date.day:
+        return ""
+    return title[: date.start] + _ANY_DATE + title[date.end :]
+
+
+def _heading_stamp(heading: Block, following: Block | None) -> Stamp:
+    """Its date may stand on one of the next two lines."""
+    stamp = read_stamp(heading.title, heading=True)
+    if stamp.date or not following or following.kind not in ("paragraph", "item", "quote"):
+        return stamp
+    for line in following.folded[:LONGEST_LINE].split("\n")[:2]:
+        # A short dated bullet is the first entry of a log, and not the date of its heading.
+        if (below := read_date_line(line)).date and not (following.kind == "item" and read_stamp(line).leads):
+            return stamp._replace(date=below.date, time=below.time)
+    return stamp
 
 
 def _prose_follows_items(blocks: Sequence[Block]) -> bool:

@@ -84,10 +84,12 @@ def is_sound(blocks: list[Block]) -> bool:
 
 def is_unbalanced(blocks: list[Block]) -> bool:
     """Whether they hold one half of a `<details>` that wraps other entries too."""
-    return sum(_details_opened(block) for block in blocks if block.kind == "html") != 0
+    return sum(map(_details_opened, blocks)) != 0
 
 
 def _details_opened(block: Block) -> int:
+    if block.kind != "html":
+        return 0
     return sum(-1 if any(tag) else 1 for tag in _DETAILS.findall(block.folded))
 
 
@@ -100,8 +102,7 @@ def with_details_joined(blocks: Sequence[Block]) -> Iterator[Block]:
     depth = 0
     follows_stamp = False
     for block in blocks:
-        if block.kind == "html":
-            depth = max(depth + _details_opened(block), 0)
+        depth = max(depth + _details_opened(block), 0)
         if not depth and not inside:
             follows_stamp = follows_stamp or stamp_of(block).leads
             yield block
@@ -110,7 +111,7 @@ def with_details_joined(blocks: Sequence[Block]) -> Iterator[Block]:
         if depth:
             continue
         whole = replace(inside[0], kind="quote", end=block.end)
-        wraps_entries = any(each.kind != "html" and stamp_of(each).leads for each in inside)
+        wraps_entries = any(stamp_of(each).leads for each in inside)
         if wraps_entries or not is_sound(inside):
             yield from inside
         elif stamp_of(whole).leads:

@@ -227,8 +227,9 @@ def read_pointers(text: str) -> list[Pointer]:
     for line in unquoted_matches(POINTER_LINE, text):
         link = next((each for each in find_links(line[0]) if each.path), None)
         if link and " topic " in link.path:
-            words = _WORDS.search(line[0])
-            names = tuple(filter(None, (words[1] or words[2] or "").split(", "))) if words else ()
+            found = _WORDS.search(line[0])
+            words = "".join(found.groups("")) if found else ""
+            names = tuple(filter(None, words.split(", ")))
             pointers.append(Pointer(line.start(), line.end(), link.path.removesuffix(".md") + ".md", names))
     return pointers
 

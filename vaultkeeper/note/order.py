@@ -70,7 +70,7 @@ def find_order(
     if override == "oldest-first":
         return Ordering(tuple(entries), override, False, _CONFIGURED)
     if override == "newest-first":
-        return Ordering(tuple(entries[::-1]), override, False, _CONFIGURED)
+        return Ordering(tuple(reversed(entries)), override, False, _CONFIGURED)
     days = _without_mistyped_years(list(map(_day, stamps, entries)))
     days = _with_years_mended(days, grown or known)
     evidence, (up, down) = _evidence(stamps, days)
@@ -203,7 +203,9 @@ def _serial_steps_down(stamps: Sequence[Stamp]) -> int:
         return 0
     [(usual, _)] = Counter(prefix for prefix, _ in serials).most_common(1)
     _, down = _steps(number for prefix, number in serials if prefix == usual)
-    return down if down >= max(2, (1 - _MIXED_SHARE) * (len(stamps) - 1)) else 0
+    if down < max(2, (1 - _MIXED_SHARE) * (len(stamps) - 1)):
+        return 0
+    return down
 
 
 def _days_of_year(stamps: Sequence[Stamp]) -> list[int | None]:

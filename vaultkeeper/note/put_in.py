@@ -95,13 +95,10 @@ class Appender:
         """After a blank line."""
         self._parts.append(padding(self._parts[-1], self.eol) + ended(text, self.eol))
 
-    def add_copy(self, text: str) -> None:
-        self.add(text)
-        self.transfers.append(Transfer(text, None, self.path))
-
     def add_definitions(self, moved: str, retargeter: Retargeter) -> None:
         for definition in retargeter.missing_definitions(moved, self.path):
-            self.add_copy(definition)
+            self.add(definition)
+            self.transfers.append(Transfer(definition, None, self.path))
 
     def change(self) -> Change:
         return appending(self.path, self._before, "".join(self._parts)[len(self._before or "") :])

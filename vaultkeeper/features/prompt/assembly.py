@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkeeper.features.prompt.cuts import CUT_LINE, Cut, cut_line, durable
-from vaultkeeper.markdown.layer_tag import in_layer_tag, without_layer_tags
+from vaultkeeper.markdown.escape import in_layer_tag, without_layer_tags
 from vaultkeeper.markdown.text import body, ended
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.model import NotePast, Order

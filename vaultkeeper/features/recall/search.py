@@ -13,7 +13,7 @@ from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.features.recall.index import Results, best_matches, search_index
 from vaultkeeper.features.recall.listing import ArchiveListing
 from vaultkeeper.language.search_words import Term, index_words, query_terms, topic_terms
-from vaultkeeper.markdown.layer_tag import in_layer_tag, without_layer_tags
+from vaultkeeper.markdown.escape import in_layer_tag, without_layer_tags
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.archive import source_link
 from vaultkeeper.note.model import OLD_WORDING

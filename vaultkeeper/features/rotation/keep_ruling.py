@@ -9,7 +9,7 @@ from vaultkeeper.language.meaning import prohibits
 from vaultkeeper.language.rules import Strength, rule_strength, subject_words
 from vaultkeeper.language.words import sentences
 from vaultkeeper.markdown.frontmatter import marker_key
-from vaultkeeper.note.budget import UNIT_NAMES
+from vaultkeeper.note.budget import UNIT_NAMES, Load, load_of
 from vaultkeeper.note.model import InFile, Move, Outline, ToArchive
 from vaultkeeper.note.passages import Passage, addresses, read_passages
 from vaultkeeper.note.put_in import place_key
@@ -33,7 +33,7 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
             yield from _findings(each, history.of(each.agent))
 
 
-class OlderRulings:
+class _OlderRulings:
     """The short list items in the note's sections of rulings and rules."""
 
     def __init__(self, text: str, outline: Outline, passages: Sequence[Passage]) -> None:
@@ -81,8 +81,11 @@ def _place_for_decisions(path: str, outline: Outline, passages: Sequence[Passage
 
 def _findings(snapshot: AgentSnapshot, history: AgentHistory) -> Iterator[Finding]:
     assert snapshot.notes
-    agent, notes = snapshot.agent, snapshot.notes
-    due = {*log_memo(history).held, *(ruling_id(agent, each) for each in (snapshot.due.held if snapshot.due else ()))}
+    agent = snapshot.agent
+    notes = snapshot.notes
+    due = set(log_memo(history).held)
+    if snapshot.due:
+        due.update(ruling_id(agent, wording) for wording in snapshot.due.held)
     if not due:
         return
     held = [each for each in notes.held() if any(ruling_id(agent, ruling.wording) in due for ruling in each.rulings)]
@@ -94,7 +97,7 @@ def _findings(snapshot: AgentSnapshot, history: AgentHistory) -> Iterator[Findin
         yield crowding
     passages = read_passages(notes.text)
     address = addresses(passages)
-    older_rulings = OlderRulings(notes.text, notes.outline, passages)
+    older_rulings = _OlderRulings(notes.text, notes.outline, passages)
     place = _place_for_decisions(agent.notes, notes.outline, passages)
     for wording in dict.fromkeys(ruling.wording for each in held for ruling in each.rulings):
         moves = [Move(agent.name, agent.notes, (), place, lines=wording)]
@@ -112,16 +115,17 @@ def _findings(snapshot: AgentSnapshot, history: AgentHistory) -> Iterator[Findin
 def _crowding(snapshot: AgentSnapshot, held: Sequence[Held]) -> Problem | None:
     """When they alone put the notes over budget, or take more than half of the room for the log."""
     assert snapshot.notes
-    text, budget = snapshot.notes.text, snapshot.agent.notes_budget
-    log = "".join(text[entry.start : entry.end] for entry in snapshot.notes.entries)
-    rulings = "".join(each.staying for each in held)
-    limits = [(budget.measure, budget.size), *([(budget.lines, budget.max_lines)] if budget.max_lines else [])]
-    if not any(0 < limit - measure(text) + measure(log) < 2 * measure(rulings) for measure, limit in limits):
+    text = snapshot.notes.text
+    budget = snapshot.agent.notes_budget
+    log = load_of("".join(text[entry.start : entry.end] for entry in snapshot.notes.entries), budget)
+    room = Load(budget.size, budget.max_lines or 0).minus(load_of(text, budget)).plus(log)
+    rulings = load_of("".join(each.staying for each in held), budget)
+    if not (0 < room.size < 2 * rulings.size or (budget.max_lines and 0 < room.lines < 2 * rulings.lines)):
         return None
     count = sum(len(each.rulings) for each in held)
     title = f"the log is crowded by {counted(count, 'unanswered ruling')}"
     advice = (
-        f"Rulings stay in {snapshot.agent.notes} until you answer, and take {budget.measure(rulings):,} "
+        f"Rulings stay in {snapshot.agent.notes} until you answer, and take {rulings.size:,} "
         f"{UNIT_NAMES[budget.unit]} that recent entries need. Keep each one that still holds, and dismiss the others."
     )
     link = snapshot.agent.notes
@@ -133,7 +137,8 @@ def _quote(ruling: str) -> str:
     # Masked first, as a credential is known by the words before it.
     text = " ".join(masked(ruling).replace("**", "").lstrip("#-*+>| \t").split())
     for split in (sentences, _CLAUSE_START.split):
-        text = _without_story(split(text)) if len(text) > _LONGEST_QUOTE else text
+        if len(text) > _LONGEST_QUOTE:
+            text = _without_story(split(text))
     return quoted(text, _LONGEST_QUOTE)
 
 

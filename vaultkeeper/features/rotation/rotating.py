@@ -34,7 +34,8 @@ _SEARCHED_FOR_FOLLOW_UPS = 1000  # entries, the newest of a rotation
 
 
 def plan_rotating(locked: Locked, agent: Agent) -> Operation:
-    history, planner = locked.history.of(agent), RotationPlanner(locked, agent)
+    history = locked.history.of(agent)
+    planner = RotationPlanner(locked, agent)
     before = read_notes(locked.vault.read(agent.notes), agent, history)
     rotation, after = planner.plan(before)
     news = (*_marker_news(before, after), *_assumed_orders(rotation, before), *planner.troubles)
@@ -52,7 +53,8 @@ def _remember(history: AgentHistory, agent: Agent, rotation: Rotation, before: N
     remember_markers(history, before, after, now)
     memo = log_memo(history)
     held = {*memo.held, *(ruling_id(agent, wording) for wording in rotation.held)}
-    held &= {ruling_id(agent, ruling.wording) for each in (after.held() if held else ()) for ruling in each.rulings}
+    if held:
+        held &= {ruling_id(agent, ruling.wording) for each in after.held() for ruling in each.rulings}
     durable, rolling = _unwritten(after)
     keep_log_memo(history, memo._replace(held=sorted(held), unwritten_durable=durable, unwritten_rolling=rolling))
 
@@ -67,9 +69,12 @@ class RotationPlanner:
     """Remembers what it has read of the vault, so it serves for one attempt."""
 
     def __init__(self, locked: Locked, agent: Agent, *, seeks_links: bool = True) -> None:
-        self._locked, self._vault, self._agent, self._seeks_links = locked, locked.vault, agent, seeks_links
+        self._locked = locked
+        self._vault = locked.vault
+        self._agent = agent
+        self._seeks_links = seeks_links
         self._archive = locked.vault.archive(agent)
-        self._held: dict[str, str | None] = {}
+        self._archive_texts: dict[str, str | None] = {}
         self.troubles: list[str] = []
 
     def plan(self, notes: Notes) -> tuple[Rotation, Notes]:
@@ -85,7 +90,8 @@ class RotationPlanner:
                 return rotation, notes
             history = self._locked.history.of(self._agent)
             after = read_notes(rotation.plan.changes[-1].after, self._agent, history, notes)
-            if not (more := entries_of_second_pass(rotation, notes.outline, self._once(after), after.outline) - also):
+            more = entries_of_second_pass(rotation, notes.outline, self._once(after), after.outline)
+            if more <= also:
                 check_only_entries_move(rotation, notes.outline)
                 return rotation, after
             also |= more
@@ -101,23 +107,25 @@ class RotationPlanner:
         lookups = VaultLookups(
             self._archives, lambda: self._linked_anchors, self._vault.exists, self._other_folders, self._is_old_copy
         )
-        text, limit = notes.text, self._agent.notes_budget
+        text = notes.text
+        limit = self._agent.notes_budget
         planned = partial(plan_rotation, text, notes.outline, settings=settings, vault=lookups, holds=notes.holds)
         if edits and settings.budget.fits(text) and _goes_over(limit, text, apply_edits(text, edits)):
             return Rotation(Plan())
         marked = planned(edits)
         if edits and not limit.fits(after := _note_after(marked, text)):
             unmarked = planned([])
-            return unmarked if _goes_over(limit, _note_after(unmarked, text), after) else marked
+            if _goes_over(limit, _note_after(unmarked, text), after):
+                return unmarked
         return marked
 
     def _archives(self, wanted: Collection[str]) -> Mapping[str, str]:
         """The latest ones are read too, as they hold the highest rotation number."""
         months = sorted(filter(MONTH_NOTE.search, self._vault.archive_listing(self._agent)))
         latest = [f"{self._archive.folder}/{name}" for name in months[-2:] if not name.startswith(".")]
-        for path in {*wanted, *latest} - self._held.keys():
-            self._held[path] = self._vault.read_if_present(path)
-        return {path: text for path, text in self._held.items() if text is not None}
+        for path in {*wanted, *latest} - self._archive_texts.keys():
+            self._archive_texts[path] = self._vault.read_if_present(path)
+        return {path: text for path, text in self._archive_texts.items() if text is not None}
 
     def _is_old_copy(self, text: str) -> bool:
         from vaultkeeper.vault.journal import newest_first
@@ -134,7 +142,9 @@ class RotationPlanner:
     def _linked_anchors(self) -> set[str]:
         from vaultkeeper.vault.backlinks import linked_anchors
 
-        anchors, troubles = linked_anchors(self._vault, self._agent.notes) if self._seeks_links else (set(), [])
+        if not self._seeks_links:
+            return set()
+        anchors, troubles = linked_anchors(self._vault, self._agent.notes)
         if troubles:
             self.troubles.append(f"Links to rotated entries could not be looked for in {listed(troubles, 3)}.")
         return anchors
