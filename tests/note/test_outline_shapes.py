@@ -26,7 +26,7 @@ CASE = re.compile(
 @dataclass
 class Shape:
     entry: str
-    before: str = LOG
+    before: str
     after: str = ""
     shows_order: bool = True
     between: str = ""
@@ -56,7 +56,7 @@ LOG = SHAPES["bullets"].before
 SHAPES |= {
     "bom and frontmatter": Shape(BULLET, f"\ufeff---\ntags: [a]\n---\n{LOG}"),
     "bom before the heading": Shape(BULLET, "\ufeff## Session log\n"),
-    "invalid byte and line separator": Shape("- {day} caf\udce9\u2028## x\x0c {text}\n"),
+    "invalid byte and line separator": Shape("- {day} caf\udce9\u2028## x\x0c {text}\n", LOG),
 }
 
 every_shape = pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)

@@ -1,4 +1,4 @@
-"""Writing text from the vault into a note of ours, or into a prompt, so that it stays text."""
+"""The Markdown of our own notes, and the tags of a prompt. Text from the vault stays text in them."""
 
 import json
 import re

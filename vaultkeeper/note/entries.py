@@ -103,8 +103,15 @@ class Heading:
         self.stamp = stamp
         self.family = _family(block.title) if stamp.date else ""
         self.own: list[Block] = []  # before any subheading
-        self.below: list[Block] = []  # with the subheadings and their blocks
         self.children: list[Heading] = []
+
+    @property
+    def below(self) -> list[Block]:
+        """With the subheadings and their blocks."""
+        blocks = [*self.own]
+        for child in self.children:
+            blocks += child.block, *child.below
+        return blocks
 
     @property
     def role(self) -> Role:
@@ -153,8 +160,6 @@ def read_headings(document: Document) -> Heading:
     for block, following in zip_longest(document.blocks, document.blocks[1:]):
         while block.level and path[-1].level >= block.level:
             path.pop().end = block.start
-        for above in path:
-            above.below.append(block)
         if block.level:
             heading = Heading(block, _heading_stamp(block, following))
             path[-1].children.append(heading)

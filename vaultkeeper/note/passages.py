@@ -7,7 +7,7 @@ lines, and a table with its rows. Those finer passages are in `Passage.nested`; 
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -25,6 +25,7 @@ from vaultkeeper.wording import printable
 
 _DEEPEST = 20
 _BULLET = re.compile(rf"\A\s*(?:{LIST_MARK}|•)\s+(?:\[[ xX]\]\s+)?")
+_EACH_BULLET = re.compile(rf"^[ \t]*+{LIST_MARK}[ \t]", re.MULTILINE)
 _POINTS_AHEAD = re.compile(r"\b(?:the following|as follows|these \w+|below)\b", re.IGNORECASE)
 # Paragraphs that serve as the items of a list, as in "Thought: ..." and "Action: ...", or "✓ ..." and "→ ...".
 _MARKED = re.compile(r"(?:[\w*]++:[*_]*+|[^\w\x00-\x7f]{1,2}) \S")
@@ -261,6 +262,24 @@ def addresses(passages: Sequence[Passage]) -> dict[Passage, str]:
         found[passage] = f"{name}-{seen[name]}"
         seen[name] += 1
     return found
+
+
+def first_copies(
+    passages: Iterable[Passage], context: Callable[[Passage], Hashable] = lambda _: None
+) -> dict[Passage, Passage]:
+    """For each repeat, the first passage that has its words and its `context`."""
+    firsts: dict[Hashable, Passage] = {}
+    found = {}
+    for passage in passages:
+        first = firsts.setdefault((compared_text(passage), context(passage)), passage)
+        if first is not passage:
+            found[passage] = first
+    return found
+
+
+def compared_text(passage: Passage) -> str:
+    """White space, case and bullets don't count. Signs do, unlike in a key, since a repeat may be taken out."""
+    return " ".join(_EACH_BULLET.sub("", passage.text).casefold().split())
 
 
 def _introduces(paragraph: Passage, following: Passage) -> bool:

@@ -25,8 +25,7 @@ from vaultkeeper.markdown.escape import escaped, own_frontmatter, table, wikilin
 from vaultkeeper.markdown.text import body, decode
 from vaultkeeper.note.links import short_name
 from vaultkeeper.note.model import ToTopic
-from vaultkeeper.note.passages import Passage
-from vaultkeeper.note.repeats import first_copies
+from vaultkeeper.note.passages import Passage, first_copies
 from vaultkeeper.note.take_out import between, take_out_rules
 from vaultkeeper.report import Proposal, proposal_id
 from vaultkeeper.sources.layers import read_layers

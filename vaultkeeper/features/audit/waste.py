@@ -13,8 +13,7 @@ from vaultkeeper.features.activity.scan import lines_forward, parse_row, starts_
 from vaultkeeper.language.headings import RULE_ROLES, heading_role
 from vaultkeeper.language.rules import Strength, rule_strength
 from vaultkeeper.markdown.text import body
-from vaultkeeper.note.passages import Passage, read_excerpt, read_passages
-from vaultkeeper.note.repeats import compared_text, first_copies
+from vaultkeeper.note.passages import Passage, compared_text, first_copies, read_excerpt, read_passages
 from vaultkeeper.report import Proposal
 from vaultkeeper.vault.reading import open_shared
 from vaultkeeper.wording import cause, counted, listed, quoted, quoted_passage

@@ -13,8 +13,7 @@ from vaultkeeper.language.rules import Strength, rule_strength, states_condition
 from vaultkeeper.markdown.dates import full_date
 from vaultkeeper.note.budget import SHORTEST_REPEAT, SUPERSEDING
 from vaultkeeper.note.model import Section
-from vaultkeeper.note.passages import Passage
-from vaultkeeper.note.repeats import first_copies
+from vaultkeeper.note.passages import Passage, first_copies
 from vaultkeeper.note.rulings import rulings_in
 from vaultkeeper.note.take_out import holders
 
