@@ -6,9 +6,10 @@ from crowded import accept, crowd
 from scratch import SMALL
 
 from vaultkeeper.change.apply import apply
-from vaultkeeper.change.planning import moving
+from vaultkeeper.change.planning import plan_proposals
 from vaultkeeper.note.model import InFile, Move, ToArchive, ToRetired, ToTopic
 from vaultkeeper.note.passages import addresses, read_passages
+from vaultkeeper.report import Proposal
 from vaultkeeper.vault.state import by_name, restored
 
 PIERS = "".join(f"- Pier {n} of the harbour road, by the old customs house, is of granite\n" for n in range(60))
@@ -23,7 +24,8 @@ def move_at_once(vault, charter, moves):
     vault.write("charter.md", charter)
     vault.configure(charter="charter.md")
     with vault.locked() as locked:
-        apply(locked, locked.vault.config.agents, lambda: moving("archive", moves, "Moved", "passage", locked))
+        proposal = Proposal("archive", "pilot", "charter.md", "", "", done="Moved", moves=moves)
+        apply(locked, locked.vault.config.agents, lambda: plan_proposals(locked, [proposal]))
     return vault.read("charter.md")
 
 

@@ -1,4 +1,4 @@
-"""From proposals and moves to an operation. It reads what the pure planner asks for."""
+"""From accepted proposals to one operation. It reads what the pure planner of moves asks for."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import PurePath
 
 from vaultkeeper.change.operation import Operation, config_changes
+from vaultkeeper.config.settings import Agent
 from vaultkeeper.markdown.frontmatter import Markers, body_start, marker_edits, read_markers
 from vaultkeeper.note.model import Move, Outline, ToRetired
 from vaultkeeper.note.moves import Planned, Texts, charter_outline, plan_moves, with_rolling
@@ -24,46 +25,50 @@ from vaultkeeper.wording import WEEK, counted, day, quoted, quoted_passage
 
 def plan_proposals(locked: Locked, proposals: Sequence[Proposal]) -> Operation:
     """However many they are, each file is read once and written once."""
-    first = proposals[0]
-    staged, markers = _new_markers(locked, proposals)
+    rolling = _new_logs(locked, proposals)
+    staged = {agent.notes: _guessed_markers(locked, agent) for agent, _ in rolling}
     moves = [move for proposal in proposals for move in proposal.moves]
-    planned = planned_moves(locked, moves, {path: change.after for path, change in staged.items()})
-    kind = _in_common([proposal.kind for proposal in proposals], "change")
-    noun = _in_common([proposal.noun for proposal in proposals], "passage")
-    operation = operation_of(kind, planned, first.done, noun, locked)
-
+    planned = _planned_moves(locked, moves, {path: change.after for path, change in staged.items()})
+    history_edits = [*_new_numbers(locked, planned), *(edit for each in proposals for edit in each.history_edits)]
     changes = {change.path: change for change in planned.plan.changes}
-    for path, rolling in markers.items():
-        changes[path] = _marked(changes.get(path, Change(path, staged[path].after, ())), rolling)
+    for agent, names in rolling:
+        path = agent.notes
+        changes[path] = _marked(changes.get(path, Change(path, staged[path].after, ())), names)
+        if locked.history.of(agent).durable_markers:
+            # Or the next pass would warn that someone has turned a durable section into a log.
+            durable = read_markers(changes[path].after).durable or ()
+            history_edits.append(HistoryEdit(agent.name, "durable_markers", list(durable)))
     if settings := [setting for proposal in proposals for setting in proposal.settings]:
         changes.update((change.path, change) for change in config_changes(locked.vault, settings))
     plan = replace(planned.plan, changes=tuple(change for change in changes.values() if change.edits))
 
-    history_edits = [*operation.history_edits, *(edit for proposal in proposals for edit in proposal.history_edits)]
-    for agent in locked.vault.config.agents:
-        if agent.notes in markers and locked.history.of(agent).durable_markers:
-            # Or the next pass would warn that someone has turned a durable section into a log.
-            durable = read_markers(changes[agent.notes].after).durable or ()
-            history_edits.append(HistoryEdit(agent.name, "durable_markers", list(durable)))
+    kind = _in_common([proposal.kind for proposal in proposals], "change")
+    events = [Event(locked.now + WEEK, spared_message(passage.wording, why)) for passage, why in planned.spared]
     if not plan.changes and not history_edits:
-        return Operation(kind, events=operation.events)
-
+        return Operation(kind, events=events)
+    noun = _in_common([proposal.noun for proposal in proposals], "passage")
     steps = [proposal.done for proposal in proposals]
-    if operation.label != first.done:  # one sentence tells of all the lessons that were really retired
-        steps = [operation.label, *(proposal.done for proposal in proposals if not _retires(proposal))]
+    # One sentence tells of the lessons that were really retired, as some may be spared.
+    if lessons := [passage.wording for passage in planned.retired if passage.is_lesson]:
+        texts = {passage.text for passage in planned.retired}
+        sources = [each.source or "" for each in plan.transfers if each.text in texts]
+        what = quoted_passage(lessons[0]) if len(set(lessons)) == 1 else counted(len(lessons), "lesson")
+        where = _in_common(sources, counted(len(set(sources)), "file"))
+        steps = [f"Retired {what} from {where}", *(each.done for each in proposals if not _retires(each))]
+        if len(lessons) == len(plan.transfers):
+            noun = "lesson"
     label = steps[0]
     if len(steps) > 1:
         label += f", and {len(steps) - 1:,} more"
     staging = Plan(tuple(change for change in staged.values() if change.edits))
-    return operation._replace(plan=plan, label=label, staging=staging, history_edits=history_edits, steps=steps)
+    return Operation(kind, plan, label, noun, events=events, staging=staging, history_edits=history_edits, steps=steps)
 
 
-def moving(kind: str, moves: Sequence[Move], label: str, noun: str, locked: Locked) -> Operation:
-    """`label` says what was done. That of retired lessons is worded here, as some may be spared."""
-    return operation_of(kind, planned_moves(locked, moves), label, noun, locked)
+def spared_message(text: str, why: str) -> str:
+    return f"Spared {quoted(text, 100)}: {why}."
 
 
-def planned_moves(locked: Locked, moves: Sequence[Move], staged: Mapping[str, str] = {}) -> Planned:
+def _planned_moves(locked: Locked, moves: Sequence[Move], staged: Mapping[str, str]) -> Planned:
     """`staged` has the files that are written before the moves, as they will be then."""
     vault = locked.vault
     agents = {agent.name: agent for agent in vault.config.agents}
@@ -91,22 +96,6 @@ def planned_moves(locked: Locked, moves: Sequence[Move], staged: Mapping[str, st
     return plan_moves([move._replace(source=move.source and first[real[move.source]]) for move in moves], texts)
 
 
-def operation_of(kind: str, planned: Planned, label: str, noun: str, locked: Locked) -> Operation:
-    plan = planned.plan
-    if lessons := [passage.wording for passage in planned.retired if passage.is_lesson]:
-        sources = [*{transfer.source or "" for transfer in plan.transfers}]
-        what = quoted_passage(lessons[0]) if len(set(lessons)) == 1 else counted(len(lessons), "lesson")
-        label = f"Retired {what} from {sources[0] if len(sources) == 1 else counted(len(sources), 'file')}"
-        if len(lessons) == len(plan.transfers):
-            noun = "lesson"
-    events = [Event(locked.now + WEEK, spared_message(passage.wording, why)) for passage, why in planned.spared]
-    return Operation(kind, plan, label, noun, events=events, history_edits=_new_numbers(locked, planned))
-
-
-def spared_message(text: str, why: str) -> str:
-    return f"Spared {quoted(text, 100)}: {why}."
-
-
 def _in_common(words: Sequence[str], otherwise: str) -> str:
     return words[0] if len(set(words)) == 1 else otherwise
 
@@ -115,21 +104,17 @@ def _retires(proposal: Proposal) -> bool:
     return any(isinstance(move.destination, ToRetired) for move in proposal.moves)
 
 
-def _new_markers(locked: Locked, proposals: Sequence[Proposal]) -> tuple[dict[str, Change], dict[str, list[str]]]:
-    """By path: the change that writes the guessed markers, and the sections that become logs after it.
-
-    The guesses go first, or an undo would leave no word that a section is durable.
-    """
-    rolling: dict[str, list[str]] = {}
+def _new_logs(locked: Locked, proposals: Sequence[Proposal]) -> list[tuple[Agent, list[str]]]:
+    names: dict[str, list[str]] = {}
     for proposal in proposals:
-        if proposal.rolling:
-            rolling.setdefault(proposal.path, []).extend(proposal.rolling)
-    staged = {}
-    for agent in locked.vault.config.agents:
-        if agent.notes in rolling:
-            notes = read_notes(locked.vault.read(agent.notes), agent, locked.history.of(agent))
-            staged[agent.notes] = Change(agent.notes, notes.text, _marker_edits(notes.text, notes.tagging.markers))
-    return staged, rolling
+        names.setdefault(proposal.path, []).extend(proposal.rolling)
+    return [(agent, names[agent.notes]) for agent in locked.vault.config.agents if names.get(agent.notes)]
+
+
+def _guessed_markers(locked: Locked, agent: Agent) -> Change:
+    """They are written before a section becomes a log, or an undo would leave no word that it is durable."""
+    notes = read_notes(locked.vault.read(agent.notes), agent, locked.history.of(agent))
+    return Change(agent.notes, notes.text, _marker_edits(notes.text, notes.tagging.markers))
 
 
 def _marked(change: Change, rolling: Sequence[str]) -> Change:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from vaultkeeper.change.apply import apply
-from vaultkeeper.change.planning import moving
+from vaultkeeper.change.planning import plan_proposals
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.features.purge.checks import lesson_paths, why_unchangeable
@@ -195,7 +195,8 @@ def restore_lesson(locked: Locked, agents: Sequence[Agent], wanted: str) -> str:
         raise VaultkeeperError(f"It came from {lesson.source}, which is no longer the agent's. Copy it by hand.")
     label = f"Restored {quoted(lesson.text.lstrip('-*+ '))} to {lesson.source}"
     move = Move(agent.name, note, [lesson.id], place_of(lesson, read_passages(vault.read(lesson.source))))
-    operation = apply(locked, [agent], partial(moving, "restoration", [move], label, "passage", locked))
+    proposal = Proposal("restoration", agent.name, lesson.source, "", "", done=label, moves=[move])
+    operation = apply(locked, [agent], partial(plan_proposals, locked, [proposal]))
     if others := sum(each.source != each.destination for each in operation.plan.transfers) - 1:
         label += f", with {counted(others, 'passage')} that it needs"
     return f"{label}."
