@@ -83,6 +83,12 @@ def listed(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:-1]) + " and " + names[-1]
 
 
+def same_model(a: str, b: str) -> bool:
+    """Case and separators don't count, because an Obsidian tag can hold no dot, colon or space."""
+    spellings = {re.sub(r"[._\s:/-]+", "-", name.strip().casefold()) for name in (a, b)}
+    return len(spellings) == 1
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 

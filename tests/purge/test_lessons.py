@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lesson_reading import find_lessons
 
-from vaultkeeper.language.marks import same_model
 from vaultkeeper.markdown.text import split_lines
 from vaultkeeper.note.passages import lesson_key
+from vaultkeeper.wording import same_model
 
 CHARTER = """\
 ---

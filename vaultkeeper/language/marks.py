@@ -50,7 +50,6 @@ _HOLDS_NO_TAGS = re.compile(
     re.DOTALL,
 )
 _IN_A_SENTENCE = re.compile(r"(?:(?<=\bthe )|(?<=\bour )|(?<=\ba ))#patch [a-z]")  # "post in the #patch channel"
-_MODEL_SEPARATOR = re.compile(r"[._\s:/-]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,11 +118,6 @@ def without_tags(text: str) -> str:
         kept += text[position : tag.start].rstrip(" \t")
         position = tag.end
     return kept + text[position:].rstrip(" \t")
-
-
-def same_model(a: str, b: str) -> bool:
-    """Case and separators don't count, because an Obsidian tag can hold no dot, colon or space."""
-    return _MODEL_SEPARATOR.sub("-", a.strip().casefold()) == _MODEL_SEPARATOR.sub("-", b.strip().casefold())
 
 
 def _is_struck(line: str) -> bool:

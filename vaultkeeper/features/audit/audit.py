@@ -15,9 +15,9 @@ from vaultkeeper.features.audit.waste import (
     find_procedures,
     find_resends,
 )
+from vaultkeeper.features.prompt.checks import cuts_in
 from vaultkeeper.features.prompt.context import gather_context, hook_cap
 from vaultkeeper.features.prompt.cuts import are_not_sent, durable
-from vaultkeeper.features.prompt.not_sent import cuts_in
 from vaultkeeper.features.purge.checks import why_unchangeable
 from vaultkeeper.features.purge.lessons import LessonFile, read_lessons
 from vaultkeeper.features.purge.proposals import distinct_files, find_candidates, purge_proposals, retiring_move

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from vaultkeeper.change.operation import edits_between
 from vaultkeeper.config.settings import NOTE_SUFFIXES, Agent
-from vaultkeeper.language.marks import same_model
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.report import Finding, HistoryEdit, Problem, Proposal
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
@@ -17,7 +16,7 @@ from vaultkeeper.sources.layers import read_layers
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.locked import Locked
-from vaultkeeper.wording import capitalised, command_line, listed
+from vaultkeeper.wording import capitalised, command_line, listed, same_model
 
 
 class _Patches(NamedTuple):

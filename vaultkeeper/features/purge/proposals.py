@@ -13,7 +13,6 @@ from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.features.purge.checks import lesson_paths, why_unchangeable
 from vaultkeeper.features.purge.lessons import LessonFile
 from vaultkeeper.features.purge.patches import Lesson, guess_patch, read_words, ruling_heading, shows_wrong_answers
-from vaultkeeper.language.marks import same_model
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.model import Move, ToRetired
 from vaultkeeper.note.passages import Passage, lesson_id, read_passages
@@ -22,7 +21,7 @@ from vaultkeeper.note.take_out import take_out_rules
 from vaultkeeper.report import Proposal, proposal_id
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.locked import Locked
-from vaultkeeper.wording import capitalised, counted, listed, quoted
+from vaultkeeper.wording import capitalised, counted, listed, quoted, same_model
 
 # Fewer rules that each stand on their own are easier to answer one by one.
 _SHORTEST_RUN = 3
