@@ -8,7 +8,7 @@ _HANGUL = "\uac00-\ud7a3"
 _UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\U00020000-\U000323af"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are not letters to `\w`.
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
-_RUN = re.compile(f"([{_HANGUL}]+)|([{_UNSPACED}]+)|((?:[^\\W_{_HANGUL}{_UNSPACED}]|[{_INDIC}])+|[{_EMOJI}])")
+_RUN = f"([{_HANGUL}]+)|([{_UNSPACED}]+)|((?:[^\\W_{_HANGUL}{_UNSPACED}]|[{_INDIC}])+|[{_EMOJI}])"
 _ASCII_WORD = re.compile("[a-z0-9]+")
 _ACCENT = re.compile("[\u00ad\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u200b-\u200d]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -96,7 +96,9 @@ def _without(words: str, terms: list[Term]) -> list[Term]:
 
 def _runs(text: str) -> list[tuple[str, str, str]]:
     """Each is Korean, unspaced or another word, with the other two empty."""
-    return _RUN.findall(_folded(text))
+    if text.isascii():  # the full pattern is slow to compile, and the hook comes here on every turn
+        return [("", "", word) for word in _ASCII_WORD.findall(_folded(text))]
+    return re.findall(_RUN, _folded(text))
 
 
 def _pairs(run: str) -> list[str]:
