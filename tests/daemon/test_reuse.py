@@ -244,3 +244,11 @@ def test_a_heartbeat_that_goes_on_is_not_taken_for_an_old_one(vault):
         fleet.change_heartbeat(None)
         assert problems(fleet.next_pass(), "down") == []
     assert "cook" in fleet.bench.schedule.unchanged
+
+
+def test_an_agent_that_is_not_read_is_not_checked_again(vault):
+    fleet = Fleet(vault, 0)
+    reports = [fleet.next_pass() for _ in range(4)]
+    before, after = ({agent.name: agent for agent in report.agents} for report in reports[-2:])
+    assert after["purser"] is before["purser"]
+    assert after["pilot"] != before["pilot"]

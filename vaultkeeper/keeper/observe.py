@@ -29,6 +29,7 @@ from vaultkeeper.report import (
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.sources.layer_state import layer_summary
 from vaultkeeper.vault.history import AgentHistory, History
+from vaultkeeper.vault.state import by_name
 
 PROPOSALS = "proposals"  # the basis of what is found in the vault as a whole
 
@@ -92,8 +93,12 @@ def _carry_over(
 def _drop_outdated(snapshot: AgentSnapshot, history: AgentHistory) -> None:
     """An agent that was not read keeps its findings, as long as its history is the same."""
     kept = snapshot.kept
-    if kept and kept.history != history:
-        kept.history = None if snapshot.rotated else history.copy()
+    if kept is None:
+        return
+    stored = history.copy()
+    stored.memos = by_name(history.memos)  # a memo that has been read is not equal to its stored form
+    if kept.history != stored:
+        kept.history = None if snapshot.rotated else stored
         kept.findings.clear()
         kept.report = None
 

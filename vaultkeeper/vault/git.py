@@ -22,10 +22,12 @@ class GitError(NoteError):
 
 def repository_of(path: Path) -> Path | None:
     """The top of the checkout that holds a file or folder. It starts no git."""
-    for folder in (path, *path.parents):
-        if os.path.isfile(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git"):
-            return folder
-    return None
+    folder = str(path)  # a pass in a fleet asks for hundreds, and pathlib is slow
+    while not (os.path.isfile(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git")):
+        if os.path.dirname(folder) == folder:
+            return None
+        folder = os.path.dirname(folder)
+    return Path(folder)
 
 
 def ask_git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:

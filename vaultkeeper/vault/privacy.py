@@ -205,7 +205,12 @@ class Privacy:
         try:
             if self._top and paths:
                 return git.ignored(self._top, paths)
-            folders = {folder for path in paths for folder in path.parents if folder.is_relative_to(root)}
+            folders = set()
+            for path in paths:
+                folder = path.parent
+                while folder not in folders and folder.is_relative_to(root):
+                    folders.add(folder)
+                    folder = folder.parent
             if self._writes and any(os.path.isfile(each / ".gitignore") for each in folders) and shutil.which("git"):
                 return git.ignored_after_init(root, paths)
         except git.GitError as error:
