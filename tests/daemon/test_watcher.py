@@ -118,7 +118,7 @@ def test_it_says_what_a_tick_has_done(vault, watch):
     watcher = watch()
     watcher.shows("never sail in fog")
     vault.write("Memory status.md", re.sub(r"\[ \](?=.*never sail in fog)", "[x]", watcher.status, count=1))
-    watcher.says("never sail in fog")
+    watcher.says("Kept the ruling [see the status note]")
     assert "never sail in fog" in vault.read().partition("## Session log")[0]
 
 
@@ -259,7 +259,8 @@ def test_a_tick_in_the_status_note_dismisses_a_problem(vault, watch):
     with State(vault.root).lock():
         vault.write(STATUS, re.sub(r"\[ \] (Dismiss.*)", r"[x] \1 ✅ 2026-03-01", watcher.status), age=0)
     watcher.says("Dismissed: Pilot: the charter")
-    assert "OK as of" in watcher.status
+    assert 'state: "ok"' in watcher.status
+    assert "Not all is sent as of" in watcher.status
 
 
 def test_time_alone_makes_a_layer_stale_and_an_agent_down(vault, watch):

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from vaultkeeper.config.schema import Place, build_config
 from vaultkeeper.config.settings import CONFIG_NAMES, Agent, Config, is_inside
@@ -135,12 +135,11 @@ class Vault:
         if f"/{BESIDE}/" in path:
             return self._locate_beside(path)
         granted = posixpath.dirname(path) if self.is_archived(path) else path
-        return self._allowed(path, (path_grant(self.root, granted, "write"),))
+        return self._allowed(path, [granted], ["write"])
 
     def locate_source(self, path: str, setting: str | None = None) -> Path:
         """The real path of a file that is only read. `setting` is the glob or folder that led to it."""
-        settings = (path, setting or path)
-        real = self._allowed(path, tuple(path_grant(self.root, s, how) for s in settings for how in ("read", "write")))
+        real = self._allowed(path, [path, setting or path], ["read", "write"])
         return self.readable(real) if setting in (None, path) else real
 
     def readable(self, real: Path) -> Path:
@@ -207,9 +206,12 @@ class Vault:
                     return real
         raise UntrustedError(path)
 
-    def _allowed(self, path: str, grants: tuple[Grant, ...]) -> Path:
+    def _allowed(self, path: str, settings: list[str], actions: list[Literal["read", "write"]]) -> Path:
         real = Path(os.path.realpath(self.root / path))
-        if real.is_relative_to(self.root) or any(real.is_relative_to(g.target) and self.trusts(g) for g in grants):
+        if real.is_relative_to(self.root):
+            return real
+        grants = [path_grant(self.root, setting, action) for setting in settings for action in actions]
+        if any(real.is_relative_to(grant.target) and self.trusts(grant) for grant in grants):
             return real
         raise UntrustedError(path)
 

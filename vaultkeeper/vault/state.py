@@ -188,10 +188,11 @@ def by_name(value: Any) -> Any:
     if isinstance(value, _PLAIN):
         return value
     if fields := fields_of(value.__class__):
-        return {name: by_name(getattr(value, name)) for name in fields}
-    if not isinstance(value, list | tuple) and isinstance(value, Mapping):  # the second test is slow
-        return {key: by_name(each) for key, each in value.items()}
-    return [by_name(each) for each in value]
+        value = {name: getattr(value, name) for name in fields}
+    elif isinstance(value, list | tuple) or not isinstance(value, Mapping):  # the second test is slow
+        return [by_name(each) for each in value]
+    # A pass stores the whole history, and most values are plain, so they are spared the call.
+    return {key: each if isinstance(each, _PLAIN) else by_name(each) for key, each in value.items()}
 
 
 def restored(kind: type[T], stored: Any) -> T:
