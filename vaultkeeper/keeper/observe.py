@@ -8,7 +8,7 @@ from vaultkeeper.change.operation import edit_history
 from vaultkeeper.config.settings import Agent, Config
 from vaultkeeper.features.activity.checks import activity_of
 from vaultkeeper.features.damage.tracking import LOSSES, tracking_of
-from vaultkeeper.features.prompt.not_sent import not_sent
+from vaultkeeper.features.prompt.checks import not_sent
 from vaultkeeper.inbox.dismissals import carry_over
 from vaultkeeper.keeper.features import Check, failed_check
 from vaultkeeper.note.model import Kind
