@@ -1,13 +1,21 @@
-"""Damage by other writers: text that went or was reversed, and files that were written twice over."""
+"""The problems of damage, and the proposals to put lost text back. Pure."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
-from vaultkeeper.config.settings import Layer
-from vaultkeeper.features.damage.loss import ANSWER_WITHIN, Gone, TrackedFile, second_copy, second_properties
+from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.damage.tracking import (
+    ANSWER_WITHIN,
     LARGEST_TRACKED,
+    Gone,
+    TrackedFile,
+    end_answered_losses,
+    is_answered,
     keep_file,
     keep_tracking,
+    of_layer,
+    stray_properties,
     subject_of,
     track,
     track_layers,
@@ -15,42 +23,105 @@ from vaultkeeper.features.damage.tracking import (
 )
 from vaultkeeper.language.credentials import masked
 from vaultkeeper.language.failures import holds_no_memory
-from vaultkeeper.markdown.text import says_nothing
-from vaultkeeper.report import Finding, Problem
-from vaultkeeper.snapshot import AgentSnapshot
-from vaultkeeper.vault.history import AgentHistory
+from vaultkeeper.markdown.escape import file_name
+from vaultkeeper.markdown.frontmatter import body_start
+from vaultkeeper.markdown.text import says_nothing, text_lines
+from vaultkeeper.report import Finding, Problem, Proposal, problem_id, proposal_id
+from vaultkeeper.snapshot import AgentSnapshot, Snapshot
+from vaultkeeper.sources.guarded_files import note_name
+from vaultkeeper.vault.history import AgentHistory, History
+from vaultkeeper.vault.locked import Locked
 from vaultkeeper.wording import counted, day, listed, quoted, quoted_passage
 
-_MOST_SHOWN = 5
+if TYPE_CHECKING:
+    from vaultkeeper.change.operation import Operation
+
+_MOST_SHOWN = 5  # rulings in a problem, and proposals for a file
 _LONGEST_QUOTE = 200
+_OPENING_LINES = 6
+_SHORTEST_OPENING = 60
 
 
 def check_durable(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
     """Tracks the notes. `check_losses` reports what went."""
-    agent, layer, notes = snapshot.agent, snapshot.agent.notes_layer, snapshot.present_or_missing_notes
+    notes = snapshot.present_or_missing_notes
     assert notes
-    file = track(snapshot, layer, agent.notes, notes.text, history, now)
-    sections = (each for each in notes.outline.sections if each.kind == "durable")
-    history.durable_text = "".join(notes.text[each.start : each.end] for each in sections)
+    file = track(snapshot, snapshot.agent.notes_layer, snapshot.agent.notes, notes.text, history, now)
+    history.durable_text = "".join(notes.text[e.start : e.end] for e in notes.outline.sections if e.kind == "durable")
     if len(file.text) > LARGEST_TRACKED:
-        keep_file(history, layer.name, file._replace(text=history.durable_text))
-    tracking = tracking_of(history)
-    excused = [name for name in notes.tagging.orphans if file.losses or name in tracking.excused_markers]
-    keep_tracking(history, tracking._replace(excused_markers=excused))
-    yield from _doubling(snapshot, layer, agent.notes, notes.text)
+        keep_file(history, "notes", file._replace(text=history.durable_text))
+    excused = tracking_of(history).excused_markers
+    keep_tracking(history, excused_markers=[name for name in notes.tagging.orphans if file.losses or name in excused])
+    yield from _doubling(snapshot, "notes", file)
 
 
 def check_losses(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
     """Tracks the other files. All the losses of an agent are one problem, so that one tick answers for them."""
-    for layer, path, text in track_layers(snapshot, history, now):
-        yield from _doubling(snapshot, layer, path, text)
+    for name, file in track_layers(snapshot, history, now).items():
+        yield from _doubling(snapshot, name, file)
     files = tracking_of(history).files
-    if damaged := {name: file for name, file in files.items() if file.losses and not is_layer_problem(name, file)}:
+    if damaged := {name: file for name, file in files.items() if file.losses and not _is_layer_problem(name, file)}:
         is_unread = [*damaged] == ["notes"] and snapshot.present_or_missing_notes is None
         yield _problem(snapshot, subject_of(files), damaged)._replace(is_unconfirmed=is_unread)
 
 
-def is_layer_problem(layer: str, file: TrackedFile) -> bool:
+def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> dict[str, dict[str, str]]:
+    from vaultkeeper.features.damage.reading import Guard
+
+    return {each.agent.name: Guard(locked, each.agent).losses() for each in agents}
+
+
+def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]:
+    paths = {agent.notes for agent in snapshot.config.agents}
+    for agent in snapshot.config.agents:
+        end_answered_losses(agent, history, snapshot.ticked)
+        own = {layer.path for layer in agent.other_layers if layer.path}
+        keep_tracking(history.of(agent), shared=sorted(own & paths))
+        paths |= own
+        files = tracking_of(history.of(agent)).files
+        for name, file in files.items():
+            for losses in _groups(file):
+                problem = problem_id("durable_lost", agent.name, subject_of(files))
+                if _is_layer_problem(name, file):
+                    problem = problem_id("layer", agent.name, name)
+                yield _proposal(agent, file, losses, problem)
+        if lost := snapshot.part(read).get(agent.name):
+            yield from _guarded_losses(agent, lost, history, snapshot.ticked)
+
+
+def second_copy(text: str) -> int | None:
+    """Where the opening of the note comes again."""
+    start = body_start(text)
+    opening = text_lines(text[start : start + 8000])[:_OPENING_LINES]
+    if len(opening) > 2 and opening[0] in opening[2:]:
+        opening = opening[: opening.index(opening[0], 2)]
+    if len(set(opening)) < max(len(opening), 2) or sum(map(len, opening)) < _SHORTEST_OPENING:
+        return None
+    position = text.find(opening[0], start)
+    for _ in range(20):
+        if (position := text.find(opening[0], position + 1)) < 0:
+            break
+        if text_lines(text[position : position + 8000])[: len(opening)] == opening:
+            return position
+    return None
+
+
+def _doubling(snapshot: AgentSnapshot, layer: str, file: TrackedFile) -> Iterator[Problem]:
+    if position := second_copy(file.text):
+        what = "is doubled: it starts again"
+        advice = "A program probably appended the file to itself, so its text is sent twice. Delete one of the copies."
+    elif blocks := stray_properties(file.text):
+        position = blocks[0].start
+        what = "has a second frontmatter block"
+        advice = "Only the block at the top counts; the other is sent as text. Merge the two."
+    else:
+        return
+    line = file.text.count("\n", 0, position) + 1
+    title = f"{file.path} {what} at line {line}"
+    yield snapshot.problem("structure", f"doubled {layer}", title, advice, severity="warning", link=file.path)
+
+
+def _is_layer_problem(layer: str, file: TrackedFile) -> bool:
     """Whether the loss is reported already, as an empty or missing layer."""
     return layer != "notes" and holds_no_memory(file.text)
 
@@ -59,16 +130,16 @@ def _problem(snapshot: AgentSnapshot, subject: str, files: Mapping[str, TrackedF
     losses = [each for file in files.values() for each in file.losses if each.role != "heading"]
     rulings = sorted((each for each in losses if each.role == "ruling"), key=lambda each: not each.became)
     texts = "\n".join(file.text for file in files.values())
-    shown = [
-        f"Before: {_quote(each.shown)} Now: {_quote(masked(each.became, texts)) if each.became else 'nothing.'}"
-        for each in rulings[:_MOST_SHOWN]
-    ]
+    shown = []
+    for each in rulings[:_MOST_SHOWN]:
+        after = quoted_passage(masked(each.became, texts), _LONGEST_QUOTE) if each.became else "nothing."
+        shown.append(f"Before: {quoted_passage(each.shown, _LONGEST_QUOTE)} Now: {after}")
     if len(losses) > len(shown):
         shown.append(f"{sum(len(each.text) for each in losses):,} characters are gone in all.")
     due = day(min(each.lost_at or 0 for each in losses) + ANSWER_WITHIN)
     advice = (
-        f"{' '.join(shown)} Accept the proposal to put it back. If that was you, dismiss this, and the old text is "
-        f"forgotten. Otherwise it goes to the archive on {due}."
+        f"{' '.join(shown)} Accept the proposal by {due} to put it back. If that was you, dismiss this. "
+        "Either way, the archive keeps the old text."
     )
     title = "; ".join(_what_happened(name, file) for name, file in files.items())
     problem = snapshot.problem("durable_lost", subject, title, advice, link=next(iter(files.values())).path)
@@ -77,35 +148,76 @@ def _problem(snapshot: AgentSnapshot, subject: str, files: Mapping[str, TrackedF
 
 def _what_happened(layer: str, file: TrackedFile) -> str:
     losses = [each for each in file.losses if each.role != "heading"]
-    names = listed([*dict.fromkeys(quoted(each.section) for each in losses if each.section)])
+    names = listed(_sections(losses))
     if says_nothing(file.text):
         return f"the notes were emptied, and with them {names}"
-    of = "" if layer == "notes" else f" of the {layer}"
-    headings = {each.section for each in file.losses if each.role == "heading"}
     if not names:
         return f"the {layer} lost {counted(len(losses), 'line')}"
-    if all(each.section in headings for each in losses):
-        return f"{names}{of} vanished"
+    names += of_layer(layer)
+    if all(each.heading.strip() not in file.text and each.section not in file.text for each in losses):
+        return f"{names} vanished"
     if any(each.role == "text" for each in losses):
-        return f"{names}{of} fell below half"
-    return f"{counted(len(losses), 'ruling')} in {names}{of} {'was' if len(losses) == 1 else 'were'} {_fate(losses)}"
+        return f"{names} fell below half"
+    fates = " or ".join(sorted({"changed" if each.became else "removed" for each in losses}))
+    return f"{counted(len(losses), 'ruling')} in {names} {'was' if len(losses) == 1 else 'were'} {fates}"
 
 
-def _fate(rulings: Sequence[Gone]) -> str:
-    return " or ".join(sorted({"changed" if each.became else "removed" for each in rulings}))
+def _sections(losses: Sequence[Gone]) -> list[str]:
+    return list(dict.fromkeys(quoted(each.section) for each in losses if each.section and each.role != "heading"))
 
 
-def _quote(passage: str) -> str:
-    return quoted_passage(passage, _LONGEST_QUOTE)
+def _groups(file: TrackedFile) -> list[list[Gone]]:
+    """A ruling alone, or a section that collapsed, or all of a file that did."""
+    collapsed = {each.section for each in file.losses if each.role != "ruling"}
+    groups: dict[tuple[str, str], list[Gone]] = {}
+    for each in file.losses:
+        groups.setdefault((each.section, "" if each.section in collapsed else each.text), []).append(each)
+    if len(groups) > _MOST_SHOWN or len(collapsed) > 1:
+        return [file.losses]
+    return list(groups.values())
 
 
-def _doubling(snapshot: AgentSnapshot, layer: Layer, path: str, text: str) -> Iterator[Problem]:
-    if line := second_copy(text):
-        title = f"{path} is doubled: it starts again at line {line}"
-        advice = "A program probably appended the file to itself, so its text is sent twice. Delete one of the copies."
-    elif line := second_properties(text):
-        title = f"{path} has a second frontmatter block at line {line}"
-        advice = "Only the block at the top counts; the other is sent as text. Merge the two."
-    else:
+def _proposal(agent: Agent, file: TrackedFile, losses: Sequence[Gone], problem: str) -> Proposal:
+    label = f"Put back {quoted(losses[0].shown.lstrip('-*+ '), 100)}"
+    if len(losses) > 1:
+        label = f"Put back {counted(len(losses), 'line')} of {listed(_sections(losses), 3) or file.path}"
+    elif became := masked(losses[0].became, within=file.text).lstrip("-*+ "):
+        label += f", and archive {quoted(became, 100)}"
+    shown = "".join(each.shown for each in losses)
+    saves = min(sum(len(each.became) - len(each.text) for each in losses), 0)
+    proposal = Proposal("put_back", agent.name, file.path, f"{label}.", shown, saves, remedies=problem)
+    return _with_plan(proposal, agent, [each.text for each in losses])
+
+
+def _guarded_losses(
+    agent: Agent, lost: Mapping[str, str], history: History, ticked: frozenset[str]
+) -> Iterator[Finding]:
+    from vaultkeeper.features.damage.reading import forget_losses
+
+    paths = sorted(lost)
+    names = [note_name(path).removeprefix(f"{file_name(agent.name)} ") for path in paths]
+    title = f"{listed(paths, 3)} {'was' if len(paths) == 1 else 'were'} deleted, cut short or overwritten"
+    step = "Accept the `put_back` proposal, or restore" if any(lost.values()) else "Restore"
+    advice = f"{step} the text from the trash or a backup. If you meant it, dismiss this."
+    problem = Problem("durable_lost", "error", agent.name, f"archive {' '.join(names)}", title, advice)
+    if is_answered(problem, history, ticked):
+        forget_losses(history.of(agent), paths)
         return
-    yield snapshot.problem("structure", f"doubled {layer.name}", title, advice, severity="warning", link=path)
+    yield problem
+    for path, text in lost.items():
+        if text:
+            label = f"Put back what {path} lost."
+            proposal = Proposal("put_back", agent.name, path, label, masked(text), remedies=problem.id)
+            yield _with_plan(proposal, agent, [text])
+
+
+def _with_plan(proposal: Proposal, agent: Agent, texts: Sequence[str]) -> Proposal:
+    """Its id is of the whole text, as two lines may differ only in what is masked."""
+    plan = partial(_plan, agent=agent, path=proposal.path, texts=texts)
+    return proposal._replace(plan=plan, stored_id=proposal_id("put_back", agent.name, proposal.path, "".join(texts)))
+
+
+def _plan(locked: Locked, agent: Agent, path: str, texts: Sequence[str]) -> "Operation":
+    from vaultkeeper.features.damage.put_back import plan_put_back
+
+    return plan_put_back(locked, agent, path, set(texts))

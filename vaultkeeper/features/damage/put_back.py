@@ -1,306 +1,275 @@
-"""The edits that return lost passages to where they stood.
-
-Returning lost text to a file. It goes by way of the last good note, so that `undo` has a place to take it to.
-
-What becomes of text that other writers took, where nobody needs to be asked.
-"""
+"""The changes that damage makes: what other writers took is copied to the archive, and put back on request."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import partial
-from itertools import groupby, pairwise
-from typing import NamedTuple
 
-from vaultkeeper.change.archiving import to_archive
 from vaultkeeper.change.operation import Operation
-from vaultkeeper.change.stale_saves import StaleSaves
+from vaultkeeper.change.written_files import archived_lines
 from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.config.trust import UntrustedError
-from vaultkeeper.features.damage.guarded import Guard, forget_losses, lines_beyond
-from vaultkeeper.features.damage.loss import ANSWER_WITHIN, TAKEN_BY_OTHERS, Gone, TrackedFile, has_lines
-from vaultkeeper.features.damage.passages import ENTRY_MARK, key_of, read_passages, sent_passages
+from vaultkeeper.features.damage.reading import TAKEN_BY_OTHERS, Guard, lines_beyond, tracking_snapshot
 from vaultkeeper.features.damage.tracking import (
-    forget_answered,
+    ANSWER_WITHIN,
+    ENTRY_MARK,
+    FileKind,
+    Gone,
+    TrackedFile,
+    end_answered_losses,
+    has_lines,
     keep_file,
     track,
     track_layers,
     tracking_of,
-    tracking_snapshot,
+    without_losses,
 )
-from vaultkeeper.language.credentials import masked
-from vaultkeeper.markdown.escape import own_frontmatter
+from vaultkeeper.language.credentials import masked, masked_lines
+from vaultkeeper.markdown.escape import file_name, own_frontmatter
 from vaultkeeper.markdown.frontmatter import Markers, body_start, marker_edits, marker_key, own_properties, read_markers
-from vaultkeeper.markdown.text import body, ended, line_end, padding, says_nothing, text_lines
+from vaultkeeper.markdown.text import body, ended, line_end, padding, says_nothing, spliced, text_lines
 from vaultkeeper.note.archive import source_link
-from vaultkeeper.note.model import OLD_WORDING
-from vaultkeeper.note.plan import Change, Edit, Plan, Transfer, adding, appending, removing
+from vaultkeeper.note.model import OLD_WORDING, InFile
+from vaultkeeper.note.plan import Change, Plan, Transfer, adding, line_edits, removing
 from vaultkeeper.note.verify import LAST_GOOD_INTRO, wording
+from vaultkeeper.report import HistoryEdit
 from vaultkeeper.sources.guarded_files import note_name
 from vaultkeeper.sources.layers import Reading
-from vaultkeeper.vault.history import AgentHistory, Event
+from vaultkeeper.vault.history import Event
 from vaultkeeper.vault.locked import Locked
-from vaultkeeper.wording import WEEK, counted, listed
+from vaultkeeper.vault.privacy import Privacy
+from vaultkeeper.wording import HOUR, WEEK, counted, day, listed
+
+_GRACE = HOUR  # an empty file may be on its way through a sync, or about to be put back whole
 
 
-class PutBack(NamedTuple):
-    edits: list[Edit]
-    returned: list[str]
-    replaced: list[str]  # the passages that had taken their place
-
-
-class _Slot(NamedTuple):
-    key: str
-    heading: str  # the key of the one above it, or its own
-    end: int  # in the text; a returning passage has that of the slot before it
-    gone: Gone | None = None
-
-
-def put_back_edits(text: str, losses: Sequence[Gone]) -> PutBack:
-    passages, eol = read_passages(text), line_end(text or "".join(each.text for each in losses))
-    by_key = {each.key: each for each in sent_passages(text, passages)}
-    slots = [_Slot("", "", body_start(text))]
-    slots += [
-        _Slot(each.key, each.key if each.is_heading else _heading_key(each.heading), each.end) for each in passages
-    ]
-    result, last = PutBack([], [], []), 0
-    has_title = bool(passages) and passages[0].text.startswith("# ")
+def plan_put_back(locked: Locked, agent: Agent, path: str, texts: Collection[str]) -> Operation:
+    """Of the losses with these `texts`. A passage that had taken the place of one goes to the archive."""
+    files = tracking_of(locked.history.of(agent)).files.values()
+    file = next((each for each in files if each.path == path and each.losses), None)
+    if file is None:
+        return _putting_back_guarded(locked, agent, path)
+    before = locked.vault.read_if_present(path)
+    text = before or ""
+    if not text.strip() and body(file.whole).strip():
+        return _returning(locked, agent, path, before, file.whole)
+    losses = [each for each in file.losses if each.text in texts]
+    replaced: list[str] = []
     # What went last comes first, as it may be the neighbour of what went before it.
-    for gone in sorted(losses, key=lambda each: -each.at):
-        if _key(gone) in by_key:
-            continue
-        if replacement := by_key.pop(key_of(gone.became), None):
-            result.edits.append(Edit(replacement.start, replacement.end, _written(gone.text, eol)))
-            result.returned.append(gone.text)
-            result.replaced.append(replacement.text)
-            slots = [each._replace(key=_key(gone)) if each.key == replacement.key else each for each in slots]
-        else:
-            last = _insert(slots, gone, last, top=int(has_title and gone.text.startswith("##")))
-    for end, run in groupby((each for each in slots if each.gone), lambda slot: slot.end):
-        returning = [_with_mark(each.gone, is_first=end == slots[0].end) for each in run if each.gone]
-        result.edits.append(_insertion(text, end, returning, eol))
-        result.returned.extend(each.text for each in returning)
-    return result
-
-
-def _with_mark(gone: Gone, *, is_first: bool) -> Gone:
-    """An entry of Hermes returns as one of its own."""
-    if is_first and ENTRY_MARK in gone.gaps:
-        return gone._replace(text=f"{ended(gone.text)}{ENTRY_MARK}\n", gaps=("", ""))
-    if gone.gaps[0] == ENTRY_MARK:
-        return gone._replace(text=f"{ENTRY_MARK}\n{gone.text}", gaps=("", ""))
-    return gone
-
-
-def _insert(slots: list[_Slot], gone: Gone, last: int, top: int = 0) -> int:
-    """Gives its index. `last` is that of the passage inserted before, which it most likely follows.
-
-    It goes below the slot `top`, as a section belongs under the note's title.
-    """
-    heading = _heading_key(gone.heading)
-    index = last if gone.above and slots[last].key == gone.above[0] else _neighbour(slots, gone)
-    if index is None and heading and gone.role != "heading":
-        index = max((n for n, slot in enumerate(slots) if slot.heading == heading), default=None)
-        if index is None:
-            own = Gone(gone.heading, "heading", gone.section, gone.at, gaps=("\n", "\n"))
-            index = _insert(slots, own, last)
-    if index is None:
-        index = len(slots) - 1 if gone.role == "heading" else 0
-    if index < top:
-        index, gone = top, gone._replace(gaps=("\n", gone.gaps[1]))
-    # Any higher, a heading would take over the text below it.
-    while gone.role == "heading" and index + 1 < len(slots) and not slots[index + 1].key.startswith("# "):
-        index += 1
-    under = _key(gone) if gone.role == "heading" else slots[index].heading
-    slots.insert(index + 1, _Slot(_key(gone), under, slots[index].end, gone))
-    return index + 1
-
-
-def _neighbour(slots: Sequence[_Slot], gone: Gone) -> int | None:
-    """Under the same heading, if that is still there."""
-    heading = _heading_key(gone.heading)
-    is_free = gone.role == "heading" or not any(slot.key == heading for slot in slots)
-    for key in gone.above:
-        found = [n for n, slot in enumerate(slots) if slot.key == key]
-        if fitting := [n for n in found if slots[n].heading == heading] or (found if is_free else []):
-            return fitting[0]
-    return None
-
-
-def _insertion(text: str, at: int, returning: Sequence[Gone], eol: str) -> Edit:
-    # A passage that went later may have had a gap above it only because its neighbour had gone.
-    gaps = [returning[0].gaps[0], *(b.gaps[0] and (a.gaps[1] or b.role == "heading") for a, b in pairwise(returning))]
-    lines = "".join(eol * bool(gap) + _written(each.text, eol) for gap, each in zip(gaps, returning, strict=True))
-    has_gap = text.startswith(eol, at)
-    if returning[0].gaps[0] and has_gap and not returning[-1].gaps[1] and not text.startswith("#", at + len(eol)):
-        return Edit(at + len(eol), at + len(eol), lines.removeprefix(eol))  # the top of a list
-    lead = eol if text[at - 1 : at] not in ("", "\n", "\ufeff") else ""
-    return Edit(at, at, lead + lines + eol * bool(returning[-1].gaps[1] == "\n" and not has_gap and text[at:]))
-
-
-def _written(passage: str, eol: str) -> str:
-    return ended(passage).replace("\r\n", "\n").replace("\n", eol)
-
-
-def _key(gone: Gone) -> str:
-    return _heading_key(gone.text) if gone.role == "heading" else key_of(gone.text)
-
-
-def _heading_key(heading: str) -> str:
-    return f"# {key_of(heading)}" if heading else ""
-
-
-def plan_put_back(locked: Locked, agent: Agent, layer: str, texts: Collection[str]) -> Operation:
-    """A passage that had taken the place of one of these `texts` goes to the archive."""
-    file = tracking_of(locked.history.of(agent)).files[layer]
-    losses, before = [each for each in file.losses if each.text in texts], locked.vault.read_if_present(file.path)
-    if losses and not (before or "").strip() and body(file.whole).strip():
-        return _writing_whole(locked, agent, file.path, before, file.whole)
-    edits, returned, replaced = put_back_edits(before or "", losses)
-    if not returned:
-        return Operation("put_back")
-    edits += _returning_markers(before or "", file.whole, losses) if layer == "notes" else []
-    change = Change(file.path, before, tuple(edits))
-    label = f"Put back {counted(len(returned), 'passage')} in {file.path}"
-    operation = _from_last_good(locked, agent, change, "".join(map(ended, returned)), label)
-    if not replaced:
-        return operation
-    archive, transfers = to_archive(locked, agent, f"{losses[0].section}, taken back", replaced, file.path)
-    plan = operation.plan
-    return operation._replace(plan=Plan((archive, *plan.changes), (*transfers, *plan.transfers)))
-
-
-def plan_guarded_put_back(locked: Locked, agent: Agent, path: str) -> Operation:
-    """What the file has now stays, and the lost lines follow it."""
-    vault, guard = locked.vault, Guard(locked, agent)
-    if not (lost := guard.losses().get(path)):
-        return Operation("put_back")
-    present, target = guard.read(path), path
-    try:
-        vault.locate(path)
-    except UntrustedError:  # a topic file outside the vault may only be read
-        target, lost = vault.archive(agent).topic_note(note_name(path)), masked(lost)
-    before = vault.read_if_present(target)
-    if before and before.strip():
-        rest = ended(lines_beyond(body(lost), body(present)))
-        gap = "" if lost.startswith(before) and before.endswith("\n") else padding(before)
-        operation = _from_last_good(locked, agent, appending(target, before, gap + rest), rest, f"Put back {target}")
-    else:
-        operation = _writing_whole(locked, agent, target, before, lost)
-
-    def afterwards() -> None:
-        operation.afterwards()
-        forget_losses(locked.history.of(agent), [path])
-
-    return operation._replace(afterwards=afterwards)
-
-
-def _writing_whole(locked: Locked, agent: Agent, path: str, before: str | None, text: str) -> Operation:
-    is_blank = not (before or "").strip()
-    head = text[: body_start(text)] if is_blank else padding(before or "")
-    change = appending(path, before, head + body(text))
-    if is_blank and before:
-        change = Change(path, before, (Edit(0, len(before), text),))
-    operation = _from_last_good(locked, agent, change, ended(body(text)), f"Put back {path}")
-    plan = operation.plan
-    return operation._replace(plan=Plan(plan.changes, (*plan.transfers, Transfer(head, None, path))))
-
-
-def _from_last_good(locked: Locked, agent: Agent, change: Change, text: str, label: str) -> Operation:
-    vault, path = locked.vault, locked.vault.archive(agent).last_good_note
-    head = own_frontmatter("last good", {"agent": agent.name, "source": source_link(agent.notes)}) + LAST_GOOD_INTRO
-
-    before, staging = vault.read_if_present(path), Plan()
-    if not (staged := before or "").endswith("\n" + text):  # an undo or an earlier attempt may have left it there
-        addition = ("" if before else head) + padding(before or head) + text
-        staging, staged = adding(path, before, addition, (agent.notes, change.path)), staged + addition
-    rest = staged.removesuffix(text)
-    is_alone = text_lines(rest) == text_lines(head)
-    taking = removing(path, staged) if is_alone else Change(path, staged, (Edit(len(rest), len(staged)),))
-    plan = Plan((change, taking), (Transfer(text, path, change.path),))
-    # If the text goes again, that is one loss, and not a stale save as well.
-    unwatched = Plan((), (Transfer(text, change.path, change.path),))
-    afterwards = partial(StaleSaves(locked, agent).watch_departures, unwatched, "")
-    return Operation("put_back", plan, label, afterwards=afterwards, staging=staging)
-
-
-def _returning_markers(text: str, whole: str, losses: Sequence[Gone]) -> list[Edit]:
-    """A section that the owner had marked durable must not be guessed to be a log."""
-    now, sections = read_markers(text), {marker_key(each.section) for each in losses if each.role == "heading"}
-    sections -= {marker_key(name) for names in now for name in names or ()}
-    names = [name for name in read_markers(whole).durable or () if marker_key(name) in sections]
-    markers = Markers((*(now.durable or ()), *names), now.rolling)
-    return [Edit(*edit) for edit in marker_edits(text, markers)] if names and body_start(text) > 1 else []
+    for run in sorted(_runs(losses), key=lambda run: -run[0].at):
+        text = _with_run(text, run, replaced)
+    return _returning(locked, agent, path, before, _with_markers(text, file.whole, before or "", losses), replaced)
 
 
 def plan_last_good(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading]) -> Operation:
-    """Dropped entries go to the archive, and so does a loss that has stood for 14 days."""
-    history, notes = locked.history.of(agent), locked.vault.read_if_present(agent.notes) or ""
-    forget_answered(agent, locked.history)
+    """Brings the tracked files up to date. The last good note goes once the notes have all of its text."""
+    vault = locked.vault
+    history = locked.history.of(agent)
+    notes = vault.read_if_present(agent.notes) or ""
+    end_answered_losses(agent, locked.history)
     if "notes" in tracking_of(history).files:
         snapshot = tracking_snapshot(locked, agent, {**readings, agent.notes_layer: Reading(notes, agent.notes)})
         track(snapshot, agent.notes_layer, agent.notes, notes, history, locked.now)
         track_layers(snapshot, history, locked.now)
-    files = tracking_of(history).files
-    if due := {name: gone for name, file in files.items() if (gone := _due(file, locked.now))}:
-        return _archiving(locked, agent, due)
-    return _clearing_last_good_note(locked, agent, notes)
-
-
-def layers_with_old_wordings(history: AgentHistory) -> list[str]:
-    files = tracking_of(history).files
-    return [name for name, file in files.items() if any(each.role == "copy" for each in file.gone)]
-
-
-def plan_old_wordings(locked: Locked, agent: Agent, layer: str) -> Operation:
-    """One layer at a time, as a charter may have an archive of its own."""
-    file = tracking_of(locked.history.of(agent)).files[layer]
-    return _archiving(locked, agent, {layer: [each for each in file.gone if each.role == "copy"]}, OLD_WORDING)
-
-
-def _due(file: TrackedFile, now: float) -> list[Gone]:
-    expired = [each for each in file.losses if now - (each.lost_at or 0) >= ANSWER_WITHIN]
-    # The entries of an emptied file wait with the rest of it, as a sync or `put_back` may bring all of it back.
-    must_wait = len(expired) < len(file.losses) and says_nothing(file.text)
-    return [each for each in file.gone if each in expired or (each.role == "entry" and not must_wait)]
-
-
-def _archiving(locked: Locked, agent: Agent, due: Mapping[str, Sequence[Gone]], lead: str = "") -> Operation:
-    from vaultkeeper.change.archiving import to_archive
-    from vaultkeeper.change.written_files import archived_lines
-
-    history = locked.history.of(agent)
-
-    def forget() -> None:
-        for name, gone in due.items():
-            file, leaving = tracking_of(history).files[name], {(each.text, each.role) for each in gone}
-            rest = [each for each in file.gone if (each.text, each.role) not in leaving]
-            keep_file(history, name, file._replace(gone=rest, whole=file.whole if rest else ""))
-
-    # Another machine may have rotated them, or a pass that was cut short.
-    held = {*map(wording, archived_lines(locked.vault, agent, 0))}
-    texts = [each for gone in due.values() for each in gone if each.role != "heading"]
-    texts = [each for each in texts if not held.issuperset(map(wording, text_lines(each.text)))]
-    texts = [each for each in texts if not held.issuperset(map(wording, text_lines(each.shown)))]
-    if not texts:
-        return Operation("last_good", afterwards=forget)
-    title = lead + listed([*dict.fromkeys(each.section or "the top" for each in texts)], 3) + TAKEN_BY_OTHERS
-    private_as = tuple({tracking_of(history).files[name].path for name in due})
-    source = private_as[0] if private_as == (agent.charter,) else agent.notes
-    change, transfers = to_archive(locked, agent, title, [e.shown for e in texts], source, leave_note=False)
-    dropped = sum(each.role == "entry" for each in texts)
-    expired = sum(each.lost_at is not None for each in texts)
-    news = {
-        f"{counted(dropped, 'entry')} that another writer dropped went to the archive.": dropped,
-        f"{counted(expired, 'lost passage')} went to the archive after 14 days.": expired,
-    }
-    events = [Event(locked.now + WEEK, message, change.path) for message, number in news.items() if number]
-    return Operation("last_good", Plan((change,), tuple(transfers), private_as), events=events, afterwards=forget)
-
-
-def _clearing_last_good_note(locked: Locked, agent: Agent, notes: str) -> Operation:
-    """That note goes once the notes have all of its text."""
-    path = locked.vault.archive(agent).last_good_note
-    before = locked.vault.read(path) if locked.vault.exists(path) else ""
+    for name, file in tracking_of(history).files.items():
+        keep_file(history, name, without_losses(file, until=locked.now - ANSWER_WITHIN))
+    path = vault.archive(agent).last_good_note
+    before = vault.read(path) if vault.exists(path) else ""
     kept = body(before).replace(LAST_GOOD_INTRO, "", 1)
     if before and own_properties(before, "last good") and has_lines(notes, kept):
         return Operation("last_good", Plan((removing(path, before),), (Transfer(kept, path, agent.notes, True),)))
     return Operation("last_good")
+
+
+def layers_with_gone_text(locked: Locked, agent: Agent) -> list[str]:
+    return [name for name, file in tracking_of(locked.history.of(agent)).files.items() if _due(file, locked.now)]
+
+
+def plan_copies(locked: Locked, agent: Agent, layer: str) -> Operation:
+    """Dropped entries, old wordings and lost text go to the archive, masked, unless they are there."""
+    tracking = tracking_of(locked.history.of(agent))
+    file = tracking.files[layer]
+    due = _due(file, locked.now)
+    rest = [each for each in file.gone if each.is_lost or each.role not in ("entry", "copy")]
+    edit = HistoryEdit(agent.name, "tracking", tracking._replace(files={**tracking.files, layer: file._replace(gone=rest)}))
+    copier = _Copier(locked, agent, file.path)
+    # Another machine may have rotated them, or a pass that was cut short.
+    held = set(map(wording, [*archived_lines(locked.vault, agent, 0), *text_lines(copier.before)]))
+    events = []
+    for lead, roles in (("", ["entry"]), (OLD_WORDING, ["copy", "ruling", "text"])):
+        pieces = {}
+        for each in due:
+            is_held = any(held.issuperset(map(wording, text_lines(text))) for text in (each.text, each.shown))
+            if each.role in roles and not is_held:
+                pieces[each.shown] = each.section or "the top"
+        if pieces:
+            copier.add(lead + listed(list(dict.fromkeys(pieces.values())), 3) + TAKEN_BY_OTHERS, list(pieces))
+            held.update(map(wording, text_lines("\n".join(pieces))))
+        if pieces and not lead:
+            message = f"{counted(len(pieces), 'entry')} that another writer dropped went to the archive."
+            events.append(Event(locked.now + WEEK, message, copier.path))
+    return Operation("last_good", copier.plan(), events=events, history_edits=[edit])
+
+
+class _Copier:
+    """Adds text of a file to this month's archive note. A layer's has a note of its own, which is as private as it."""
+
+    def __init__(self, locked: Locked, agent: Agent, source: str) -> None:
+        from vaultkeeper.note.links import Retargeter
+        from vaultkeeper.note.put_in import Appender
+
+        vault = locked.vault
+        month = day(locked.now)[:7]
+        archive = Privacy(vault).archive_for(agent, source)
+        self.path = archive.note(month)
+        if source not in (agent.notes, agent.charter):
+            archive = archive._replace(source=source)
+            self.path = archive.note(f"from {file_name(source.removesuffix('.md'))} {month}")
+        before = vault.read_if_present(self.path)
+        text = vault.read_if_present(source) or "" if source in (agent.notes, agent.charter) else ""
+        self.before = before or ""
+        self._source = source
+        self._note = Appender(self.path, before, archive.head(month), line_end(text))
+        self._retargeter = Retargeter(source, text, {}, {self.path: self.before}, vault.exists, ())
+
+    def add(self, title: str, pieces: Sequence[str], leaving: str | None = None) -> None:
+        from vaultkeeper.note.moves import add_batch
+
+        add_batch(self._note, title, pieces, self._retargeter)
+        self._note.transfers += [Transfer(piece, leaving, self.path) for piece in pieces]
+
+    def plan(self) -> Plan:
+        if not self._note.transfers:
+            return Plan()
+        return Plan((self._note.change(),), tuple(self._note.transfers), (self._source,))
+
+
+def _due(file: TrackedFile, now: float) -> list[Gone]:
+    if says_nothing(file.text) and any(now - (each.lost_at or 0) < _GRACE for each in file.losses):
+        return []
+    return [each for each in file.gone if each.is_lost or each.role in ("entry", "copy")]
+
+
+def _runs(losses: Sequence[Gone]) -> list[list[Gone]]:
+    """Those that stood together under one heading."""
+    from vaultkeeper.features.damage.comparing import keys_of
+
+    runs: list[list[Gone]] = []
+    last = None
+    for each in losses:
+        follows = last and not last.became and last.at == each.at and each.above[0] in keys_of(last.text)
+        if follows and last and not each.became and each.role != "heading" and each.heading in (last.heading, last.text):
+            runs[-1].append(each)
+        else:
+            runs.append([each])
+        last = each
+    return runs
+
+
+def _with_run(text: str, run: Sequence[Gone], replaced: list[str]) -> str:
+    """Adds to `replaced` the passage whose place it takes."""
+    from vaultkeeper.features.damage.comparing import Version, keys_of
+    from vaultkeeper.note.passages import key_of, read_passages
+    from vaultkeeper.note.put_in import put_in
+
+    present = Version(text, FileKind(skips_comments=True)).by_key
+    run = [each for each in run if keys_of(each.text)[0] not in present]
+    if not run:
+        return text
+    first = run[0]
+    eol = line_end(text)
+    gap, *gaps = (ended(each.gaps[0], "\n") for each in run)
+    lines = ended(first.text) + "".join(own + ended(each.text) for own, each in zip(gaps, run[1:], strict=True))
+    lines = lines.replace("\r\n", "\n").replace("\n", eol)
+    if successor := present.get(key_of(first.became)):
+        replaced.append(successor.text)
+        return spliced(text, [(successor.start, successor.start + len(successor.text), lines)])
+    # The lines within an item, and the entries of Hermes, have no place in the tree but behind their neighbour.
+    has_marks = ENTRY_MARK in (first.gaps[0], *text_lines(text))
+    neighbour = next((present[key] for key in first.above if key in present), None)
+    if neighbour and (first.is_attached or has_marks):
+        end = neighbour.start + len(neighbour.text)
+        return ended(text[:end], eol) + gap.replace("\n", eol) + lines + text[end:]
+    if has_marks:
+        return spliced(text, [(body_start(text), body_start(text), lines + ENTRY_MARK + eol)])
+    passages = read_passages(text)
+    under = list(first.under or filter(None, [first.heading]))
+    if passages and passages[0].is_note_title and not [*under, lines][0].startswith("# "):
+        under.insert(0, passages[0].text)  # a section belongs under the title that the note has now
+    under = [each.replace("\r\n", "\n").replace("\n", eol) for each in under]
+    return spliced(text, [put_in(text, passages, [lines], InFile("", under, [*run[-1].before, *first.before])).edit])
+
+
+def _with_markers(text: str, whole: str, damaged: str, losses: Sequence[Gone]) -> str:
+    """A section that the owner had marked durable must not be guessed to be a log."""
+    if body_start(text) < 2 or body_start(whole) < 2:
+        return text
+    markers = read_markers(text)
+    sections = {marker_key(each.section) for each in losses if each.heading.strip() not in damaged}
+    sections -= {marker_key(name) for names in markers for name in names or ()}
+    if names := [name for name in read_markers(whole).durable or () if marker_key(name) in sections]:
+        return spliced(text, marker_edits(text, Markers((*(markers.durable or ()), *names), markers.rolling)))
+    return text
+
+
+def _putting_back_guarded(locked: Locked, agent: Agent, path: str) -> Operation:
+    """What the file has now stays, and the lost lines follow it."""
+    guard = Guard(locked, agent)
+    if not (lost := guard.losses().get(path)):
+        return Operation("put_back")
+    present = guard.read(path)
+    try:
+        locked.vault.locate(path)
+    except UntrustedError:  # a topic file outside the vault may only be read
+        path = locked.vault.archive(agent).topic_note(note_name(path))
+        lost = masked(lost)
+    before = locked.vault.read_if_present(path)
+    if before and before.strip():
+        gap = "" if lost.startswith(before) and before.endswith("\n") else padding(before)
+        lost = before + gap + ended(lines_beyond(body(lost), body(present)))
+    return _returning(locked, agent, path, before, lost)
+
+
+def _returning(
+    locked: Locked, agent: Agent, path: str, before: str | None, after: str, replaced: Sequence[str] = ()
+) -> Operation:
+    """The lines come by way of the last good note, so that `undo` has a place to take them to.
+
+    A line with a credential does not, as no other note may have it. So `undo` leaves that one where it is.
+    """
+    staying = body(before or "")
+    for passage in replaced:
+        staying = lines_beyond(staying, passage)
+    lines = text_lines(lines_beyond(body(after), staying))
+    if not lines:
+        return Operation("put_back")
+    credentials = masked_lines(after)
+    note = locked.vault.archive(agent).last_good_note
+    transfers = [Transfer(f"{line}\n", None if line in credentials else note, path) for line in lines]
+    if not (before or "").strip():
+        transfers.append(Transfer(after[: body_start(after)], None, path))
+    changes = [Change(path, before, line_edits(before or "", after))]
+    staging = Plan()
+    if text := "".join(each.text for each in transfers if each.source):
+        staging, taking = _staged(locked, agent, note, text, path)
+        changes.append(taking)
+    copier = _Copier(locked, agent, path) if replaced else None
+    archiving = Plan()
+    if copier:
+        copier.add(f"{OLD_WORDING}{note_name(path)}, taken back", replaced, leaving=path)
+        archiving = copier.plan()
+    plan = Plan((*archiving.changes, *changes), (*archiving.transfers, *transfers))
+    return Operation("put_back", plan, f"Put back {counted(len(lines), 'line')} in {path}", "line", staging=staging)
+
+
+def _staged(locked: Locked, agent: Agent, note: str, text: str, source: str) -> tuple[Plan, Change]:
+    """The plan that ends the last good note with the text, and the change that takes it out again."""
+    head = own_frontmatter("last good", {"agent": agent.name, "source": source_link(agent.notes)}) + LAST_GOOD_INTRO
+    before = locked.vault.read_if_present(note)
+    staged = before or ""
+    staging = Plan()
+    if not staged.endswith("\n" + text):  # an undo or an earlier attempt may have left it there
+        addition = padding(staged) + text if staged else f"{head}\n{text}"
+        staging = adding(note, before, addition, (agent.notes, source))
+        staged += addition
+    rest = staged.removesuffix(text)
+    if text_lines(rest) == text_lines(head):
+        return staging, removing(note, staged)
+    return staging, Change(note, staged, line_edits(staged, rest))

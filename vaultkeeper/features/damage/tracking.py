@@ -1,106 +1,121 @@
-"""What we remember of each file of an agent, so that other writers' changes can be told from our own."""
+"""What is remembered of each file in an agent's prompt: its last text, and what other writers took from it. Pure."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Literal, NamedTuple
 
 from vaultkeeper.config.settings import Agent, Layer
-from vaultkeeper.features.damage.loss import (
-    Comparison,
-    TrackedFile,
-    has_lines,
-    sends_lines,
-    sent_text,
-)
-from vaultkeeper.features.damage.moved_text import moved_lines
-from vaultkeeper.markdown.frontmatter import FrontmatterError, marker_key
-from vaultkeeper.markdown.text import FilePath, body, digest, split_lines, text_lines
+from vaultkeeper.language.credentials import masked
+from vaultkeeper.markdown.archive_link import unquoted_matches
+from vaultkeeper.markdown.frontmatter import MARKER_KEYS, FrontmatterError, body_start
+from vaultkeeper.markdown.text import FilePath, body, digest, text_lines
+from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.model import Outline
 from vaultkeeper.report import Problem
 from vaultkeeper.snapshot import AgentSnapshot
-from vaultkeeper.sources.layers import Reading
 from vaultkeeper.vault.history import AgentHistory, History
-from vaultkeeper.vault.locked import Locked
-from vaultkeeper.wording import counted, quoted, quoted_passage
+from vaultkeeper.wording import DAY, counted, quoted, quoted_passage
 
-if TYPE_CHECKING:
-    from vaultkeeper.note.plan import Change, Plan
-
+ANSWER_WITHIN = 14 * DAY
+ENTRY_MARK = "§"  # on a line of its own, it parts the entries of Hermes
 LARGEST_TRACKED = 1_000_000  # characters; of larger notes only the durable sections are tracked
 LOSSES = "changes "  # starts the subject of the problem
 
 _MOST_QUOTED = 10
+_PROPERTIES = re.compile(r"---[ \t]*\r?\n((?:[\w-]+:.*\n(?:(?:[ \t]|- ).*\n)*+){1,100}+)---[ \t]*\r?$", re.MULTILINE)
+_PROPERTY_NAME = re.compile(r"^[\w-]+(?=:)", re.MULTILINE)
+
+Role = Literal["heading", "ruling", "text", "entry", "copy"]
+
+
+class Gone(NamedTuple):
+    """Whole lines that the file lacks. An entry or a copy only waits for its turn to go to the archive."""
+
+    text: str
+    role: Role
+    section: str
+    at: float
+    heading: str = ""  # the one above it, as written
+    under: Sequence[str] = ()  # all its headings and lead-ins, outermost first
+    above: Sequence[str] = ("", "")  # the keys of the passage that it followed, and of the nearest that stayed
+    before: Sequence[str] = ()  # the place keys of what followed it
+    gaps: Sequence[str] = ("",)  # the first is what stood before it: a blank line, an entry mark or nothing
+    is_attached: bool = False  # it is a line within an item or a table, or has such lines
+    became: str = ""  # the passage that says something else in its place
+    lost_at: float | None = None  # since when it is part of a problem
+    masked_text: str = ""  # if it holds a credential, as the text around it showed
+
+    @property
+    def is_lost(self) -> bool:
+        return self.lost_at is not None
+
+    @property
+    def shown(self) -> str:
+        """For a quote, and for a copy in another note. Only the file that had the text gets it back as it was."""
+        return self.masked_text or masked(self.text)
+
+    def is_among(self, lines: set[str]) -> bool:
+        return lines.issuperset(text_lines(self.text))
+
+    def as_copy(self) -> "Gone":
+        return self._replace(role="copy", lost_at=None)
+
+
+class TrackedFile(NamedTuple):
+    path: FilePath = ""
+    text: str = ""
+    gone: Sequence[Gone] = ()
+    whole: str = ""  # its text before a loss, for the properties, and for a file that was emptied
+    superseded: str = ""  # a digest of the text that we last shortened, which a reading from before that still has
+    changed_at: float = 0  # when this text was first seen
+
+    @property
+    def losses(self) -> list[Gone]:
+        return [each for each in self.gone if each.is_lost]
 
 
 class Tracking(NamedTuple):
-    files: Mapping[str, TrackedFile] = {}  # by layer
+    files: Mapping[str, TrackedFile] = {}  # by layer; a topic file is here, by path, while copies of its text wait
     shared: Sequence[FilePath] = ()  # paths that another agent tracks, so that one loss is one problem
     excused_markers: Sequence[str] = ()  # their headings went with a loss
+
+
+class FileKind(NamedTuple):
+    """How a file is written, which decides what may vanish from it."""
+
+    has_entries: bool = False  # its logs go to the archive
+    is_compacted: bool = False  # its loader weeds it
+    is_regenerated: bool = False  # a job writes it afresh
+    skips_comments: bool = False  # its loader does not send them
+
+
+class Comparison(NamedTuple):
+    file: TrackedFile
+    removed: Sequence[Gone] = ()  # what went just now and is worth no more than a notice
 
 
 def tracking_of(history: AgentHistory) -> Tracking:
     return history.memo("tracking", Tracking)
 
 
-def keep_tracking(history: AgentHistory, tracking: Tracking) -> None:
-    history.keep_memo("tracking", tracking)
+def keep_tracking(history: AgentHistory, **fields: object) -> None:
+    history.keep_memo("tracking", tracking_of(history)._replace(**fields))  # type: ignore[arg-type]
 
 
 def keep_file(history: AgentHistory, layer: str, file: TrackedFile) -> None:
-    tracking = tracking_of(history)
-    keep_tracking(history, tracking._replace(files={**tracking.files, layer: file}))
+    keep_tracking(history, files={**tracking_of(history).files, layer: file})
 
 
-def tracking_snapshot(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading]) -> AgentSnapshot:
-    """As much of one as `track` needs."""
-    vault = locked.vault
-    return AgentSnapshot(
-        agent, readings, all_agents=vault.config.owners, moved_lines=partial(moved_lines, vault, agent)
-    )
-
-
-def _compared(
-    snapshot: AgentSnapshot, layer: Layer, path: str, text: str, history: AgentHistory, now: float
-) -> Comparison:
-    """With the text as it was last seen. It changes nothing."""
-    agent = snapshot.agent
-    past = tracking_of(history).files.get(layer.name, TrackedFile(path))
-    if past.path != path and layer.name != "notes" and not set(text_lines(past.text)) & set(text_lines(text)):
-        past = TrackedFile(path)  # the config names another file, and not the same one in a new place
-    if past.superseded and past.superseded == digest(text):
-        return Comparison(past)
-    past = past._replace(path=path)
-    changed_at = past.changed_at if text == past.text else now
-    if past.only_grew(text, _skips_comments(agent, layer)):
-        return Comparison(past._replace(text=text, changed_at=changed_at))
-    from vaultkeeper.features.damage.comparing import FileKind, compare
-
-    is_notes = layer.name == "notes"
-    is_compacted = is_notes and agent.runtime is not None and agent.runtime.compacts
-    file_kind = FileKind(is_notes, is_compacted, layer.every is not None, _skips_comments(agent, layer))
-    moved = snapshot.moved_lines(past) if past.losses or not has_lines(text, past.text) else ()
-    outline_of = partial(_outline, agent=agent, layer=layer, history=history)
-    file, removed = compare(past, text, outline_of, now, file_kind, _other_texts(snapshot, layer), moved)
-    return Comparison(file._replace(changed_at=changed_at), removed)
-
-
-def _skips_comments(agent: Agent, layer: Layer) -> bool:
-    """Our own context sends comments, so this holds only for the files that the loader reads itself."""
-    loader = agent.runtime
-    if not loader or not loader.skips_comments:
-        return False
-    return layer.name == "notes" or (layer.path or "").rpartition("/")[2].casefold() in loader.named_rules
-
-
-def track(
-    snapshot: AgentSnapshot, layer: Layer, path: str, text: str, history: AgentHistory, now: float
-) -> TrackedFile:
+def track(snapshot: AgentSnapshot, layer: Layer, path: str, text: str, history: AgentHistory, now: float) -> TrackedFile:
+    """Remembers the text, and tells of what went and is no loss."""
     file, removed = _compared(snapshot, layer, path, text, history, now)
-    of = "" if layer.name == "notes" else f" of the {layer.name}"
+    of = of_layer(layer.name)
     if len(removed) > _MOST_QUOTED:
         history.remember(f"{counted(len(removed) - _MOST_QUOTED, 'more line')} went from durable sections{of}.", now)
     for each in removed[-_MOST_QUOTED:]:
-        where, before = quoted(each.section) + of, quoted_passage(each.shown, 300)
+        where = quoted(each.section) + of
+        before = quoted_passage(each.shown, 300)
         if each.became:
             history.remember(f"Changed in {where}. Before: {before} Now: {quoted_passage(each.became, 300)}", now)
         else:
@@ -109,85 +124,33 @@ def track(
     return file
 
 
-def track_layers(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> list[tuple[Layer, str, str]]:
-    """Each layer that is one file and no other agent's to track, with its path and text."""
+def track_layers(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> dict[str, TrackedFile]:
+    """Each layer that is one file and no other agent's to track."""
     tracking = tracking_of(history)
     layers = [each for each in snapshot.agent.other_layers if each.path and each.path not in tracking.shared]
-    if unused := tracking.files.keys() - {"notes", *(each.name for each in layers)}:
-        keep_tracking(history, tracking._replace(files={n: f for n, f in tracking.files.items() if n not in unused}))
-    tracked = []
+    names = {"notes", *(each.name for each in layers)}
+    files = {}
+    for name, file in tracking.files.items():
+        if name in names:
+            files[name] = file
+        elif file.gone:
+            files[name] = without_losses(file)
+    keep_tracking(history, files=files)
+    tracked = {}
     for layer in layers:
-        reading, known = snapshot.readings[layer], tracking.files.get(layer.name)
-        path, text = reading.path or (known.path if known else ""), reading.text or ""
+        reading = snapshot.readings[layer]
+        path = reading.path or files.get(layer.name, TrackedFile()).path
+        text = reading.text or ""
         is_one_file = path == layer.path or (layer.name == "charter" and reading.path)
         if is_one_file and not reading.trouble and len(text) <= LARGEST_TRACKED:
-            track(snapshot, layer, path, text, history, now)
-            tracked.append((layer, path, text))
+            tracked[layer.name] = track(snapshot, layer, path, text, history, now)
     return tracked
 
 
-def _other_texts(snapshot: AgentSnapshot, layer: Layer) -> Iterator[str]:
-    """Text that leaves a shared file for one agent's own has left the others."""
-    paths = [{each.path for each in agent.context_layers} for agent in snapshot.all_agents]
-    of_sharers = [each for each in paths if layer.path in each]
-    for other, reading in snapshot.readings.items():
-        if other != layer and reading.text and reading.path and all(other.path in each for each in of_sharers):
-            yield sent_text(reading.text, _skips_comments(snapshot.agent, other))
-
-
 def compare_notes(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Comparison:
-    agent, notes = snapshot.agent, snapshot.present_or_missing_notes
+    notes = snapshot.present_or_missing_notes
     assert notes
-    return _compared(snapshot, agent.notes_layer, agent.notes, notes.text, history, now)
-
-
-def track_own_changes(locked: Locked, plan: "Plan") -> None:
-    """After a commit. Whatever others did up to then is noted first; the rest is ours, and never a loss."""
-    from vaultkeeper.features.damage.guarded import Guard
-
-    for agent in locked.vault.config.agents:
-        history, archive, layers = locked.history.of(agent), locked.vault.archive(agent), agent.prompt_layers
-        for change in plan.changes:
-            Guard(locked, agent).note_own(change)
-            if change.path.startswith(archive.note("recovered ").removesuffix(".md")):
-                _forget_set_aside(history, change.after)
-            for layer in layers:
-                file = tracking_of(history).files.get(layer.name) if layer.path else None
-                if file and change.path in (layer.path, file.path):
-                    _track_own_change(locked, agent, layer, change)
-
-
-def _track_own_change(locked: Locked, agent: Agent, layer: Layer, change: "Change") -> None:
-    history, before = locked.history.of(agent), change.before or ""
-    if layer.name != "notes":
-        before = before.removeprefix("\ufeff")
-    snapshot = tracking_snapshot(locked, agent, {})
-    file = track(snapshot, layer, change.path, before, history, locked.now)
-    is_shortened = layer.name != "notes" and len(change.after) < len(before) and not file.losses
-    keep_file(history, layer.name, file._replace(text=change.after, superseded=digest(before) * is_shortened))
-    if file.gone:
-        track(snapshot, layer, change.path, change.after, history, locked.now)
-    if layer.name == "notes":
-        _excuse_markers(history, change)
-
-
-def _excuse_markers(history: AgentHistory, change: "Change") -> None:
-    """Undoing a put back takes a heading away again, and leaves the owner's marker as the loss had left it."""
-    cut = (line for edit in change.edits for line in text_lines((change.before or "")[edit.start : edit.end]))
-    titles = {marker_key(line.strip("# ")) for line in cut if line.startswith("#")}
-    markers = (*(history.durable_markers or ()), *(history.rolling_markers or ()))
-    if names := [name for name in markers if marker_key(name) in titles]:
-        tracking = tracking_of(history)
-        keep_tracking(history, tracking._replace(excused_markers=sorted({*tracking.excused_markers, *names})))
-
-
-def _forget_set_aside(history: AgentHistory, recovery_note: str) -> None:
-    """Text that a stale save erased is reported with its recovery note, and needs no second problem."""
-    saved = set(text_lines(body(recovery_note)))
-    for layer, file in tracking_of(history).files.items():
-        text = "".join(line for line in split_lines(file.text) if line.rstrip("\r\n") not in saved)
-        gone = [each for each in file.gone if not saved.issuperset(text_lines(each.text))]
-        keep_file(history, layer, file._replace(text=text, gone=gone))
+    return _compared(snapshot, snapshot.agent.notes_layer, snapshot.agent.notes, notes.text, history, now)
 
 
 def is_answered(problem: Problem, history: History, ticked: Collection[str] = ()) -> bool:
@@ -196,18 +159,26 @@ def is_answered(problem: Problem, history: History, ticked: Collection[str] = ()
     return problem.id in ticked or (dismissal is not None and dismissal.until is None)
 
 
-def forget_answered(agent: Agent, history: History, ticked: Collection[str] = ()) -> None:
+def end_answered_losses(agent: Agent, history: History, ticked: Collection[str] = ()) -> None:
     """Call it while the losses are still those that the owner saw."""
     past = history.of(agent)
-    shown = (each for each in past.problems if each.code == "durable_lost" and each.subject.startswith(LOSSES))
-    for problem in (each for each in shown if is_answered(each, history, ticked)):
-        tracking = tracking_of(past)
-        if problem.subject == subject_of(tracking.files):
-            files = {
-                name: file._replace(gone=[each for each in file.gone if each.lost_at is None], whole="")
-                for name, file in tracking.files.items()
-            }
-            keep_tracking(past, tracking._replace(files=files))
+    files = tracking_of(past).files
+    for problem in past.problems:
+        is_shown = problem.code == "durable_lost" and problem.subject == subject_of(files)
+        if is_shown and is_answered(problem, history, ticked):
+            keep_tracking(past, files={name: without_losses(file) for name, file in files.items()})
+
+
+def without_losses(file: TrackedFile, until: float = float("inf")) -> TrackedFile:
+    """The text of those found by then still goes to the archive, unless it is there."""
+    gone = []
+    for each in file.gone:
+        if each.lost_at is None or each.lost_at > until:
+            gone.append(each)
+        elif each.role != "heading":
+            gone.append(each.as_copy())
+    file = file._replace(gone=gone)
+    return file if file.losses else file._replace(whole="")
 
 
 def subject_of(files: Mapping[str, TrackedFile]) -> str:
@@ -218,7 +189,7 @@ def subject_of(files: Mapping[str, TrackedFile]) -> str:
 
 def notes_may_be_damaged(agent: Agent, history: AgentHistory, text: str) -> bool:
     """Needs no parser."""
-    is_whole = sends_lines(text, history.durable_text, _skips_comments(agent, agent.notes_layer))
+    is_whole = _sends_all(text, history.durable_text, file_kind(agent, agent.notes_layer))
     return not is_whole or any(problem.code == "durable_lost" for problem in history.problems)
 
 
@@ -227,6 +198,79 @@ def unexplained_orphans(snapshot: AgentSnapshot, history: AgentHistory, now: flo
     assert snapshot.notes
     orphans = [name for name in snapshot.notes.tagging.orphans if name not in tracking_of(history).excused_markers]
     return [] if orphans and compare_notes(snapshot, history, now).file.losses else orphans
+
+
+def file_kind(agent: Agent, layer: Layer) -> FileKind:
+    is_notes = layer.name == "notes"
+    kind = FileKind(has_entries=is_notes, is_regenerated=layer.every is not None)
+    loader = agent.runtime
+    # Our own context sends comments, so only the files that the loader reads itself can lack them.
+    if loader and (is_notes or (layer.path or "").rpartition("/")[2].casefold() in loader.named_rules):
+        return kind._replace(is_compacted=is_notes and loader.compacts, skips_comments=loader.skips_comments)
+    return kind
+
+
+def of_layer(name: str) -> str:
+    return "" if name == "notes" else f" of the {name}"
+
+
+def has_lines(text: str, part: str) -> bool:
+    return set(text_lines(part)) <= set(text_lines(text))
+
+
+def sent_text(text: str, kind: FileKind) -> str:
+    """What reaches the prompt if there is room."""
+    return Budget(0, skips_comments=True).counted(text) if kind.skips_comments else body(text)
+
+
+def stray_properties(text: str) -> list[range]:
+    """Blocks of properties that are not at the top."""
+    start = body_start(text)
+    if text.count("---", start) < 2:
+        return []
+    known = {*_PROPERTY_NAME.findall(text, 0, start), *MARKER_KEYS}
+    blocks = []
+    for found in unquoted_matches(_PROPERTIES, text):
+        is_stacked = start > 1 and found.start() < start + 100 and not text[start : found.start()].strip()
+        if found.start() >= start and (is_stacked or known.intersection(_PROPERTY_NAME.findall(found[1]))):
+            blocks.append(range(*found.span()))
+    return blocks
+
+
+def _compared(
+    snapshot: AgentSnapshot, layer: Layer, path: str, text: str, history: AgentHistory, now: float
+) -> Comparison:
+    """With the text as it was last seen. It changes nothing."""
+    kind = file_kind(snapshot.agent, layer)
+    past = tracking_of(history).files.get(layer.name, TrackedFile(path))
+    if past.path != path and layer.name != "notes" and set(text_lines(past.text)).isdisjoint(text_lines(text)):
+        past = TrackedFile(path)  # the config names another file, and not the same one in a new place
+    if (text == past.text and not past.losses) or (past.superseded and past.superseded == digest(text)):
+        return Comparison(past._replace(path=path))
+    past = past._replace(path=path)
+    changed_at = past.changed_at if text == past.text else now
+    has_only_grown = has_lines(text, past.text)
+    if has_only_grown and not past.gone and _sends_all(text, past.text, kind):
+        return Comparison(past._replace(text=text, changed_at=changed_at))  # this spares the parser
+    from vaultkeeper.features.damage.comparing import compare
+
+    moved = snapshot.moved_lines(past) if past.losses or not has_only_grown else ()
+    outline_of = partial(_outline, agent=snapshot.agent, layer=layer, history=history)
+    file, removed = compare(past, text, outline_of, now, kind, _other_texts(snapshot, layer), moved)
+    return Comparison(file._replace(changed_at=changed_at), removed)
+
+
+def _sends_all(text: str, part: str, kind: FileKind) -> bool:
+    return has_lines(sent_text(text, kind), sent_text(part, kind))
+
+
+def _other_texts(snapshot: AgentSnapshot, layer: Layer) -> Iterator[str]:
+    """Text that leaves a shared file for one agent's own has left the others."""
+    paths = [{each.path for each in agent.context_layers} for agent in snapshot.all_agents]
+    of_sharers = [each for each in paths if layer.path in each]
+    for other, reading in snapshot.readings.items():
+        if other != layer and reading.text and reading.path and all(other.path in each for each in of_sharers):
+            yield sent_text(reading.text, file_kind(snapshot.agent, other))
 
 
 def _outline(text: str, agent: Agent, layer: Layer, history: AgentHistory) -> Outline:
