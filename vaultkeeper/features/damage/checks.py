@@ -13,7 +13,6 @@ from vaultkeeper.features.damage.tracking import (
     end_answered_losses,
     is_answered,
     keep_file,
-    keep_tracking,
     of_layer,
     stray_properties,
     subject_of,
@@ -26,7 +25,7 @@ from vaultkeeper.language.failures import holds_no_memory
 from vaultkeeper.markdown.escape import file_name
 from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.text import says_nothing, text_lines
-from vaultkeeper.report import Finding, Problem, Proposal, problem_id, proposal_id
+from vaultkeeper.report import Finding, HistoryEdit, Problem, Proposal, problem_id, proposal_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.sources.guarded_files import note_name
 from vaultkeeper.vault.history import AgentHistory, History
@@ -50,8 +49,7 @@ def check_durable(snapshot: AgentSnapshot, history: AgentHistory, now: float) ->
     history.durable_text = "".join(notes.text[e.start : e.end] for e in notes.outline.sections if e.kind == "durable")
     if len(file.text) > LARGEST_TRACKED:
         keep_file(history, "notes", file._replace(text=history.durable_text))
-    excused = tracking_of(history).excused_markers
-    keep_tracking(history, excused_markers=[name for name in notes.tagging.orphans if file.losses or name in excused])
+    history.excused_markers = [e for e in notes.tagging.orphans if file.losses or e in history.excused_markers]
     yield from _doubling(snapshot, "notes", file)
 
 
@@ -76,9 +74,11 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
     for agent in snapshot.config.agents:
         end_answered_losses(agent, history, snapshot.ticked)
         own = {layer.path for layer in agent.other_layers if layer.path}
-        keep_tracking(history.of(agent), shared=sorted(own & paths))
+        tracking = tracking_of(history.of(agent))
+        if tracking.shared != (shared := sorted(own & paths)):
+            yield HistoryEdit(agent.name, "tracking", tracking._replace(shared=shared))
         paths |= own
-        files = tracking_of(history.of(agent)).files
+        files = tracking.files
         for name, file in files.items():
             for losses in _groups(file):
                 problem = problem_id("durable_lost", agent.name, subject_of(files))

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from vaultkeeper.change.operation import Operation
+from vaultkeeper.change.operation import Operation, line_edits
 from vaultkeeper.change.written_files import archived_lines
 from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.config.trust import UntrustedError
-from vaultkeeper.features.damage.reading import TAKEN_BY_OTHERS, Guard, lines_beyond, tracking_snapshot
+from vaultkeeper.features.damage.reading import TAKEN_BY_OTHERS, Guard, lines_beyond
 from vaultkeeper.features.damage.tracking import (
     ANSWER_WITHIN,
     ENTRY_MARK,
@@ -19,6 +19,7 @@ from vaultkeeper.features.damage.tracking import (
     track,
     track_layers,
     tracking_of,
+    tracking_snapshot,
     without_losses,
 )
 from vaultkeeper.language.credentials import masked, masked_lines
@@ -27,7 +28,7 @@ from vaultkeeper.markdown.frontmatter import Markers, body_start, marker_edits, 
 from vaultkeeper.markdown.text import body, ended, line_end, padding, says_nothing, spliced, text_lines
 from vaultkeeper.note.archive import source_link
 from vaultkeeper.note.model import OLD_WORDING, InFile
-from vaultkeeper.note.plan import Change, Plan, Transfer, adding, line_edits, removing
+from vaultkeeper.note.plan import Change, Plan, Transfer, adding, removing
 from vaultkeeper.note.verify import LAST_GOOD_INTRO, wording
 from vaultkeeper.report import HistoryEdit
 from vaultkeeper.sources.guarded_files import note_name

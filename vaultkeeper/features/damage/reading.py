@@ -15,7 +15,7 @@ from functools import partial
 from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.config.trust import UntrustedError
 from vaultkeeper.errors import NoteError
-from vaultkeeper.features.damage.tracking import Gone, TrackedFile, keep_file, keep_tracking, track, tracking_of
+from vaultkeeper.features.damage.tracking import Gone, TrackedFile, keep_file, track, tracking_of, tracking_snapshot
 from vaultkeeper.language.credentials import masked_lines
 from vaultkeeper.markdown.frontmatter import marker_key
 from vaultkeeper.markdown.text import body, digest, encode, padding, split_lines, text_lines
@@ -208,22 +208,16 @@ def forget_losses(history: AgentHistory, paths: Iterable[str]) -> None:
         _keep(history, path, guarded_files(history)[path]._replace(version=(), has_loss=False))
 
 
-def tracking_snapshot(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading]) -> AgentSnapshot:
-    """As much of one as `track` needs."""
-    asking = partial(moved_lines, locked.vault, agent)
-    return AgentSnapshot(agent, readings, all_agents=locked.vault.config.owners, moved_lines=asking)
-
-
-def moved_lines(vault: Vault, agent: Agent, file: TrackedFile) -> set[str]:
+def moved_lines(vault: Vault, agent: Agent, source: str, seen_at: float, lost_at: float) -> set[str]:
     """The wording of the lines that a change of branch took, or that vaultkeeper on another machine moved."""
     from vaultkeeper.note.verify import wording
 
-    lines = _left_by_checkout(vault, file.path, file.changed_at)
+    lines = _left_by_checkout(vault, source, seen_at)
     # A sync may bring the archive later than the file, so a loss that stands is asked about again.
-    since = min([file.changed_at, *(each.at for each in file.losses)]) - _SYNC_LAG
+    since = min(seen_at, lost_at) - _SYNC_LAG
     # What leaves a shared file goes to the archive of one of its agents.
     for each in vault.config.agents:
-        if each.name == agent.name or any(layer.path == file.path for layer in each.prompt_layers):
+        if each.name == agent.name or any(layer.path == source for layer in each.prompt_layers):
             for path in _archive_notes(vault, each):
                 with suppress(NoteError):  # what can't be read excuses nothing
                     if not _TEMPORARY.search(path) and vault.changed_at(path) >= since:
@@ -276,7 +270,7 @@ def _track_own_change(locked: Locked, agent: Agent, layer: Layer, change: Change
     markers = (*(history.durable_markers or ()), *(history.rolling_markers or ()))
     titles = {marker_key(e.strip("# ")) for e in text_lines(lines_beyond(before, change.after)) if e.startswith("#")}
     if is_notes and (names := [name for name in markers if marker_key(name) in titles]):
-        keep_tracking(history, excused_markers=sorted({*tracking_of(history).excused_markers, *names}))
+        history.excused_markers = sorted({*history.excused_markers, *names})
 
 
 def _forget_set_aside(history: AgentHistory, saved: set[str]) -> None:

@@ -14,7 +14,9 @@ from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.model import Outline
 from vaultkeeper.report import Problem
 from vaultkeeper.snapshot import AgentSnapshot
+from vaultkeeper.sources.layers import Reading
 from vaultkeeper.vault.history import AgentHistory, History
+from vaultkeeper.vault.locked import Locked
 from vaultkeeper.wording import DAY, counted, quoted, quoted_passage
 
 ANSWER_WITHIN = 14 * DAY
@@ -78,7 +80,6 @@ class TrackedFile(NamedTuple):
 class Tracking(NamedTuple):
     files: Mapping[str, TrackedFile] = {}  # by layer; a topic file is here, by path, while copies of its text wait
     shared: Sequence[FilePath] = ()  # paths that another agent tracks, so that one loss is one problem
-    excused_markers: Sequence[str] = ()  # their headings went with a loss
 
 
 class FileKind(NamedTuple):
@@ -99,12 +100,20 @@ def tracking_of(history: AgentHistory) -> Tracking:
     return history.memo("tracking", Tracking)
 
 
-def keep_tracking(history: AgentHistory, **fields: object) -> None:
-    history.keep_memo("tracking", tracking_of(history)._replace(**fields))  # type: ignore[arg-type]
-
-
 def keep_file(history: AgentHistory, layer: str, file: TrackedFile) -> None:
-    keep_tracking(history, files={**tracking_of(history).files, layer: file})
+    tracking = tracking_of(history)
+    history.keep_memo("tracking", tracking._replace(files={**tracking.files, layer: file}))
+
+
+def tracking_snapshot(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading]) -> AgentSnapshot:
+    """As much of one as `track` needs."""
+
+    def moved_lines(path: str, seen_at: float, lost_at: float) -> set[str]:
+        from vaultkeeper.features.damage import reading
+
+        return reading.moved_lines(locked.vault, agent, path, seen_at, lost_at)
+
+    return AgentSnapshot(agent, readings, all_agents=locked.vault.config.owners, moved_lines=moved_lines)
 
 
 def track(snapshot: AgentSnapshot, layer: Layer, path: str, text: str, history: AgentHistory, now: float) -> TrackedFile:
@@ -135,7 +144,7 @@ def track_layers(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> 
             files[name] = file
         elif file.gone:
             files[name] = without_losses(file)
-    keep_tracking(history, files=files)
+    history.keep_memo("tracking", tracking._replace(files=files))
     tracked = {}
     for layer in layers:
         reading = snapshot.readings[layer]
@@ -145,12 +154,6 @@ def track_layers(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> 
         if is_one_file and not reading.trouble and len(text) <= LARGEST_TRACKED:
             tracked[layer.name] = track(snapshot, layer, path, text, history, now)
     return tracked
-
-
-def compare_notes(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Comparison:
-    notes = snapshot.present_or_missing_notes
-    assert notes
-    return _compared(snapshot, snapshot.agent.notes_layer, snapshot.agent.notes, notes.text, history, now)
 
 
 def is_answered(problem: Problem, history: History, ticked: Collection[str] = ()) -> bool:
@@ -166,7 +169,8 @@ def end_answered_losses(agent: Agent, history: History, ticked: Collection[str] 
     for problem in past.problems:
         is_shown = problem.code == "durable_lost" and problem.subject == subject_of(files)
         if is_shown and is_answered(problem, history, ticked):
-            keep_tracking(past, files={name: without_losses(file) for name, file in files.items()})
+            for name, file in files.items():
+                keep_file(past, name, without_losses(file))
 
 
 def without_losses(file: TrackedFile, until: float = float("inf")) -> TrackedFile:
@@ -191,13 +195,6 @@ def notes_may_be_damaged(agent: Agent, history: AgentHistory, text: str) -> bool
     """Needs no parser."""
     is_whole = _sends_all(text, history.durable_text, file_kind(agent, agent.notes_layer))
     return not is_whole or any(problem.code == "durable_lost" for problem in history.problems)
-
-
-def unexplained_orphans(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Sequence[str]:
-    """The markers that match no heading, apart from those whose headings went with a loss."""
-    assert snapshot.notes
-    orphans = [name for name in snapshot.notes.tagging.orphans if name not in tracking_of(history).excused_markers]
-    return [] if orphans and compare_notes(snapshot, history, now).file.losses else orphans
 
 
 def file_kind(agent: Agent, layer: Layer) -> FileKind:
@@ -254,7 +251,9 @@ def _compared(
         return Comparison(past._replace(text=text, changed_at=changed_at))  # this spares the parser
     from vaultkeeper.features.damage.comparing import compare
 
-    moved = snapshot.moved_lines(past) if past.losses or not has_only_grown else ()
+    moved: Collection[str] = ()
+    if past.losses or not has_only_grown:
+        moved = snapshot.moved_lines(path, past.changed_at, min((each.at for each in past.losses), default=now))
     outline_of = partial(_outline, agent=snapshot.agent, layer=layer, history=history)
     file, removed = compare(past, text, outline_of, now, kind, _other_texts(snapshot, layer), moved)
     return Comparison(file._replace(changed_at=changed_at), removed)
