@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, cast
 
 from vaultkeeper.config.settings import Agent, Config, Layer
-from vaultkeeper.features.damage.loss import TrackedFile
 from vaultkeeper.note.budget import Budget
 from vaultkeeper.note.model import NotePast
 from vaultkeeper.report import AgentReport, Code, Finding, Notice, Problem, Severity, Signs
@@ -69,7 +68,8 @@ class AgentSnapshot(NamedTuple):
     pasts: Mapping[str, NotePast] = {}  # of its kept files, by path
     kept: Kept | None = None
     all_agents: Sequence[Agent] = ()  # which may share its files
-    moved_lines: Callable[[TrackedFile], Collection[str]] = lambda _: ()  # asked only once text has gone, as it is slow
+    # Of a path, since it was seen and since its loss. It is slow, so it is asked only once text has gone.
+    moved_lines: Callable[[str, float, float], Collection[str]] = lambda *_: ()
 
     @property
     def bases(self) -> set[Basis]:

@@ -2,8 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from vaultkeeper.features.damage.comparing import FileKind, compare
-from vaultkeeper.features.damage.loss import TrackedFile, second_copy, second_properties
+from vaultkeeper.features.damage.checks import second_copy
+from vaultkeeper.features.damage.comparing import compare
+from vaultkeeper.features.damage.tracking import FileKind, TrackedFile, stray_properties
 from vaultkeeper.language.failures import instead_of_memory
 from vaultkeeper.note.outline import read_outline
 
@@ -70,6 +71,6 @@ def test_what_a_failed_job_left_is_no_memory(text, what):
 
 def test_quoted_properties_and_repeated_lines_are_no_doubling():
     front = "---\ntags: [a]\n---\n"
-    assert second_properties(f"{front}Write this:\n\n```\n{front}```\n") is None
-    assert second_properties(f"{front}# A\n\n---\nNote: a rule above and below\n---\n") is None
+    assert stray_properties(f"{front}Write this:\n\n```\n{front}```\n") == []
+    assert stray_properties(f"{front}# A\n\n---\nNote: a rule above and below\n---\n") == []
     assert second_copy("- The tide was checked, as it is on every day of the year.\n" * 20) is None

@@ -102,7 +102,7 @@ def test_a_note_that_was_overwritten_gets_its_sections_back_and_its_entries_are_
     assert problems(vault.keep()) == []
 
 
-def test_one_tick_answers_for_all_and_forgets_the_old_text(vault, whole):
+def test_one_tick_answers_for_all_and_the_archive_keeps_the_old_text(vault, whole):
     vault.write("notes.md", whole.replace(DECISIONS, ""))
     vault.write("charter.md", CHARTER.replace("Never", "Always"))
     [problem] = vault.keep().problems
@@ -111,7 +111,8 @@ def test_one_tick_answers_for_all_and_forgets_the_old_text(vault, whole):
     assert problems(vault.keep()) == []
     report = vault.keep(later=20 * DAY)
     assert report.problems == report.proposals == []
-    assert vault.archived() == ""
+    assert all(vault.archived().count(line) == 1 for line in (*RULINGS, "- Never email Mina.\n"))
+    assert "Gannet" not in vault.command("context", "--query", RULINGS[1]).stdout
     assert "Gannet" not in (State(vault.root).folder / "history.json").read_text("utf-8")
 
 
@@ -126,11 +127,11 @@ def test_neither_a_snooze_nor_an_earlier_answer_forgets_a_loss(vault, whole):
     assert "Tern" not in message
 
 
-def test_after_fourteen_days_the_old_text_is_archived_and_the_problem_ends(vault, whole):
+def test_lost_text_is_archived_at_once_and_the_problem_ends_after_fourteen_days(vault, whole):
     vault.write("charter.md", CHARTER.replace("Never", "Always"))
     for days in (0, 13):
         assert '"Decisions" vanished' in losses(vault, whole.replace(DECISIONS, ""), later=days * DAY)[0]
-        assert vault.archived() == ""
+        assert RULINGS[0] in vault.archived()
     assert vault.keep(later=14.1 * DAY).problems == []
     assert all(vault.archived().count(line) == 1 for line in (*RULINGS, "- Never email Mina.\n"))
 
@@ -292,6 +293,72 @@ def test_put_back_returns_a_credential_to_the_file_that_had_it(vault, whole):
     assert "gull4pier77" not in vault.archived() + vault.read(STATUS)
 
 
+@pytest.mark.parametrize("is_emptied", [True, False])
+def test_undoing_a_put_back_leaves_a_credential_in_the_file_that_had_it(vault, whole, is_emptied):
+    line = "- Never share the password: gull4pier77\n"
+    losses(vault, whole.replace(RULINGS[0], RULINGS[0] + line))
+    losses(vault, "" if is_emptied else whole.replace(DECISIONS, ""))
+    put_back(vault)
+    vault.undo()
+    assert line in vault.read()
+    assert RULINGS[0] not in vault.read()
+    assert RULINGS[0] in vault.archived()
+    assert "gull4pier77" not in vault.archived()
+
+
+@pytest.mark.parametrize("damaged", ["", CHARTER.replace("- Never email Mina.\n", "")])
+def test_a_loss_that_is_dismissed_before_any_pass_could_copy_it_reaches_the_archive(vault, whole, damaged):
+    vault.write("notes.md", whole.replace(RULINGS[0], "") if damaged else "")
+    vault.write("charter.md", damaged or CHARTER)
+    dismiss(Vault.open(vault.root), vault.check().problems[0].id, None)
+    vault.check()
+    vault.keep()
+    assert RULINGS[0] in vault.archived()
+
+
+def test_the_text_of_an_emptied_note_is_archived_once_it_has_stayed_empty(vault, whole):
+    losses(vault, "")
+    assert losses(vault, "", later=DAY)
+    assert all(vault.archived().count(line) == 1 for line in (*RULINGS, *FACTS, *entries(3)))
+
+
+NESTED = """## Rules
+
+- Before sailing:
+  - Always check the tide.
+  - Never skip the roll call.
+- Never sail in fog.
+  - The radar is old.
+
+Never order from these suppliers:
+
+1. Crane and Sons
+2. Must Have Marine
+
+| cargo | rule |
+|---|---|
+| fuel | Never carry it with cars. |
+| hay | Always cover it. |
+
+Always log the wind.
+
+Never moor at the fuel pier.
+"""
+
+
+@pytest.mark.parametrize("eol", ["\n", "\r\n"])
+@pytest.mark.parametrize("lines", [(3, 4), (4, 5), (2, 5), (5, 6), (8, 13), (15, 16), (16, 17), (18, 20), (19, 21)])
+def test_a_passage_of_any_kind_returns_to_its_place(vault, lines, eol):
+    vault.write("notes.md", SMALL)
+    vault.write("charter.md", text := NESTED.replace("\n", eol))
+    vault.configure(charter="charter.md")
+    vault.keep()
+    own = text.splitlines(keepends=True)
+    vault.write("charter.md", "".join(own[: lines[0]] + own[lines[1] :]))
+    put_back(vault)
+    assert vault.read("charter.md") == text
+
+
 @pytest.mark.parametrize(
     ("damage", "named"),
     [(lambda text: text * 2, "is doubled"), (lambda text: "---\ntags: [a]\n---\n" + text, "second frontmatter")],
@@ -317,7 +384,7 @@ def test_a_deleted_archive_is_put_back_even_after_a_further_rotation(vault, more
     assert more or vault.archived() == archived
     assert [(vault.read() + vault.archived()).count(each) for each in log] == [1] * 200
     assert problems(vault.keep()) == []
-    assert "1 passage returned to" in vault.undo()
+    assert "lines returned to" in vault.undo()
     assert [(vault.read() + vault.archived()).count(each) for each in log] == [1] * 200
 
 

@@ -86,6 +86,16 @@ def test_the_owner_may_edit_an_archive_note(rotated, edit):
     assert problems(rotated.keep()) == []
 
 
+def test_small_removals_from_an_archive_note_add_up_to_a_loss(rotated):
+    found = []
+    for first in range(3, 15, 3):
+        rotated.write(MARCH, rotated.read(MARCH).replace("".join(entries(3, first)), ""))
+        found.append(bool(problems(rotated.keep())))
+    assert (found[0], found[-1]) == (False, True)
+    put_back(rotated)
+    assert (counts(rotated, entries()), problems(rotated.keep())) == ({1}, [])
+
+
 def test_a_loss_ends_with_a_restored_file_or_a_dismissal_and_the_next_one_is_told(rotated):
     whole = rotated.read(MARCH)
     for mend in (lambda _: rotated.write(MARCH, whole), lambda id_: dismiss(Vault.open(rotated.root), id_, None)):
@@ -146,8 +156,10 @@ def test_an_archive_that_only_another_branch_has_is_no_loss(vault):
     vault.keep()
     git("add", "-A")
     git("commit", "-qm", "rotated")
-    git("checkout", "-q", "main")
-    assert problems(vault.keep(), "durable_lost") == []
+    for _ in range(2):
+        for branch in ("main", "work"):
+            git("checkout", "-qf", branch)
+            assert problems(vault.keep(), "durable_lost") == []
 
 
 def test_a_deletion_that_the_state_of_version_2_knew_keeps_its_id_and_its_text(rotated):
@@ -175,6 +187,17 @@ def test_a_topic_file_that_is_deleted_or_overwritten_is_put_back(indexed, index,
     put_back(indexed)
     assert set(COURIER.splitlines() + (text or "").splitlines()) == set(indexed.read("memory/courier.md").splitlines())
     assert problems(indexed.keep(), "durable_lost") == []
+
+
+def test_the_archive_keeps_the_text_of_a_topic_file_whose_loss_was_dismissed(indexed):
+    indexed.write("memory/courier.md", COURIER + "\nThe depot's password: gull4pier77\n")
+    indexed.keep()
+    (indexed / "memory/courier.md").unlink()
+    indexed.write("memory/MEMORY.md", TOP)
+    dismiss(Vault.open(indexed.root), indexed.check().problems[0].id, None)
+    assert indexed.keep().problems == []
+    assert "Never ship on a Friday." in indexed.archived()
+    assert "gull4pier77" not in indexed.archived()
 
 
 def test_a_topic_file_may_be_edited_and_renamed(indexed):

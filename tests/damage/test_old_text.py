@@ -234,6 +234,26 @@ def test_the_text_of_an_ignored_charter_stays_apart_on_every_machine(kept, monke
     assert problems(kept.keep(), "durable_lost") == []
 
 
+@pytest.mark.needs("git")
+def test_the_text_of_an_ignored_layer_stays_out_of_commits(vault):
+    vault.write("notes.md", notes())
+    vault.write("house.md", RULES)
+    vault.write(".gitignore", "house.md\n")
+    vault.configure(layers={"house": {"path": "house.md"}})
+    git(vault, "init")
+    vault.keep()
+    edit(vault, "only when", "only after")
+    vault.keep()
+    git(vault, "add", "-A")
+    git(vault, "commit", "-m", "First")
+    edit(vault, RULE, "", "house.md")
+    assert [each.code for each in vault.keep().problems] == ["durable_lost"]
+    git(vault, "add", "-A")
+    assert RULE.strip() in vault.command("recall", "landlord").stdout
+    assert "Never email" not in vault.command("context", "--query", "email the landlord").stdout
+    assert "landlord" not in run(["git", "diff", "--cached"], cwd=vault.root).stdout
+
+
 def purge(vault):
     vault.command("purge", "--to", "model-2")
     vault.command("purge", "--apply")

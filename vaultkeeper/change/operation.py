@@ -40,7 +40,7 @@ def config_changes(vault: Vault, settings: Sequence[Setting]) -> tuple[Change, .
     after = with_settings(before or _WITHOUT_A_FILE, {tuple(place): value for place, value in settings})
     if after == (before or _WITHOUT_A_FILE):
         return ()
-    return (Change(name, before, _edits(before or "", after)),)
+    return (Change(name, before, line_edits(before or "", after)),)
 
 
 def edits_between(agent: str, old: AgentHistory, new: AgentHistory) -> list[HistoryEdit]:
@@ -85,7 +85,7 @@ def reload_config(vault: Vault, plan: Plan) -> None:
             vault.config = config
 
 
-def _edits(before: str, after: str) -> tuple[Edit, ...]:
+def line_edits(before: str, after: str) -> tuple[Edit, ...]:
     """Line by line, so that undo leaves later edits of other lines alone."""
     from difflib import SequenceMatcher
 

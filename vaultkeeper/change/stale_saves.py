@@ -51,6 +51,8 @@ class StaleSaves:
         if not any(self._is_ours(change.path) for change in plan.changes):
             return
         sources = set(filter(self._is_ours, {each.source or "" for each in plan.transfers}))
+        # If text that was put back goes again, that is one loss, and not a stale save as well.
+        sources.discard(self._vault.archive(self._agent).last_good_note)
         returning = {each.destination for each in plan.transfers if each.source in sources and not each.is_held}
         for change in plan.changes:
             if change.path in returning and not self._vault.is_archived(change.path):

@@ -35,14 +35,17 @@ def checks(depth: Depth) -> list[Check]:
     from vaultkeeper.features.purge import checks as purge
     from vaultkeeper.keeper import reading
 
-    found = [_each_agent("failures", reading.check_failures), _each_agent("notes", prompt.check_budget)]
+    found = [
+        _each_agent("failures", reading.check_failures),
+        _each_agent("notes", prompt.check_budget),
+        _each_agent("present_or_missing_notes", damage.check_durable),
+    ]
     if depth != "layers":
         from vaultkeeper.features.rotation import checks as rotation
 
         found += [_each_agent("notes", rotation.check_markers), _each_agent("notes", rotation.check_structure)]
     found += [
         _each_agent("notes", digest.check_notes_layer),
-        _each_agent("present_or_missing_notes", damage.check_durable),
         _each_agent("leftovers", reading.check_leftovers),
         _each_agent("readings", digest.check_other_layers),
         _each_agent("readings", damage.check_losses),
@@ -54,7 +57,6 @@ def checks(depth: Depth) -> list[Check]:
     ]
     if depth == "vault":
         from vaultkeeper.features.agents import add_agent, follow_move
-        from vaultkeeper.features.damage import proposals as put_back
         from vaultkeeper.features.rotation import keep_ruling
         from vaultkeeper.features.tidy import checks as tidy
         from vaultkeeper.features.tidy import index
@@ -65,7 +67,7 @@ def checks(depth: Depth) -> list[Check]:
             Check(follow_move.check, follow_move.read),
             Check(keep_ruling.check),
             Check(purge.check, purge.read),
-            Check(put_back.check, put_back.read),
+            Check(damage.check, damage.read),
             Check(index.check, index.read),
             Check(rotation.check),
             Check(tidy.check, tidy.read),
@@ -77,8 +79,7 @@ def checks(depth: Depth) -> list[Check]:
 @contextmanager
 def locking(vault: Vault, now: float) -> Iterator[Locked]:
     """For all that may change a note. The features see what others did first, and then each commit of ours."""
-    from vaultkeeper.features.damage.guarded import Guard
-    from vaultkeeper.features.damage.tracking import track_own_changes
+    from vaultkeeper.features.damage.reading import Guard, track_own_changes
 
     with holding_lock(vault, now, [track_own_changes]) as locked:
         for agent in vault.config.agents:

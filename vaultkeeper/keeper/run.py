@@ -14,7 +14,7 @@ from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.errors import NoteError, VaultkeeperError
 from vaultkeeper.features.activity.checks import activity_of
 from vaultkeeper.features.activity.signs import gather_signs
-from vaultkeeper.features.damage.put_back import layers_with_old_wordings, plan_last_good, plan_old_wordings
+from vaultkeeper.features.damage.put_back import layers_with_gone_text, plan_copies, plan_last_good
 from vaultkeeper.features.damage.tracking import tracking_of
 from vaultkeeper.features.prompt.layers import is_stale
 from vaultkeeper.features.rotation.rotating import plan_rotating
@@ -316,6 +316,6 @@ def _change(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading], fai
                 break
     with failing_as_problem(agent, failures):
         apply(locked, [agent], partial(plan_last_good, locked, agent, readings))
-        for layer in layers_with_old_wordings(locked.history.of(agent)):
-            apply(locked, [agent], partial(plan_old_wordings, locked, agent, layer))
+        for layer in layers_with_gone_text(locked, agent):
+            apply(locked, [agent], partial(plan_copies, locked, agent, layer))
     return rotated

@@ -89,7 +89,9 @@ def plan_copies(locked: Locked, agent: Agent, layer: str) -> Operation:
     file = tracking.files[layer]
     due = _due(file, locked.now)
     rest = [each for each in file.gone if each.is_lost or each.role not in ("entry", "copy")]
-    edit = HistoryEdit(agent.name, "tracking", tracking._replace(files={**tracking.files, layer: file._replace(gone=rest)}))
+    edit = HistoryEdit(
+        agent.name, "tracking", tracking._replace(files={**tracking.files, layer: file._replace(gone=rest)})
+    )
     copier = _Copier(locked, agent, file.path)
     # Another machine may have rotated them, or a pass that was cut short.
     held = set(map(wording, [*archived_lines(locked.vault, agent, 0), *text_lines(copier.before)]))
@@ -156,7 +158,13 @@ def _runs(losses: Sequence[Gone]) -> list[list[Gone]]:
     last = None
     for each in losses:
         follows = last and not last.became and last.at == each.at and each.above[0] in keys_of(last.text)
-        if follows and last and not each.became and each.role != "heading" and each.heading in (last.heading, last.text):
+        if (
+            follows
+            and last
+            and not each.became
+            and each.role != "heading"
+            and each.heading in (last.heading, last.text)
+        ):
             runs[-1].append(each)
         else:
             runs.append([each])

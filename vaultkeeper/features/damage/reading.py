@@ -8,9 +8,8 @@ import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 
 from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.config.trust import UntrustedError
@@ -20,9 +19,7 @@ from vaultkeeper.language.credentials import masked_lines
 from vaultkeeper.markdown.frontmatter import marker_key
 from vaultkeeper.markdown.text import body, digest, encode, padding, split_lines, text_lines
 from vaultkeeper.note.plan import Change, Plan
-from vaultkeeper.snapshot import AgentSnapshot
 from vaultkeeper.sources.guarded_files import Guarded, GuardedFile, guarded_files, note_name, topic_files
-from vaultkeeper.sources.layers import Reading
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory
 from vaultkeeper.vault.journal import rename_in_journal
@@ -178,7 +175,9 @@ class Guard:
             return None
         known = guarded_files(self._history)
         version = file.version or _ABSENT
-        fingerprints = Fingerprints({path: Fingerprint(path, version, version[1], [*checksums(encode(last)[:100_000])])})
+        fingerprints = Fingerprints(
+            {path: Fingerprint(path, version, version[1], [*checksums(encode(last)[:100_000])])}
+        )
         places = self._vault.following.places
         places = places._replace(seen=[*places.seen, *known])
         moves = search_moves(self._vault.root, [path], places, fingerprints, path if file.is_ours else "")

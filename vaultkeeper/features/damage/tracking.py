@@ -116,7 +116,9 @@ def tracking_snapshot(locked: Locked, agent: Agent, readings: Mapping[Layer, Rea
     return AgentSnapshot(agent, readings, all_agents=locked.vault.config.owners, moved_lines=moved_lines)
 
 
-def track(snapshot: AgentSnapshot, layer: Layer, path: str, text: str, history: AgentHistory, now: float) -> TrackedFile:
+def track(
+    snapshot: AgentSnapshot, layer: Layer, path: str, text: str, history: AgentHistory, now: float
+) -> TrackedFile:
     """Remembers the text, and tells of what went and is no loss."""
     file, removed = _compared(snapshot, layer, path, text, history, now)
     of = of_layer(layer.name)

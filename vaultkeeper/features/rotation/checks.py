@@ -5,7 +5,6 @@ After an undone rotation the watcher waits for `vaultkeeper run`. This lets an o
 
 from collections.abc import Iterator
 
-from vaultkeeper.features.damage.tracking import unexplained_orphans
 from vaultkeeper.markdown.frontmatter import marker_key
 from vaultkeeper.report import Finding, HistoryEdit, Proposal, problem_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
@@ -38,10 +37,11 @@ def check_markers(snapshot: AgentSnapshot, history: AgentHistory, now: float) ->
             "`vaultkeeper outline` shows them.",
             path,
         )
+    orphans = [name for name in notes.tagging.orphans if name not in history.excused_markers]
     on_purpose = "If the section was renamed or deleted on purpose, remove the name"
     for names, subject, what, step in (
         (notes.tagging.in_both, "(both lists)", "listed as both durable and rolling", "Durable wins. Remove one"),
-        (unexplained_orphans(snapshot, history, now), "(orphans)", "a marker that matches no heading", on_purpose),
+        (orphans, "(orphans)", "a marker that matches no heading", on_purpose),
     ):
         if names:
             title = f"{listed([*map(quoted, names)])} {'is' if len(names) == 1 else 'are each'} {what}"
