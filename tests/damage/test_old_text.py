@@ -297,5 +297,5 @@ def test_a_loss_ends_when_the_sync_brings_the_archive_of_the_other_machine(vault
         purge(vault)
     shutil.move(vault / "Memory archive", tmp_path / "on its way")
     assert problems(vault.keep(), "durable_lost")
-    shutil.move(tmp_path / "on its way", vault / "Memory archive")
+    shutil.copytree(tmp_path / "on its way", vault / "Memory archive", dirs_exist_ok=True)
     assert problems(vault.keep(later=5 * HOUR), "durable_lost") == []

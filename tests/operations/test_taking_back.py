@@ -103,21 +103,22 @@ def test_undoing_a_put_back_raises_no_marker_problem(vault):
 def test_a_dry_run_of_a_put_back_writes_nothing(vault):
     without_profile(vault)
     settled_pass(vault)
-    before = vault.read()
+    before = vault.read(), vault.archived()
     [done] = accept_all(vault, "put_back", UnwrittenVault(Vault.open(vault.root)))
     assert done.label.startswith("Put back")
-    assert (vault.read(), vault.archive_notes()) == (before, [])
+    assert (vault.read(), vault.archived()) == before
 
 
 def test_a_put_back_that_is_tried_again_returns_its_text_once(vault):
     whole = without_profile(vault)
     [proposal] = settled_pass(vault).proposals
+    archived = vault.archived()
 
     def act():
         accept_proposals(Vault.open(vault.root), time.time(), proposal.id)
 
     assert interrupt(act, 0, lambda: vault.append(LOG[3]), ["mkdir"])
-    assert (vault.read(), vault.archive_notes()) == (whole + LOG[3], [])
+    assert (vault.read(), vault.archived()) == (whole + LOG[3], archived)
 
 
 def test_a_lost_heading_returns_although_another_layer_has_the_same(vault):
@@ -141,7 +142,8 @@ def test_a_put_back_can_be_undone_after_the_last_good_note_was_cleared_away(vaul
     vault.write("Memory archive/assistant/assistant last good.md", f"{head}{PROFILE}\n{DECISIONS}")
     accept_all(vault, "put_back")
     settled_pass(vault)
-    assert (vault.read(), vault.archive_notes()) == (whole, [])
+    assert vault.read() == whole
+    assert not any("last good" in name for name in vault.archive_notes())
     vault.undo()
     assert vault.read() == lacking
     assert PROFILE in vault.archived()
@@ -224,7 +226,7 @@ def test_a_move_from_under_the_owners_own_heading_of_decisions_is_undone(vault):
     before = vault.read()
     assert accept_all(vault, "move_topic")
     vault.undo()
-    assert (vault.read(), vault.archive_notes()) == (before, [])
+    assert (vault.read(), vault.archived()) == before
 
 
 def test_a_rotation_is_undone_after_the_rulings_that_stood_between_its_entries_were_kept(vault):

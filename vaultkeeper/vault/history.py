@@ -62,6 +62,7 @@ class AgentHistory(_Past):
     durable_markers: Sequence[str] | None = None
     rolling_markers: Sequence[str] | None = None
     orphans: Sequence[str] = field(default_factory=list)
+    excused_markers: Sequence[str] = field(default_factory=list)  # their headings went with a loss
     flipped: Mapping[str, float] = field(default_factory=dict)
     orders: Mapping[str, Order] = field(default_factory=dict)
     durable_text: str = ""  # of its durable sections, as last seen

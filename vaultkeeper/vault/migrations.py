@@ -183,6 +183,7 @@ def _audit_offer_of_version_2(offer: Data) -> Data:
 
 
 def _agent_of_version_2(past: Data) -> None:
+    past.setdefault("excused_markers", past.get("memos", {}).get("tracking", {}).get("excused_markers", []))
     dismissed = [each for each in past.get("problems", ()) if each.get("dismissed")]
     for problem in dismissed:
         if problem["code"] == "purge_due" and problem.get("basis", "") in ("", "readings"):

@@ -24,7 +24,7 @@ from vaultkeeper.language.credentials import masked
 from vaultkeeper.language.failures import holds_no_memory
 from vaultkeeper.markdown.escape import file_name
 from vaultkeeper.markdown.frontmatter import body_start
-from vaultkeeper.markdown.text import says_nothing, text_lines
+from vaultkeeper.markdown.text import body, says_nothing, text_lines
 from vaultkeeper.report import Finding, HistoryEdit, Problem, Proposal, problem_id, proposal_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.sources.guarded_files import note_name
@@ -154,7 +154,7 @@ def _what_happened(layer: str, file: TrackedFile) -> str:
     if not names:
         return f"the {layer} lost {counted(len(losses), 'line')}"
     names += of_layer(layer)
-    if all(each.heading.strip() not in file.text and each.section not in file.text for each in losses):
+    if all(each.heading.strip() not in file.text and each.section not in body(file.text) for each in losses):
         return f"{names} vanished"
     if any(each.role == "text" for each in losses):
         return f"{names} fell below half"

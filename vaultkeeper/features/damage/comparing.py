@@ -227,6 +227,7 @@ def _gone_passages(
             renamed[parent] = new.passages[successor]
     shares = Counter(outcome.successor for outcome in outcomes.values())
     followers = _followers(old, successors)
+    commented = " ".join(each.key for each in new.comments)
     previous = surviving = ""
     for each, successor in successors.items():
         if each in outcomes:
@@ -247,21 +248,23 @@ def _gone_passages(
             above=(previous, surviving),
             before=[key for e in (passage, *reversed(ancestors)) for key in followers.get(e, ())],
             gaps=(gap[1] or "\n" if gap else "",),
-            is_attached=passage.is_nested or bool(passage.nested),
+            is_attached=passage.is_nested or each.key in commented or any(e.key in new.by_key for e in passage.nested),
             # A successor that took in other passages too must stay when this one is put back.
             became=successor.text if successor and shares[successor] == 1 else "",
         )
         previous = each.key
 
 
-def _followers(version: Version, successors: Mapping[Wording, Wording | None]) -> dict[Passage, tuple[str, str]]:
+def _followers(version: Version, successors: Mapping[Wording, Wording | None]) -> dict[Passage, tuple[str, ...]]:
     """For each passage, the place keys of its next sibling, and of the next that is still there."""
     followers = {}
     later: dict[Passage | None, tuple[str, str]] = {}
     for own, passage in reversed(version.passages.items()):
-        followers[passage] = later.get(passage.parent, ("", ""))
+        following = later.get(passage.parent, ("", ""))
+        # What stayed of its children stands where it stood.
+        followers[passage] = (*later.get(passage, ()), *following)
         key = place_key(passage)
-        later[passage.parent] = (key, key if successors.get(own, own) else followers[passage][1])
+        later[passage.parent] = (key, key if successors.get(own, own) else following[1])
     return followers
 
 

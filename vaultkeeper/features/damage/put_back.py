@@ -203,7 +203,10 @@ def _with_run(text: str, run: Sequence[Gone], replaced: list[str]) -> str:
     if passages and passages[0].is_note_title and not [*under, lines][0].startswith("# "):
         under.insert(0, passages[0].text)  # a section belongs under the title that the note has now
     under = [each.replace("\r\n", "\n").replace("\n", eol) for each in under]
-    return spliced(text, [put_in(text, passages, [lines], InFile("", under, [*run[-1].before, *first.before])).edit])
+    edit, _, missing = put_in(text, passages, [lines], InFile("", under, [*run[-1].before, *first.before]))
+    if gap and not missing and not edit.text.startswith(eol):
+        edit = edit._replace(text=padding(text[: edit.start], eol) + edit.text)
+    return spliced(text, [edit])
 
 
 def _with_markers(text: str, whole: str, damaged: str, losses: Sequence[Gone]) -> str:

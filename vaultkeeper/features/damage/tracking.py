@@ -43,7 +43,7 @@ class Gone(NamedTuple):
     above: Sequence[str] = ("", "")  # the keys of the passage that it followed, and of the nearest that stayed
     before: Sequence[str] = ()  # the place keys of what followed it
     gaps: Sequence[str] = ("",)  # the first is what stood before it: a blank line, an entry mark or nothing
-    is_attached: bool = False  # it is a line within an item or a table, or has such lines
+    is_attached: bool = False  # its place is right behind its neighbour, as within an item or a table
     became: str = ""  # the passage that says something else in its place
     lost_at: float | None = None  # since when it is part of a problem
     masked_text: str = ""  # if it holds a credential, as the text around it showed
