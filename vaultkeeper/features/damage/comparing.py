@@ -241,12 +241,15 @@ def _gone_passages(
             continue
         passage = old.passages[each]
         ancestors = renamed.get(passage.parent or passage, passage).ancestors()
+        before = [place_key(e) for e in passage.children if e.key in new.by_key][:1]  # it stands in its parent's place
+        for holder in (passage, *reversed(ancestors)):
+            before += followers.get(holder, ())
         gap = _GAP.search(old.text, max(each.start - 3, 0), each.start)
         yield old.gone(each, old.role(each), now)._replace(
             heading=next((e.text for e in reversed(ancestors) if e.level), ""),
             under=[e.own_text for e in ancestors],
             above=(previous, surviving),
-            before=[key for e in (passage, *reversed(ancestors)) for key in followers.get(e, ())],
+            before=before,
             gaps=(gap[1] or "\n" if gap else "",),
             is_attached=passage.is_nested or each.key in commented or any(e.key in new.by_key for e in passage.nested),
             # A successor that took in other passages too must stay when this one is put back.
@@ -260,11 +263,9 @@ def _followers(version: Version, successors: Mapping[Wording, Wording | None]) -
     followers = {}
     later: dict[Passage | None, tuple[str, str]] = {}
     for own, passage in reversed(version.passages.items()):
-        following = later.get(passage.parent, ("", ""))
-        # What stayed of its children stands where it stood.
-        followers[passage] = (*later.get(passage, ()), *following)
+        followers[passage] = later.get(passage.parent, ("", ""))
         key = place_key(passage)
-        later[passage.parent] = (key, key if successors.get(own, own) else following[1])
+        later[passage.parent] = (key, key if successors.get(own, own) else followers[passage][1])
     return followers
 
 
