@@ -241,7 +241,8 @@ def _gone_passages(
             continue
         passage = old.passages[each]
         ancestors = renamed.get(passage.parent or passage, passage).ancestors()
-        before = [place_key(e) for e in passage.children if e.key in new.by_key][:1]  # it stands in its parent's place
+        # A child that stayed stands in its place.
+        before = [place_key(e) for e in passage.children if key_of(e.own_text) in new.by_key][:1]
         for holder in (passage, *reversed(ancestors)):
             before += followers.get(holder, ())
         gap = _GAP.search(old.text, max(each.start - 3, 0), each.start)
