@@ -16,7 +16,6 @@ from vaultkeeper.features.activity.checks import activity_of
 from vaultkeeper.features.activity.signs import gather_signs
 from vaultkeeper.features.damage.put_back import layers_with_gone_text, plan_copies, plan_last_good
 from vaultkeeper.features.damage.tracking import tracking_of
-from vaultkeeper.features.prompt.layers import is_stale
 from vaultkeeper.features.rotation.rotating import plan_rotating
 from vaultkeeper.inbox.status_note import StatusNote, inbox_memo, is_watched_here, unwritten
 from vaultkeeper.inbox.ticks import Ticks, accept, chosen, failed_answers
@@ -34,6 +33,7 @@ from vaultkeeper.keeper.reading import (
 )
 from vaultkeeper.report import Problem, Proposal, Report, Watcher
 from vaultkeeper.snapshot import AgentSnapshot, Kept, Snapshot
+from vaultkeeper.sources.layer_state import is_stale
 from vaultkeeper.sources.layers import Reading, read_layers
 from vaultkeeper.sources.loading import are_notes_awaited, with_room
 from vaultkeeper.vault.folder import Vault
