@@ -106,18 +106,29 @@ def test_patches_are_findings_and_a_guess_is_worded_as_one(vault):
     assert "#fact" in guessed.message
 
 
-def test_the_proposals_of_an_audit_in_version_2_of_the_state_can_be_accepted(vault):
-    vault.write("charter.md", f"{CHARTER}\n- Think step by step.\n")
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("purge", "- Think step by step.\n"),
+        ("archive", f"## Again\n\n{PARAGRAPH}"),
+        ("move_topic", "".join(f"{n}. Check berth {n}. {PARAGRAPH}" for n in range(1, 6))),
+    ],
+    ids=["patch", "repeat", "procedure"],
+)
+def test_the_proposals_of_an_audit_in_version_2_of_the_state_can_be_accepted(vault, kind, text):
+    vault.write("charter.md", f"{CHARTER}\n{text}")
     [finding] = audited(vault).findings
     [move] = finding.proposal.moves
-    target = {"agent": "pilot", "path": "charter.md", "addresses": move.keys, "needs": [], "topic": "procedure"}
-    offer = {"kind": "purge", "key": digest("Think step by step."), "label": "Retire it.", "text": "", "saves": 22}
+    key = digest("Think step by step.") if kind == "purge" else "\n".join(["charter.md", *move.keys])
+    target = {"agent": "pilot", "path": "charter.md", "addresses": move.keys, "needs": move.staying}
+    offer = {"kind": kind, "key": key, "label": "Take it out.", "text": text, "saves": len(text)}
     offer |= {"targets": [target], "agents": ["pilot"], "suggested": False}
     memos = {"audit": {"until": time.time() + 100, "offers": [offer]}}
     history = Vault.open(vault.root).state.folder / "history.json"
     history.write_text(json.dumps({"version": 2, "data": {"memos": memos}}), encoding="ascii")
     vault.command("accept", finding.proposal.id)
-    assert vault.read("charter.md") == CHARTER
+    assert text not in vault.read("charter.md")
+    assert text.splitlines()[-1] in vault.archived()
 
 
 def test_a_patch_and_a_repeat_have_proposals_that_mend_them(vault):

@@ -168,7 +168,7 @@ def _audit_offer_of_version_2(offer: Data) -> Data:
     for target in offer["targets"]:
         place: Data = {"occasion": "after an audit"}
         if offer["kind"] == "move_topic":
-            place = {"topic": target["topic"], "names": [target["topic"]]}
+            place = {"topic": "procedure", "names": ["procedure"]}
         move = [target["agent"], target["path"], target["addresses"], place, target["needs"]]
         moves.append(_named("agent source keys destination staying", move))
     first = offer["targets"][0]
