@@ -11,9 +11,9 @@ import pytest
 from scratch import DECISIONS, SMALL, STATUS, entries, entry, notes, problems
 from watch_loop import QUIET, Bench
 
-from vaultkeeper.caching import LATEST
 from vaultkeeper.features.activity.signs import record_use
 from vaultkeeper.features.prompt.context import record_hook
+from vaultkeeper.features.tidy.checks import CACHE
 from vaultkeeper.keeper.run import Watching, run_pass
 from vaultkeeper.report import Watcher
 from vaultkeeper.vault.folder import Vault
@@ -61,7 +61,7 @@ class Fleet:
 
     def assert_as_fresh(self, report, why=None):
         status, watching = self.vault.read(STATUS), Watching(Watcher("id", "host", report.at), lambda _: False)
-        LATEST.clear()
+        CACHE.clear()
         assert said(report) == said(run_pass(Vault.open(self.vault.root), report.at, watching=watching).report), why
         assert status == self.vault.read(STATUS), why
 

@@ -1,9 +1,8 @@
 """`archive`, `mark_rolling` and `move_topic`: the way back under budget. Chosen together, to be just enough."""
 
-from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
-from vaultkeeper.caching import cache_latest
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.markdown.text import body
 from vaultkeeper.note.archive import Archive
@@ -15,6 +14,10 @@ from vaultkeeper.vault.history import History
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.notes import Notes
 from vaultkeeper.wording import listed
+
+T = TypeVar("T")
+
+CACHE: dict[Hashable, tuple[object, Any]] = {}  # the latest arguments and result, by function and key
 
 
 class _Memory(NamedTuple):
@@ -42,7 +45,7 @@ def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> dict[str, list[_Mem
         agent = each.agent
         if not each.notes or agent.paused:
             continue
-        memories = [_notes(agent, each.notes, each.after_rotation)]
+        memories = [_cached(agent.name, _notes, agent, each.notes, each.after_rotation)]
         text, path, *_ = each.charter
         if text and path and agent.charter_budget and path not in seen:
             seen.add(path)
@@ -77,7 +80,6 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
                 yield each.notice(f"Links to text that may move could not be looked for in {places}.")
 
 
-@cache_latest(lambda agent, *_: agent.name)
 def _notes(agent: Agent, notes: Notes, after_rotation: str) -> _Memory:
     budget = agent.notes_budget
     durable = without_entries(notes.text, notes.outline)
@@ -106,7 +108,15 @@ def _proposals(snapshot: Snapshot, each: AgentSnapshot, memory: _Memory, history
         memory.linked,
     )
     archive = Archive(snapshot.config.archive, agent.name, agent.notes)
-    found = tidy_proposals(agent, file, archive, history.of(agent).declined_proposals)
+    found = _cached((agent.name, file.path), tidy_proposals, agent, file, archive, history.of(agent).declined_proposals)
     if not memory.is_over:
         return found
     return [proposal._replace(remedies=problem_id("over_budget", agent.name, memory.layer)) for proposal in found]
+
+
+def _cached(key: Hashable, function: Callable[..., T], *arguments: object) -> T:
+    """A watcher asks on every pass, and a large note takes seconds. The arguments need no hash."""
+    known = CACHE.get((function, key))
+    result: T = known[1] if known and known[0] == arguments else function(*arguments)
+    CACHE[function, key] = arguments, result  # the newest arguments, as comparing the very same object costs nothing
+    return result

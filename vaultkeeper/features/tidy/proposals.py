@@ -4,7 +4,6 @@ import posixpath
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from vaultkeeper.caching import cache_latest
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.tidy.grading import Grade
 from vaultkeeper.features.tidy.steps import NoteToTidy, Step, all_steps, choose, headings, needless_steps
@@ -43,7 +42,6 @@ class FileToTidy(NamedTuple):
     linked: Collection[str]  # the anchors to which other notes link
 
 
-@cache_latest(lambda agent, file, *_: (agent.name, file.path))  # a large note takes seconds
 def tidy_proposals(agent: Agent, file: FileToTidy, archive: Archive, declined: Collection[str]) -> list[Proposal]:
     path, text, budget, outline, markers, durable, linked = file
     outline = outline or charter_outline(read_outline(text))
