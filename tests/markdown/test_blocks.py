@@ -4,6 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from vaultkeeper.markdown.blocks import read_blocks
+from vaultkeeper.note.passages import read_passages
 
 # Only CommonMark: where this parser differs from it on purpose, there is an example below.
 CLOSED_BY_ANYTHING = [
@@ -97,8 +98,11 @@ short lines.
 
 
 def test_each_block_comes_whole_with_its_line_and_headings():
+    headings = {passage.start: passage.headings for passage in read_passages(CHARTER)}
+
     assert [
-        (each.kind, each.line, each.headings, CHARTER[each.start : each.end]) for each in read_blocks(CHARTER).blocks
+        (each.kind, each.line, headings[each.start], CHARTER[each.start : each.end])
+        for each in read_blocks(CHARTER).blocks
     ] == [
         ("heading", 4, (), "# Charter\n"),
         ("heading", 6, ("Charter",), "## Rules\n"),

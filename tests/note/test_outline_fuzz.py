@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vaultkeeper.markdown.archive_link import LINK_LINE
 from vaultkeeper.markdown.blocks import read_blocks
+from vaultkeeper.markdown.escape import LINK_LINE
 from vaultkeeper.markdown.frontmatter import Markers, body_start
 from vaultkeeper.note.outline import read_outline, split_entries
 

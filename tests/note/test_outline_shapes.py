@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from vaultkeeper.markdown.archive_link import link_line
+from vaultkeeper.markdown.escape import link_line
 from vaultkeeper.markdown.frontmatter import Markers
 from vaultkeeper.note.outline import read_outline
 

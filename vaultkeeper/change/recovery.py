@@ -18,7 +18,7 @@ from vaultkeeper.change.written_files import (
 )
 from vaultkeeper.config.settings import NOTE_SUFFIXES, Agent
 from vaultkeeper.errors import NoteError
-from vaultkeeper.markdown.archive_link import LINK_LINE
+from vaultkeeper.markdown.escape import LINK_LINE
 from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.text import body, decode, encode, split_lines, text_lines
 from vaultkeeper.note.plan import Change, Edit

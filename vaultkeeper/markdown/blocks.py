@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from mistune import BlockParser, BlockState
 
-from vaultkeeper.markdown.archive_link import LINK_LINE
+from vaultkeeper.markdown.escape import LINK_LINE
 from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.text import LIST_MARK, find_spans, fold
 
@@ -81,7 +81,6 @@ class Block:
     folded_note: str = field(repr=False, compare=False)  # the same, with spaces for CR and for line ends in a span
     level: int = 0  # of a heading
     title: str = ""  # of a heading
-    headings: tuple[str, ...] = ()  # the titles above it, outermost first; a heading's own is not among them
     unclosed: bool = False  # it opens a fence, comment or math block that is never closed
     doubtful: bool = False  # it may have swallowed a heading because a closer is missing
 
@@ -131,20 +130,13 @@ def _parse(top: Block) -> list[Block]:
     _Parser().parse(state)
     text = top.note
     blocks = []
-    above: list[Block] = []
-    titles: tuple[str, ...] = ()
     block = top
     for token in state.tokens:
         line = block.line + text.count("\n", block.start, token["start"])
         end = min(token["end"], len(text))
         level = token.get("level", 0)
         title = token.get("title", "")
-        block = Block(token["type"], token["start"], end, line, text, state.src, level, title, titles)
-        if level:
-            above = [heading for heading in above if heading.level < level]
-            block.headings = titles[: len(above)]
-            above.append(block)
-            titles = (*block.headings, title)
+        block = Block(token["type"], token["start"], end, line, text, state.src, level, title)
         blocks.append(block)
     return blocks
 

@@ -3,8 +3,7 @@
 import re
 from typing import NamedTuple
 
-from vaultkeeper.markdown.archive_link import unquoted_matches
-from vaultkeeper.markdown.escape import can_link, escaped, file_name, link_target, own_frontmatter
+from vaultkeeper.markdown.escape import can_link, escaped, file_name, link_target, own_frontmatter, unquoted_matches
 
 BATCH_LINE = re.compile(r"^%% ?vaultkeeper rotation (\d{1,12}), entries: (\d{1,9}) ?%%[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _LOG_HEADING = re.compile(r"\s*^# From (.*?)\r?$", re.MULTILINE)

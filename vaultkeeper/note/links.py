@@ -8,8 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from vaultkeeper.markdown.archive_link import POINTER_LINE, unquoted_matches
-from vaultkeeper.markdown.escape import link_target
+from vaultkeeper.markdown.escape import POINTER_LINE, link_target, unquoted_matches
 from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.links import (
     Link,

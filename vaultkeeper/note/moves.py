@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from vaultkeeper.markdown.archive_link import pointer_line, unquoted_matches
-from vaultkeeper.markdown.escape import escaped, own_frontmatter
+from vaultkeeper.markdown.escape import escaped, own_frontmatter, pointer_line, unquoted_matches
 from vaultkeeper.markdown.frontmatter import MARKER_KEYS, Markers, body_start, marker_edits, marker_key, read_markers
 from vaultkeeper.markdown.text import ended, line_end
 from vaultkeeper.note import retired

@@ -14,8 +14,8 @@ from itertools import pairwise
 
 from vaultkeeper.language.marks import find_tags, has_keep_tag, without_tags
 from vaultkeeper.language.words import sentences
-from vaultkeeper.markdown.archive_link import POINTER_LINE
 from vaultkeeper.markdown.blocks import Block
+from vaultkeeper.markdown.escape import POINTER_LINE
 from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.links import anchors, find_links
 from vaultkeeper.markdown.text import LIST_MARK, digest, line_starts, says_nothing, split_lines, text_lines

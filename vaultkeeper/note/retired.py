@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from vaultkeeper.language.marks import find_tags
-from vaultkeeper.markdown.archive_link import unquoted_matches
+from vaultkeeper.markdown.escape import unquoted_matches
 from vaultkeeper.markdown.text import body, without_blank_end
 from vaultkeeper.note.model import InFile
 from vaultkeeper.note.passages import Passage, first_model, lesson_id

@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 
-from vaultkeeper.markdown.archive_link import LINK_LINE, POINTER_LINE, unquoted_matches
+from vaultkeeper.markdown.escape import LINK_LINE, POINTER_LINE, unquoted_matches
 from vaultkeeper.markdown.frontmatter import body_start, marker_edits, read_markers
 from vaultkeeper.markdown.links import replace_links
 from vaultkeeper.markdown.text import LIST_MARK, body, encode, ended, line_end, split_lines, text_lines

@@ -242,7 +242,7 @@ def _text_of(root: Path, path: str) -> str:
 
 def _record_of_version_1(root: Path, name: str, data: Data) -> Data:
     """It held a note's reverse edits, and of the archive only what that received."""
-    from vaultkeeper.markdown.archive_link import last_rotation
+    from vaultkeeper.markdown.escape import last_rotation
     from vaultkeeper.note.archive import read_batches
     from vaultkeeper.note.retired import read_retired, without
 

@@ -20,7 +20,7 @@ from vaultkeeper.features.damage.tracking import (
 from vaultkeeper.language.credentials import masked
 from vaultkeeper.language.headings import RULE_ROLES, heading_role, names_the_present
 from vaultkeeper.language.rules import Strength, rule_strength
-from vaultkeeper.markdown.archive_link import LINK_LINE, POINTER_LINE
+from vaultkeeper.markdown.escape import LINK_LINE, POINTER_LINE
 from vaultkeeper.markdown.text import body, text_lines
 from vaultkeeper.note.budget import uncounted_spans
 from vaultkeeper.note.model import Outline

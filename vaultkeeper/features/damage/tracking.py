@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.language.credentials import masked
-from vaultkeeper.markdown.archive_link import unquoted_matches
+from vaultkeeper.markdown.escape import unquoted_matches
 from vaultkeeper.markdown.frontmatter import MARKER_KEYS, FrontmatterError, body_start
 from vaultkeeper.markdown.text import FilePath, body, digest, text_lines
 from vaultkeeper.note.budget import Budget

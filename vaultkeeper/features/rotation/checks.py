@@ -1,7 +1,4 @@
-"""What is wrong with the markers and the structure of an agent's notes.
-
-After an undone rotation the watcher waits for `vaultkeeper run`. This lets an owner without a terminal end that.
-"""
+"""What is wrong with the markers and the structure of an agent's notes, and the offer to rotate again."""
 
 from collections.abc import Iterator
 
@@ -15,7 +12,8 @@ from vaultkeeper.wording import DAY, counted, listed, quoted
 
 def check_markers(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
     assert snapshot.notes
-    notes, path = snapshot.notes, snapshot.agent.notes
+    notes = snapshot.notes
+    path = snapshot.agent.notes
     remember_markers(history, notes, notes, now)
     rolling = {marker_key(section.marker) for section in notes.outline.sections if section.kind == "rolling"}
     history.flipped = {
@@ -52,7 +50,8 @@ def check_markers(snapshot: AgentSnapshot, history: AgentHistory, now: float) ->
 
 def check_structure(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
     assert snapshot.notes
-    outline, path = snapshot.notes.outline, snapshot.agent.notes
+    outline = snapshot.notes.outline
+    path = snapshot.agent.notes
     if flaws := outline.flaws:
         title = f"the {flaws[0].what} at line {flaws[0].line} of {path} is never closed"
         advice = "Obsidian shows the rest of the note as part of it, and its entry is not rotated. Close it."
@@ -63,6 +62,7 @@ def check_structure(snapshot: AgentSnapshot, history: AgentHistory, now: float) 
 
 
 def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Proposal]:
+    """After an undone rotation the watcher waits for `vaultkeeper run`. An owner without a terminal ticks this."""
     for agent in (each.agent for each in snapshot.agents if each.agent.rotate and history.of(each.agent).undone):
         done = f"Let {agent.notes} rotate again"
         problem = problem_id("over_budget", agent.name, "notes")

@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from vaultkeeper.markdown.archive_link import LINK_LINE, last_rotation, link_line
-from vaultkeeper.markdown.escape import link_target
+from vaultkeeper.markdown.escape import LINK_LINE, last_rotation, link_line, link_target
 from vaultkeeper.markdown.text import ended, line_end, padding
 from vaultkeeper.note.archive import Archive, Batch, batch_head, log_heading, read_batches
 from vaultkeeper.note.budget import Budget, load_of

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from vaultkeeper.errors import NoteError
-from vaultkeeper.markdown.archive_link import LINK_LINE, unquoted_matches
-from vaultkeeper.markdown.escape import link_target
+from vaultkeeper.markdown.escape import LINK_LINE, link_target, unquoted_matches
 from vaultkeeper.markdown.frontmatter import read_properties
 from vaultkeeper.markdown.links import find_links
 from vaultkeeper.note.links import dead_index_lines, imports, index_end, is_indexed, linked_notes, read_pointers

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.tidy.grading import Grade
 from vaultkeeper.features.tidy.steps import NoteToTidy, Step, all_steps, choose, headings, needless_steps
-from vaultkeeper.markdown.archive_link import pointer_line
+from vaultkeeper.markdown.escape import pointer_line
 from vaultkeeper.markdown.frontmatter import Markers
 from vaultkeeper.note.archive import Archive
 from vaultkeeper.note.budget import Budget, Load
