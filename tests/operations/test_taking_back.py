@@ -226,7 +226,7 @@ def test_a_move_from_under_the_owners_own_heading_of_decisions_is_undone(vault):
     before = vault.read()
     assert accept_all(vault, "move_topic")
     vault.undo()
-    assert (vault.read(), vault.archived()) == before
+    assert (vault.read(), vault.archive_notes()) == (before, [])
 
 
 def test_a_rotation_is_undone_after_the_rulings_that_stood_between_its_entries_were_kept(vault):
