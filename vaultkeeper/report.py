@@ -1,6 +1,6 @@
 """What a pass found. Every output is a rendering of one Report. Times are epoch seconds."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -86,7 +86,6 @@ class Proposal(NamedTuple):
     settings: Sequence[Setting] = ()
     rolling: Sequence[str] = ()  # the sections of the agent's notes to mark as logs
     history_edits: Sequence[HistoryEdit] = ()
-    plan: Callable[..., Any] | None = None  # TEMPORARY, for kinds that are not data yet
     stored_id: str = ""  # stands in for the text, which is not stored
 
     @property

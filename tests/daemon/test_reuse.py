@@ -160,7 +160,7 @@ def said(report):
         )
         for each in report.agents
     ]
-    return report.problems, report.notices, [each._replace(plan=None) for each in report.proposals], agents
+    return report.problems, report.notices, report.proposals, agents
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("REUSE_SEEDS", 2))))

@@ -5,6 +5,8 @@ import pytest
 from scratch import DECISIONS, SMALL, STATUS, entries, entry, notes, problems
 
 from vaultkeeper.inbox.dismissals import dismiss
+from vaultkeeper.keeper import run
+from vaultkeeper.keeper.features import checks
 from vaultkeeper.keeper.run import accept_proposals
 from vaultkeeper.report import Proposal
 from vaultkeeper.vault.folder import Vault
@@ -191,3 +193,27 @@ def test_proposals_of_several_kinds_are_plain_data_and_one_operation(vault):
     assert len(list(newest_first(opened, None))) == records + 1
     vault.undo()
     assert vault.read() == before
+
+
+def test_no_check_writes_the_history(vault, monkeypatch):
+    def watched(check):
+        def find(snapshot, history, now):
+            copy = history.copy()
+            list(check.find(snapshot, copy, now))
+            assert by_name(copy) == by_name(history)
+            return check.find(snapshot, history, now)
+
+        return check._replace(find=find)
+
+    monkeypatch.setattr(run, "checks", lambda depth: [watched(each) for each in checks(depth)])
+    vault.write("notes.md", notes(below=BULKY))
+    vault.write("charter.md", "## Rules\n\n- Never sail in fog.\n- Think step by step.\n")
+    vault.configure(charter="charter.md", model="old")
+    assert problems(vault.keep(), "notes") == []
+    vault.write("charter.md", "## Rules\n\n- Always sail in fog.\n- Think step by step.\n")
+    vault.configure(charter="charter.md", model="new")
+    report = vault.check()
+    assert problems(report, "notes") == []
+    [loss] = [each for each in report.problems if each.code == "durable_lost"]
+    dismiss(Vault.open(vault.root), loss.id, None)
+    assert problems(vault.check(), "notes") == []

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
 
-from vaultkeeper.change.operation import Operation, check_config_changes, edit_history, reload_config
+from vaultkeeper.change.operation import Operation, check_config_changes, reload_config
 from vaultkeeper.change.recovery import Recovery
 from vaultkeeper.change.stale_saves import StaleSaves
 from vaultkeeper.config.settings import Agent
@@ -72,8 +72,7 @@ def _carry_out(locked: Locked, agents: Sequence[Agent], operation: Operation, ch
             listener(locked, plan)
     for agent in agents:
         _remember_outcome(locked, agent, operation, change)
-    edit_history(locked.history, operation.history_edits)
-    operation.afterwards()
+    locked.history.edit(operation.history_edits)
 
 
 def _remember_paths(locked: Locked, agents: Sequence[Agent], operation: Operation) -> None:

@@ -1,6 +1,6 @@
-"""One change to a vault, as data, and what it does to the config and to the history."""
+"""One change to a vault, as data, and what it does to the config."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from vaultkeeper.markdown.text import split_lines
 from vaultkeeper.note.plan import Change, Edit, Plan
 from vaultkeeper.report import HistoryEdit, Setting
 from vaultkeeper.vault.folder import Vault, load_config
-from vaultkeeper.vault.history import AgentHistory, Event, History
+from vaultkeeper.vault.history import Event
 from vaultkeeper.vault.reading import config_files
 
 _WITHOUT_A_FILE = "agents:\n  assistant:\n    notes: notes.md\n"
@@ -23,7 +23,6 @@ class Operation(NamedTuple):
     noun: str = "passage"  # what its transfers are called
     is_automatic: bool = False  # nobody asked for it, so after an undo the watcher must not do it again
     events: Sequence[Event] = ()
-    afterwards: Callable[[], None] = lambda: None  # TEMPORARY: give `history_edits`
     staging: Plan = Plan()  # written first and never undone: it makes the state that undoing `plan` returns to
     history_edits: Sequence[HistoryEdit] = ()  # made once the plan is written
     steps: Sequence[str] = ()  # what each of its proposals did
@@ -41,27 +40,6 @@ def config_changes(vault: Vault, settings: Sequence[Setting]) -> tuple[Change, .
     if after == (before or _WITHOUT_A_FILE):
         return ()
     return (Change(name, before, line_edits(before or "", after)),)
-
-
-def edits_between(agent: str, old: AgentHistory, new: AgentHistory) -> list[HistoryEdit]:
-    """For a planner that has changed a copy of an agent's history."""
-    edits = []
-    for name, value in vars(new).items():
-        if name != "memos" and value is not vars(old)[name]:
-            edits.append(HistoryEdit(agent, name, value))
-    for name, memo in new.memos.items():
-        if memo is not old.memos.get(name):
-            edits.append(HistoryEdit(agent, name, memo))
-    return edits
-
-
-def edit_history(history: History, edits: Iterable[HistoryEdit]) -> None:
-    for agent, name, value in edits:
-        past = history.agents[agent]
-        if name in vars(past):
-            setattr(past, name, value)
-        else:
-            past.keep_memo(name, value)
 
 
 def check_config_changes(vault: Vault, plan: Plan) -> None:

@@ -21,7 +21,7 @@ _MOST_AUTOMATIC = 200
 
 def chosen(report: Report, what: str) -> list[Proposal]:
     """`what` is ids with commas between them, or the word "suggested"."""
-    proposals = [proposal for proposal in report.proposals if proposal.done or proposal.plan]
+    proposals = [proposal for proposal in report.proposals if proposal.done]
     if what.strip().lower() == "suggested":
         return [proposal for proposal in proposals if proposal.suggested]
     ids = {each.strip("[]` ").lower() for each in what.split(",")} - {""} or {what}
@@ -34,17 +34,32 @@ def chosen(report: Report, what: str) -> list[Proposal]:
 
 
 def accept(locked: Locked, proposals: Sequence[Proposal], change: str = "") -> list[Operation]:
-    """As one operation, and so as one change for `undo`."""
+    """As one change for `undo`. Lost text goes back first, file by file, and all the rest is one operation."""
     from vaultkeeper.change.planning import plan_proposals
+    from vaultkeeper.features.damage.put_back import plan_put_back
 
     change = change or new_change()
+    agents = {agent.name: agent for agent in locked.vault.config.agents}
+    lost: dict[tuple[str, str], set[str]] = {}
+    batch = []
+    for proposal in proposals:
+        if proposal.kind == "put_back":  # only the record of the loss tells where its text stood
+            for move in proposal.moves:
+                lost.setdefault((move.agent, proposal.path), set()).add(move.lines)
+        else:
+            batch.append(proposal)
+
+    def carry_out(own: Sequence[Proposal], plan: Callable[[], Operation]) -> Operation:
+        names = {name for each in own for name in (each.agent, *each.other_agents)}
+        concerned = [agent for agent in agents.values() if agent.name in names]
+        return apply(locked, concerned or locked.vault.config.agents[:1], plan, change)
+
     done = []
-    for batch in [[each for each in proposals if not each.plan], *([each] for each in proposals if each.plan)]:
-        if batch:
-            names = {name for each in batch for name in (each.agent, *each.other_agents)}
-            agents = [agent for agent in locked.vault.config.agents if agent.name in names]
-            plan = partial(batch[0].plan, locked) if batch[0].plan else partial(plan_proposals, locked, batch)
-            done.append(apply(locked, agents or locked.vault.config.agents[:1], plan, change))
+    for (name, path), texts in lost.items():
+        own = [each for each in proposals if each.path == path]
+        done.append(carry_out(own, partial(plan_put_back, locked, agents[name], path, texts)))
+    if batch:
+        done.append(carry_out(batch, partial(plan_proposals, locked, batch)))
     return done
 
 
@@ -71,11 +86,7 @@ class Ticks:
         """Also what `tidy: auto` allows for the `automatic` agents. Whether anything was done."""
         settled = len(self._settled)
         if automatic or self._targets("accept") or self._targets("decline"):
-            ready = {
-                e.id: e
-                for e in proposals()
-                if (e.done or e.plan) and self._may_change([e.agent, *e.other_agents], busy)
-            }
+            ready = {e.id: e for e in proposals() if e.done and self._may_change([e.agent, *e.other_agents], busy)}
             for box in self._boxes:
                 if box.action == "accept":
                     self._accept([ready.pop(each) for each in box.targets if each in ready], new_change())

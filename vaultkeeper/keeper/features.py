@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
-from vaultkeeper.change.operation import edits_between
 from vaultkeeper.report import Finding, Problem
 from vaultkeeper.snapshot import AgentSnapshot, Basis, Snapshot
 from vaultkeeper.vault.folder import Vault
@@ -104,13 +103,11 @@ def _each_agent(basis: Basis, check: Callable[[AgentSnapshot, AgentHistory, floa
                 yield from each.kept.findings[check]
                 continue
             findings: list[Finding] = []
-            past = history.of(each.agent).copy()
             try:
-                for finding in check(each, past, now):
+                for finding in check(each, history.of(each.agent), now):
                     findings.append(finding._replace(basis=basis) if isinstance(finding, Problem) else finding)
             except Exception as error:  # noqa: BLE001 (one agent's fault must not stop the others, and it is reported)
                 findings.append(failed_check(each.agent.name, check, error, basis))
-            findings += edits_between(each.agent.name, history.of(each.agent), past)
             # A problem is looked for again, as it may name an age.
             if each.kept and not any(isinstance(finding, Problem) for finding in findings):
                 each.kept.findings[check] = findings

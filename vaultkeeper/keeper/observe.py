@@ -4,7 +4,6 @@ import posixpath
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from vaultkeeper.change.operation import edit_history
 from vaultkeeper.config.settings import Agent, Config
 from vaultkeeper.features.activity.checks import activity_of
 from vaultkeeper.features.damage.tracking import LOSSES, tracking_of
@@ -45,7 +44,7 @@ def observe(snapshot: Snapshot, checks: Sequence[Check], history: History, now: 
     notices = []
     for finding in _findings(snapshot, checks, history, now):
         if isinstance(finding, HistoryEdit):
-            edit_history(history, [finding])
+            history.edit([finding])
         elif isinstance(finding, Problem):
             problems[finding.id] = finding._replace(basis=finding.basis or PROPOSALS)
         elif isinstance(finding, Proposal):

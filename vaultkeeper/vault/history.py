@@ -1,6 +1,6 @@
 """The past that a pass needs. It is stored whole, under the lock. It loads no parser, so `context` can read it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, NamedTuple, Self, TypeVar, cast, get_args
@@ -9,7 +9,7 @@ from vaultkeeper.config.settings import Agent
 from vaultkeeper.markdown.frontmatter import Markers
 from vaultkeeper.markdown.text import AgentName, FilePath
 from vaultkeeper.note.model import Growth, NotePast, Order
-from vaultkeeper.report import Done, Problem, Proposal, problem_id, proposal_id
+from vaultkeeper.report import Done, HistoryEdit, Problem, Proposal, problem_id, proposal_id
 from vaultkeeper.vault.places import Moves, moved
 from vaultkeeper.vault.state import State, by_name, fields_of, member_of, restored
 from vaultkeeper.wording import WEEK
@@ -85,6 +85,17 @@ class AgentHistory(_Past):
         twin.__dict__ = {**self.__dict__}
         return twin
 
+    def edits_since(self, old: Self, agent: str) -> list[HistoryEdit]:
+        """For a check that has worked on a copy."""
+        edits = []
+        for name, value in vars(self).items():
+            if name != "memos" and value is not vars(old)[name]:
+                edits.append(HistoryEdit(agent, name, value))
+        for name, memo in self.memos.items():
+            if memo is not old.memos.get(name):
+                edits.append(HistoryEdit(agent, name, memo))
+        return edits
+
     def remember(self, message: str, now: float, link: str | None = None) -> None:
         self.add_event(Event(now + WEEK, message, link))
 
@@ -131,6 +142,14 @@ class History(_Past):
         self.vault_problems = by_agent.get(None, [])
         for name, past in self.agents.items():
             past.problems = by_agent.get(name, [])
+
+    def edit(self, edits: Iterable[HistoryEdit]) -> None:
+        for agent, name, value in edits:
+            past = self.agents[agent]
+            if name in vars(past):
+                setattr(past, name, value)
+            else:
+                past.keep_memo(name, value)
 
     def of(self, agent: Agent) -> AgentHistory:
         known = self.agents.get(agent.name)

@@ -1,8 +1,6 @@
 """The problems of damage, and the proposals to put lost text back. Pure."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
 
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.damage.tracking import (
@@ -25,15 +23,13 @@ from vaultkeeper.language.failures import holds_no_memory
 from vaultkeeper.markdown.escape import file_name
 from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.text import body, says_nothing, text_lines
-from vaultkeeper.report import Finding, HistoryEdit, Problem, Proposal, problem_id, proposal_id
+from vaultkeeper.note.model import InFile, Move
+from vaultkeeper.report import Finding, Problem, Proposal, problem_id, proposal_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.sources.guarded_files import note_name
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.wording import counted, day, listed, quoted, quoted_passage
-
-if TYPE_CHECKING:
-    from vaultkeeper.change.operation import Operation
 
 _MOST_SHOWN = 5  # rulings in a problem, and proposals for a file
 _LONGEST_QUOTE = 200
@@ -45,19 +41,23 @@ def check_durable(snapshot: AgentSnapshot, history: AgentHistory, now: float) ->
     """Tracks the notes. `check_losses` reports what went."""
     notes = snapshot.present_or_missing_notes
     assert notes
-    file = track(snapshot, snapshot.agent.notes_layer, snapshot.agent.notes, notes.text, history, now)
-    history.durable_text = "".join(notes.text[e.start : e.end] for e in notes.outline.sections if e.kind == "durable")
+    past = history.copy()
+    file = track(snapshot, snapshot.agent.notes_layer, snapshot.agent.notes, notes.text, past, now)
+    past.durable_text = "".join(notes.text[e.start : e.end] for e in notes.outline.sections if e.kind == "durable")
     if len(file.text) > LARGEST_TRACKED:
-        keep_file(history, "notes", file._replace(text=history.durable_text))
-    history.excused_markers = [e for e in notes.tagging.orphans if file.losses or e in history.excused_markers]
+        keep_file(past, "notes", file._replace(text=past.durable_text))
+    past.excused_markers = [e for e in notes.tagging.orphans if file.losses or e in past.excused_markers]
+    yield from past.edits_since(history, snapshot.agent.name)
     yield from _doubling(snapshot, "notes", file)
 
 
 def check_losses(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
     """Tracks the other files. All the losses of an agent are one problem, so that one tick answers for them."""
-    for name, file in track_layers(snapshot, history, now).items():
+    past = history.copy()
+    for name, file in track_layers(snapshot, past, now).items():
         yield from _doubling(snapshot, name, file)
-    files = tracking_of(history).files
+    yield from past.edits_since(history, snapshot.agent.name)
+    files = tracking_of(past).files
     if damaged := {name: file for name, file in files.items() if file.losses and not _is_layer_problem(name, file)}:
         is_unread = [*damaged] == ["notes"] and snapshot.present_or_missing_notes is None
         yield _problem(snapshot, subject_of(files), damaged)._replace(is_unconfirmed=is_unread)
@@ -71,12 +71,14 @@ def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> dict[str, dict[str,
 
 def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]:
     paths = {agent.notes for agent in snapshot.config.agents}
+    answered = history.copy()
     for agent in snapshot.config.agents:
-        end_answered_losses(agent, history, snapshot.ticked)
+        past = answered.of(agent)
+        end_answered_losses(agent, answered, snapshot.ticked)
         own = {layer.path for layer in agent.other_layers if layer.path}
-        tracking = tracking_of(history.of(agent))
+        tracking = tracking_of(past)
         if tracking.shared != (shared := sorted(own & paths)):
-            yield HistoryEdit(agent.name, "tracking", tracking._replace(shared=shared))
+            past.keep_memo("tracking", tracking._replace(shared=shared))
         paths |= own
         files = tracking.files
         for name, file in files.items():
@@ -86,7 +88,8 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
                     problem = problem_id("layer", agent.name, name)
                 yield _proposal(agent, file, losses, problem)
         if lost := snapshot.part(read).get(agent.name):
-            yield from _guarded_losses(agent, lost, history, snapshot.ticked)
+            yield from _guarded_losses(agent, lost, answered, snapshot.ticked)
+        yield from past.edits_since(history.of(agent), agent.name)
 
 
 def second_copy(text: str) -> int | None:
@@ -186,7 +189,7 @@ def _proposal(agent: Agent, file: TrackedFile, losses: Sequence[Gone], problem: 
     shown = "".join(each.shown for each in losses)
     saves = min(sum(len(each.became) - len(each.text) for each in losses), 0)
     proposal = Proposal("put_back", agent.name, file.path, f"{label}.", shown, saves, remedies=problem)
-    return _with_plan(proposal, agent, [each.text for each in losses])
+    return _with_moves(proposal, agent, [each.text for each in losses])
 
 
 def _guarded_losses(
@@ -208,16 +211,11 @@ def _guarded_losses(
         if text:
             label = f"Put back what {path} lost."
             proposal = Proposal("put_back", agent.name, path, label, masked(text), remedies=problem.id)
-            yield _with_plan(proposal, agent, [text])
+            yield _with_moves(proposal, agent, [text])
 
 
-def _with_plan(proposal: Proposal, agent: Agent, texts: Sequence[str]) -> Proposal:
+def _with_moves(proposal: Proposal, agent: Agent, texts: Sequence[str]) -> Proposal:
     """Its id is of the whole text, as two lines may differ only in what is masked."""
-    plan = partial(_plan, agent=agent, path=proposal.path, texts=texts)
-    return proposal._replace(plan=plan, stored_id=proposal_id("put_back", agent.name, proposal.path, "".join(texts)))
-
-
-def _plan(locked: Locked, agent: Agent, path: str, texts: Sequence[str]) -> "Operation":
-    from vaultkeeper.features.damage.put_back import plan_put_back
-
-    return plan_put_back(locked, agent, path, set(texts))
+    moves = [Move(agent.name, None, (), InFile(proposal.path), lines=text) for text in texts]
+    whole_id = proposal_id("put_back", agent.name, proposal.path, "".join(texts))
+    return proposal._replace(done=f"Put back text in {proposal.path}", moves=moves, stored_id=whole_id)

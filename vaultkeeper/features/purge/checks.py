@@ -7,7 +7,6 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from vaultkeeper.change.operation import edits_between
 from vaultkeeper.config.settings import NOTE_SUFFIXES, Agent
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.report import Finding, HistoryEdit, Problem, Proposal
@@ -88,7 +87,7 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
             for name in reviewed:
                 pasts[name].models = [*pasts[name].models, model]
         for name, past in pasts.items():
-            yield from edits_between(name, history.agents[name], past)
+            yield from past.edits_since(history.agents[name], name)
 
 
 def model_changes(agents: Sequence[Agent], history: History) -> list[Problem]:

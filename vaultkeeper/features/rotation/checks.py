@@ -14,14 +14,16 @@ def check_markers(snapshot: AgentSnapshot, history: AgentHistory, now: float) ->
     assert snapshot.notes
     notes = snapshot.notes
     path = snapshot.agent.notes
-    remember_markers(history, notes, notes, now)
+    past = history.copy()
+    remember_markers(past, notes, notes, now)
     rolling = {marker_key(section.marker) for section in notes.outline.sections if section.kind == "rolling"}
-    history.flipped = {
+    past.flipped = {
         name: at
-        for name, at in history.flipped.items()
-        if marker_key(name) in rolling and (now - at < 30 * DAY or not history.was_dismissed("marker", name))
+        for name, at in past.flipped.items()
+        if marker_key(name) in rolling and (now - at < 30 * DAY or not past.was_dismissed("marker", name))
     }
-    for name in history.flipped:
+    yield from past.edits_since(history, snapshot.agent.name)
+    for name in past.flipped:
         title = f"{quoted(name)} was durable and is now marked rolling"
         advice = (
             "Its old entries now go to the archive. If you did not do that, move the name back to `durable_sections` "

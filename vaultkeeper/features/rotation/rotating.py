@@ -45,8 +45,10 @@ def plan_rotating(locked: Locked, agent: Agent) -> Operation:
         *_follow_ups(rotation, locked.now + _FOLLOW_UP_STAYS),
     ]
     label = f"Rotated {counted(len(rotation.moves), 'entry')}" if rotation.moves else ""
-    afterwards = partial(_remember, history, agent, rotation, before, after, locked.now)
-    return Operation("rotation", rotation.plan, label, "entry", True, events, afterwards)
+    past = history.copy()
+    _remember(past, agent, rotation, before, after, locked.now)
+    edits = past.edits_since(history, agent.name)
+    return Operation("rotation", rotation.plan, label, "entry", True, events, history_edits=edits)
 
 
 def _remember(history: AgentHistory, agent: Agent, rotation: Rotation, before: Notes, after: Notes, now: float) -> None:
