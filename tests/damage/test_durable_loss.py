@@ -332,8 +332,8 @@ NESTED = """## Rules
 
 Never order from these suppliers:
 
-1. Crane and Sons
-2. Must Have Marine
+3. Crane and Sons
+4. Must Have Marine
 
 | cargo | rule |
 |---|---|

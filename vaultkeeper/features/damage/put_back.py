@@ -1,6 +1,7 @@
 """The changes that damage makes: what other writers took is copied to the archive, and put back on request."""
 
 from collections.abc import Collection, Mapping, Sequence
+from string import digits
 
 from vaultkeeper.change.operation import Operation, line_edits
 from vaultkeeper.change.written_files import archived_lines
@@ -122,11 +123,13 @@ class _Copier:
         month = day(locked.now)[:7]
         archive = Privacy(vault).archive_for(agent, source)
         self.path = archive.note(month)
-        if source not in (agent.notes, agent.charter):
+        text = ""
+        if source in (agent.notes, agent.charter):
+            text = vault.read_if_present(source) or ""
+        else:
             archive = archive._replace(source=source)
             self.path = archive.note(f"from {file_name(source.removesuffix('.md'))} {month}")
         before = vault.read_if_present(self.path)
-        text = vault.read_if_present(source) or "" if source in (agent.notes, agent.charter) else ""
         self.before = before or ""
         self._source = source
         self._note = Appender(self.path, before, archive.head(month), line_end(text))
@@ -204,9 +207,12 @@ def _with_run(text: str, run: Sequence[Gone], replaced: list[str]) -> str:
         under.insert(0, passages[0].text)  # a section belongs under the title that the note has now
     under = [each.replace("\r\n", "\n").replace("\n", eol) for each in under]
     edit, _, missing = put_in(text, passages, [lines], InFile("", under, [*run[-1].before, *first.before]))
-    if gap and not missing and not edit.text.startswith(eol):
-        edit = edit._replace(text=padding(text[: edit.start], eol) + edit.text)
-    return spliced(text, [edit])
+    # An item returns with the number that it had, as the other items keep theirs.
+    lead, _, tail = edit.text.rpartition(lines.lstrip(digits + " \t"))
+    lead = lead.rstrip(digits + " \t")
+    if gap and not missing and not lead.startswith(eol):
+        lead = padding(text[: edit.start], eol) + lead
+    return spliced(text, [edit._replace(text=lead + lines + tail)])
 
 
 def _with_markers(text: str, whole: str, damaged: str, losses: Sequence[Gone]) -> str:
@@ -262,9 +268,9 @@ def _returning(
     if text := "".join(each.text for each in transfers if each.source):
         staging, taking = _staged(locked, agent, note, text, path)
         changes.append(taking)
-    copier = _Copier(locked, agent, path) if replaced else None
     archiving = Plan()
-    if copier:
+    if replaced:
+        copier = _Copier(locked, agent, path)
         copier.add(f"{OLD_WORDING}{note_name(path)}, taken back", replaced, leaving=path)
         archiving = copier.plan()
     plan = Plan((*archiving.changes, *changes), (*archiving.transfers, *transfers))
