@@ -322,6 +322,16 @@ def test_the_text_of_an_emptied_note_is_archived_once_it_has_stayed_empty(vault,
     assert all(vault.archived().count(line) == 1 for line in (*RULINGS, *FACTS, *entries(3)))
 
 
+def test_a_line_in_bold_returns_above_the_list_that_it_heads(vault):
+    title = "**Never order from**\n"
+    vault.write("notes.md", f"## Rules\n\nAlways log the wind.\n\n{title}- Crane and Sons\n- Pike Marine\n")
+    vault.keep()
+    whole = vault.read()
+    assert losses(vault, whole.replace(title, ""))
+    put_back(vault)
+    assert vault.read().split() == whole.split()
+
+
 NESTED = """## Rules
 
 - Before sailing:

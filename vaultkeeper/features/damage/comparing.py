@@ -241,8 +241,8 @@ def _gone_passages(
             continue
         passage = old.passages[each]
         ancestors = renamed.get(passage.parent or passage, passage).ancestors()
-        # A child that stayed stands in its place.
-        before = [place_key(e) for e in passage.children if key_of(e.own_text) in new.by_key][:1]
+        staying = [e for e in (*passage.nested, *passage.children) if key_of(e.own_text) in new.by_key]
+        before = [place_key(e) for e in staying[:1]]
         for holder in (passage, *reversed(ancestors)):
             before += followers.get(holder, ())
         gap = _GAP.search(old.text, max(each.start - 3, 0), each.start)
@@ -252,14 +252,14 @@ def _gone_passages(
             above=(previous, surviving),
             before=before,
             gaps=(gap[1] or "\n" if gap else "",),
-            is_attached=passage.is_nested or each.key in commented or any(e.key in new.by_key for e in passage.nested),
+            is_attached=passage.is_nested or each.key in commented or bool(staying),
             # A successor that took in other passages too must stay when this one is put back.
             became=successor.text if successor and shares[successor] == 1 else "",
         )
         previous = each.key
 
 
-def _followers(version: Version, successors: Mapping[Wording, Wording | None]) -> dict[Passage, tuple[str, ...]]:
+def _followers(version: Version, successors: Mapping[Wording, Wording | None]) -> dict[Passage, tuple[str, str]]:
     """For each passage, the place keys of its next sibling, and of the next that is still there."""
     followers = {}
     later: dict[Passage | None, tuple[str, str]] = {}
