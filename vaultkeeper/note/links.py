@@ -37,6 +37,8 @@ _ASIDE = re.compile(r"\]\([^)]*\)|[(（][^()（）]*[)）]|^[\W\d_]*\d[.)]?\s|\s
 _NOT_WORDS = re.compile(r"[^\w\s./+&'-]+|(?<!\w)[_.]+|[_.]+(?!\w)")
 _LONGEST_NAME = 28
 _LONGEST_WORDS = 70
+_LONGEST_WHEN = 120
+_SIGNS = re.compile(r"[\\`*\[\]<>|#~$%^{}@=:;]|(?<!\w)_+|_+(?!\w)")
 
 
 class Pointer(NamedTuple):
@@ -44,6 +46,7 @@ class Pointer(NamedTuple):
     end: int
     path: str  # as its link has it
     names: tuple[str, ...]
+    when: str
 
     @property
     def file_name(self) -> str:
@@ -228,8 +231,9 @@ def read_pointers(text: str) -> list[Pointer]:
         if link and " topic " in link.path:
             found = _WORDS.search(line[0])
             words = "".join(found.groups("")) if found else ""
-            names = tuple(filter(None, words.split(", ")))
-            pointers.append(Pointer(line.start(), line.end(), link.path.removesuffix(".md") + ".md", names))
+            what, _, when = words.partition(": ")
+            names = tuple(filter(None, what.split(", ")))
+            pointers.append(Pointer(*line.span(), link.path.removesuffix(".md") + ".md", names, when))
     return pointers
 
 
@@ -237,16 +241,24 @@ def short_name(title: str) -> str:
     """Its first words, with nothing that means something in a link or a file name."""
     title = printable(title[:300])
     words = _NOT_WORDS.sub(" ", _ASIDE.sub(" ", title)).split() or _NOT_WORDS.sub(" ", title).split()
-    name = " ".join(words)
-    if len(name) > _LONGEST_NAME:
-        name = name[: _LONGEST_NAME + 1].rsplit(" ", 1)[0]
-    return name.rstrip(" ./&'-").removesuffix(" +")
+    return plain_words(" ".join(words), _LONGEST_NAME).rstrip(" ./&'-").removesuffix(" +")
 
 
-def pointer_words(names: Iterable[str]) -> str:
-    """As many as are worth their room."""
+def plain_words(text: str, longest: int) -> str:
+    """One line, of which no link, tag, comment or import can come."""
+    line = printable(" ".join(_SIGNS.sub(" ", text).split()))
+    if len(line) > longest:
+        line = line[: longest + 1].rsplit(" ", 1)[0]
+    return line
+
+
+def pointer_words(names: Iterable[str], when: str = "") -> str:
+    """As many names as are worth their room, and when to read the note."""
     words = ""
     for name in dict.fromkeys(filter(None, names)):
         if len(words) + len(name) <= _LONGEST_WORDS:
             words += f", {name}"
-    return words[2:] or "more"
+    words = words[2:] or "more"
+    if when := plain_words(when, _LONGEST_WHEN):
+        return f"{words}: {when}"
+    return words

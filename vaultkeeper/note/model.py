@@ -115,7 +115,8 @@ class ToArchive(NamedTuple):
 
 class ToTopic(NamedTuple):
     topic: str
-    names: Sequence[str]  # for its pointer
+    names: Sequence[str]  # for its pointer: what is there
+    when: str = ""  # for its pointer: when to read it, such as "before you change an importer"
 
 
 class ToRetired(NamedTuple):

@@ -233,21 +233,23 @@ class _Planner:
     def _pointers(self, file: _File, owners: Mapping[Passage, Move]) -> list[tuple[Passage, int, str]]:
         """Renames the pointers that the file has. Gives each new one with the passage that it needs, and its place."""
         names: dict[str, dict[str, None]] = {}
+        whens: dict[str, str] = {}
         firsts: dict[str, Passage] = {}
         for passage, move in owners.items():
             if isinstance(move.destination, ToTopic):
                 topic = self._texts.archive(move.agent, file.path).topic_note(move.destination.topic)
                 names.setdefault(topic, {}).update(dict.fromkeys(move.destination.names))
+                whens[topic] = move.destination.when or whens.get(topic, "")
                 firsts.setdefault(topic, passage)
         present = {pointer.file_name: pointer for pointer in reversed(read_pointers(file.text))}
         new = []
         for topic, first in firsts.items():
             link = self._texts.relative(topic, file.path)
             if pointer := present.get(posixpath.basename(topic)):
-                line = pointer_line(pointer_words([*pointer.names, *names[topic]]), link)
+                line = pointer_line(pointer_words([*pointer.names, *names[topic]], whens[topic] or pointer.when), link)
                 file.edits.append(Edit(pointer.start, pointer.end, line + line_end(file.text)))
                 continue
-            line = pointer_line(pointer_words(names[topic]), link)
+            line = pointer_line(pointer_words(names[topic], whens[topic]), link)
             section = section_at(file.outline, first.start)
             heading = between(file.passages, section.start, section.body)
             if heading and heading[0].children and not heading[0].is_managed:
