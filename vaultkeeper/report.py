@@ -198,6 +198,7 @@ class AgentReport(NamedTuple):
     trend: Sequence[int] = ()  # the size of its notes on the last days, oldest first
     not_sent: Sequence[NotSent] = ()
     more_notes: Sequence[NotesSummary] = ()  # its further kept files
+    turn_chars: int = 0  # what it is sent on every turn: by its loader, or else by our own `context`
 
     @property
     def not_sent_headline(self) -> str:

@@ -1,17 +1,12 @@
 """The programs that load memory files themselves: which files they read, their limits, and what they leave out."""
 
-import os
 import posixpath
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from fnmatch import fnmatchcase
+from typing import Literal, NamedTuple
 
-from vaultkeeper.config.settings import RuntimeLimits
 from vaultkeeper.note.budget import Budget, Unit, uncounted_spans
-from vaultkeeper.wording import cause
-
-_OPENCLAW_CONFIG = "openclaw.json"
 
 
 class FileRule(NamedTuple):
@@ -35,6 +30,7 @@ class Loader(NamedTuple):
     total: int | None = None  # for all its files, spent in the order of reading
     reads: tuple[str, ...] = ()  # from the folder of the notes, in order; notes of another name stand for the last
     reads_above: tuple[str, ...] = ()  # from each folder between the git root and the notes, the first that exists
+    instructions: tuple[str, ...] = ()  # globs from a project's folder: its instruction files, in order
     is_fixed: bool = False  # its user can't raise the limits, so a larger `budget` does not mean that they did
     skips_comments: bool = False
     compacts: bool = False  # it has the model shorten the notes, so that much may rightly go at once
@@ -59,7 +55,8 @@ class Loader(NamedTuple):
         return {key: value for key, value in settings.items() if value is not None}
 
 
-_CLAUDE_INSTRUCTIONS = FileRule(40_000, beyond="loads all")
+_CODEX_FILES = ("AGENTS.override.md", "AGENTS.md")
+_WHOLE = FileRule(40_000, beyond="loads all")
 _CLAUDE_COMPACTS = "tells the model to delete memory once the file has 160 lines or 20,000 characters"
 _OPENCLAW_COMPACTS = "deletes its oldest promoted memories above 10,000 characters, and puts off new ones"
 
@@ -68,7 +65,8 @@ LOADERS = {
         "Claude Code",
         "utf16",
         FileRule(25_000, 200, aim=17_500, aim_lines=139, near_limit=_CLAUDE_COMPACTS),
-        {"claude.md": _CLAUDE_INSTRUCTIONS, "claude.local.md": _CLAUDE_INSTRUCTIONS},
+        {"claude.md": _WHOLE, "claude.local.md": _WHOLE},
+        instructions=("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md", "CLAUDE.local.md"),
         is_fixed=True,
         skips_comments=True,
         compacts=True,
@@ -93,7 +91,12 @@ LOADERS = {
         search={"memory.md": "memory/**/*.md"},
         writes_later="MEMORY.md",
     ),
-    "codex": Loader("Codex", "bytes", FileRule(32_768), total=32_768, reads_above=("AGENTS.override.md", "AGENTS.md")),
+    "codex": Loader(
+        "Codex", "bytes", FileRule(32_768), total=32_768, reads_above=_CODEX_FILES, instructions=_CODEX_FILES
+    ),
+    "gemini": Loader("Gemini CLI", rule=_WHOLE, instructions=("GEMINI.md",)),
+    "copilot": Loader("Copilot", rule=_WHOLE, instructions=(".github/copilot-instructions.md",)),
+    "cursor": Loader("Cursor", rule=_WHOLE, instructions=(".cursorrules", ".cursor/rules/**/*.mdc")),
     "hermes": Loader(
         "Hermes",
         "chars",
@@ -163,43 +166,12 @@ def _longest_start(text: str, budget: Budget, share: float) -> int:
     return bisect_right(lengths, False, key=lambda length: not part.fits(text[:length])) - 1
 
 
-def openclaw_limits(workspace: Path) -> RuntimeLimits:
-    """Those that the owner has set in OpenClaw's own config. Nothing else is taken from that file."""
-    home = os.environ.get("OPENCLAW_STATE_DIR") or "~/.openclaw"
-    places = (
-        str(workspace.parent / _OPENCLAW_CONFIG),
-        os.environ.get("OPENCLAW_CONFIG_PATH") or f"{home}/{_OPENCLAW_CONFIG}",
-    )
-    path = next(filter(os.path.isfile, map(os.path.expanduser, places)), None)
-    if path is None:
-        return RuntimeLimits()
-    import pyjson5
-
-    try:
-        text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
-        agents = _table(_table(pyjson5.decode(text)).get("agents"))
-    except OSError as error:
-        return RuntimeLimits(trouble=f"{path} can't be read ({cause(error)}). Check its permissions.")
-    except pyjson5.Json5Exception:  # its message may quote a secret
-        return RuntimeLimits(trouble=f"{path} is not valid JSON5. Correct it.")
-    listed = agents.get("list")
-    entries = [*_table(agents.get("entries")).values(), *(listed if isinstance(listed, list) else ())]
-    own = (e for e in map(_table, entries) if _is_workspace(e.get("workspace"), workspace, is_only=len(entries) == 1))
-    settings = {**_table(agents.get("defaults")), **next(own, {})}
-    return RuntimeLimits(
-        _positive(settings.get("bootstrapMaxChars")), _positive(settings.get("bootstrapTotalMaxChars"))
-    )
-
-
-def _is_workspace(setting: object, workspace: Path, *, is_only: bool) -> bool:
-    if not isinstance(setting, str) or not setting.isprintable():
-        return is_only
-    return os.path.realpath(os.path.expanduser(setting)) == os.path.realpath(workspace)
-
-
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _positive(value: object) -> int | None:
-    return int(value) if isinstance(value, int | float) and 1 <= value < 1e12 else None
+def instruction_file(path: str) -> tuple[str, str] | None:
+    """For an instruction file, the name of its loader and the folder of its project. None for any other file."""
+    parts = path.split("/")
+    for depth in range(len(parts)):
+        inner = "/".join(parts[depth:]).casefold()
+        for name, loader in LOADERS.items():
+            if any(fnmatchcase(inner, each.replace("**/", "").casefold()) for each in loader.instructions):
+                return name, "/".join(parts[:depth])
+    return None

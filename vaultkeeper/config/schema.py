@@ -285,7 +285,7 @@ class _Reader:
     def _runtime_limits(self, loader: str, notes: str) -> RuntimeLimits:
         if not loaders()[loader].has_own_limits:
             return RuntimeLimits()
-        from vaultkeeper.config.loaders import openclaw_limits
+        from vaultkeeper.config.runtimes import openclaw_limits
 
         return openclaw_limits((self.root / notes).parent)
 

@@ -147,6 +147,12 @@ def not_sent(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> list
     return [*dict.fromkeys(found)]
 
 
+def turn_chars(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> int:
+    if snapshot.loaded:
+        return sum(len(file.sent) for file in snapshot.loaded)
+    return sum(len(layer.text) for layer in _sent(snapshot, history, now, snapshot.caps))
+
+
 def cuts_in(file: LoadedFile, notes: "Notes | None" = None) -> list[Cut]:
     """The sections that a loader drops. `notes` is the file as a pass read it, where it is a kept one."""
     if notes:

@@ -1,0 +1,104 @@
+"""What the runtimes' own settings say of their limits and their memory. Nothing else is taken from those files."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from vaultkeeper.config.settings import RuntimeLimits
+from vaultkeeper.wording import cause
+
+_OPENCLAW_CONFIG = "openclaw.json"
+_LONGEST_SLUG = 200
+
+
+def claude_home() -> Path:
+    return Path(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+
+
+def claude_memory(project: Path) -> Path | None:
+    """Where Claude Code keeps its MEMORY.md for a project, whether or not that exists. None if it keeps none."""
+    home = claude_home()
+    settings: dict[str, Any] = {}
+    for path in (home / "settings.json", project / ".claude/settings.json", project / ".claude/settings.local.json"):
+        try:
+            settings |= _table(json.loads(path.read_bytes()))
+        except (OSError, ValueError):
+            continue  # as Claude Code does
+    if settings.get("autoMemoryEnabled") is False:
+        return None
+    folder = os.path.expanduser(str(settings.get("autoMemoryDirectory")))
+    if os.path.isabs(folder):
+        return Path(folder, "MEMORY.md")
+    return home / "projects" / _slug(str(_main_root(project.resolve()))) / "memory/MEMORY.md"
+
+
+def _main_root(folder: Path) -> Path:
+    """The top of the main repository, also from a worktree. Outside a repository, the folder itself."""
+    for each in (folder, *folder.parents):
+        git = each / ".git"
+        if os.path.isfile(git) and (found := re.match(rb"gitdir: (.*)/\.git/worktrees/", git.read_bytes())):
+            return (each / os.fsdecode(found[1])).resolve()
+        if os.path.lexists(git):
+            return each
+    return folder
+
+
+def _slug(path: str) -> str:
+    """Claude Code's name for a project's folder. It counts in UTF-16 units, as JavaScript does."""
+    units = memoryview(path.encode("utf-16", "surrogatepass")).cast("H")[1:]
+    slug = re.sub(r"[^A-Za-z0-9]", "-", "".join(map(chr, units)))
+    if len(slug) <= _LONGEST_SLUG:
+        return slug
+    number = 0
+    for unit in units:
+        number = (number * 31 + unit) % 2**32
+    number = min(number, 2**32 - number)
+    digits = ""
+    while number:
+        number, digit = divmod(number, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return f"{slug[:_LONGEST_SLUG]}-{digits}"
+
+
+def openclaw_limits(workspace: Path) -> RuntimeLimits:
+    """Those that the owner has set in OpenClaw's own config. Nothing else is taken from that file."""
+    home = os.environ.get("OPENCLAW_STATE_DIR") or "~/.openclaw"
+    places = (
+        str(workspace.parent / _OPENCLAW_CONFIG),
+        os.environ.get("OPENCLAW_CONFIG_PATH") or f"{home}/{_OPENCLAW_CONFIG}",
+    )
+    path = next(filter(os.path.isfile, map(os.path.expanduser, places)), None)
+    if path is None:
+        return RuntimeLimits()
+    import pyjson5
+
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+        agents = _table(_table(pyjson5.decode(text)).get("agents"))
+    except OSError as error:
+        return RuntimeLimits(trouble=f"{path} can't be read ({cause(error)}). Check its permissions.")
+    except pyjson5.Json5Exception:  # its message may quote a secret
+        return RuntimeLimits(trouble=f"{path} is not valid JSON5. Correct it.")
+    listed = agents.get("list")
+    entries = [*_table(agents.get("entries")).values(), *(listed if isinstance(listed, list) else ())]
+    own = (e for e in map(_table, entries) if _is_workspace(e.get("workspace"), workspace, is_only=len(entries) == 1))
+    settings = {**_table(agents.get("defaults")), **next(own, {})}
+    return RuntimeLimits(
+        _positive(settings.get("bootstrapMaxChars")), _positive(settings.get("bootstrapTotalMaxChars"))
+    )
+
+
+def _is_workspace(setting: object, workspace: Path, *, is_only: bool) -> bool:
+    if not isinstance(setting, str) or not setting.isprintable():
+        return is_only
+    return os.path.realpath(os.path.expanduser(setting)) == os.path.realpath(workspace)
+
+
+def _table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _positive(value: object) -> int | None:
+    return int(value) if isinstance(value, int | float) and 1 <= value < 1e12 else None
