@@ -47,6 +47,7 @@ def test_it_serves_context_recall_and_status_and_writes_nothing(vault):
     assert unnamed.is_error
     assert "pilot, mate" in unnamed.content[0].text
     assert DECISIONS in context.content[0].text
+    assert context.structured_content is None
     assert [hit["date"] for hit in recall.structured_content["results"]] == ["2026-03-04"]
     assert status.structured_content["state"] == "ok"
     assert vault.files() == before

@@ -21,7 +21,7 @@ def honcho(request):
         return Reply(json.dumps({"items": [{"id": name}] if name in KNOWN else []}))
     if "/card" in request.path:
         return Reply(json.dumps({"peer_card": CARDS.get(request.path.removeprefix(PEERS))}))
-    if json.loads(request.body) == {"target": "andy"}:
+    if json.loads(request.body) == {"target": "andy", "max_conclusions": 100}:
         return Reply(json.dumps({"representation": OBSERVATIONS}))
     return Reply(json.dumps({"representation": KNOWN.get(request.path.split("/")[-2], "")}))
 
@@ -36,7 +36,8 @@ def test_a_known_peer_is_only_read(monkeypatch):
         assert read(server, "andy", "HONCHO_API_KEY") == KNOWN["andy"]
     request, card = server.requests
     assert (card.method, card.path) == ("GET", f"{PEERS}/andy/card")
-    assert (request.method, request.path, request.body) == ("POST", f"{PEERS}/andy/representation", "{}")
+    assert (request.method, request.path) == ("POST", f"{PEERS}/andy/representation")
+    assert json.loads(request.body) == {"max_conclusions": 100}
     assert request.headers["Authorization"] == "Bearer hunter2"
     assert request.headers["Content-Type"] == "application/json"
 

@@ -6,20 +6,32 @@ import re
 from pathlib import Path
 from typing import Any
 
+from vaultkeeper.config.loaders import Loader
 from vaultkeeper.config.settings import RuntimeLimits
 from vaultkeeper.wording import cause
 
-_OPENCLAW_CONFIG = "openclaw.json"
+# The variables that move a runtime's files.
+_VARIABLES = {
+    "~/.openclaw/openclaw.json": "OPENCLAW_CONFIG_PATH",
+    "~/.openclaw": "OPENCLAW_STATE_DIR",
+    "~/.claude": "CLAUDE_CONFIG_DIR",
+    "~/.codex": "CODEX_HOME",
+    "~/.hermes": "HERMES_HOME",
+}
 _LONGEST_SLUG = 200
 
 
-def claude_home() -> Path:
-    return Path(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+def own_place(path: str) -> Path:
+    """Where a path of the loader table, such as `~/.claude/rules`, is on this machine."""
+    for default, variable in _VARIABLES.items():
+        if moved := os.environ.get(variable):
+            path = path.replace(default, moved)
+    return Path(os.path.expanduser(path))
 
 
 def claude_memory(project: Path) -> Path | None:
     """Where Claude Code keeps its MEMORY.md for a project, whether or not that exists. None if it keeps none."""
-    home = claude_home()
+    home = own_place("~/.claude")
     settings: dict[str, Any] = {}
     for path in (home / "settings.json", project / ".claude/settings.json", project / ".claude/settings.local.json"):
         try:
@@ -62,23 +74,35 @@ def _slug(path: str) -> str:
     return f"{slug[:_LONGEST_SLUG]}-{digits}"
 
 
-def openclaw_limits(workspace: Path) -> RuntimeLimits:
-    """Those that the owner has set in OpenClaw's own config. Nothing else is taken from that file."""
-    home = os.environ.get("OPENCLAW_STATE_DIR") or "~/.openclaw"
-    places = (
-        str(workspace.parent / _OPENCLAW_CONFIG),
-        os.environ.get("OPENCLAW_CONFIG_PATH") or f"{home}/{_OPENCLAW_CONFIG}",
-    )
-    path = next(filter(os.path.isfile, map(os.path.expanduser, places)), None)
-    if path is None:
+def own_limits(loader: Loader, folder: Path) -> RuntimeLimits:
+    """Those that the owner has set in the runtime's config: the one above the notes' folder, or else the user's."""
+    if not loader.config:
         return RuntimeLimits()
+    default = own_place(loader.config)
+    is_project = bool(loader.instructions)  # a config of that name above a project is another program's
+    beside = folder.parent / Path(loader.config).name
+    path = beside if os.path.isfile(beside) and not is_project else default
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except (FileNotFoundError, NotADirectoryError):
+        return RuntimeLimits()
+    except OSError as error:
+        return RuntimeLimits(trouble=f"{path} can't be read ({cause(error)}). Check its permissions.")
+    if not loader.limit_keys:
+        return _openclaw_limits(path, text, folder)
+    sizes = {}
+    for name, key in loader.limit_keys.items():
+        # Every turn reads this, and a parser of TOML or YAML would add a tenth to its time.
+        if found := re.search(rf"(?m)^[ \t]*{key}[ \t]*[:=][ \t]*([1-9](?:_?\d){{0,11}})", text):
+            sizes[name] = int(found[1])
+    return RuntimeLimits(sizes.get(""), sizes.get(""), named=sizes)
+
+
+def _openclaw_limits(path: Path, text: str, workspace: Path) -> RuntimeLimits:
     import pyjson5
 
     try:
-        text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
         agents = _table(_table(pyjson5.decode(text)).get("agents"))
-    except OSError as error:
-        return RuntimeLimits(trouble=f"{path} can't be read ({cause(error)}). Check its permissions.")
     except pyjson5.Json5Exception:  # its message may quote a secret
         return RuntimeLimits(trouble=f"{path} is not valid JSON5. Correct it.")
     listed = agents.get("list")

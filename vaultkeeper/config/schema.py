@@ -19,7 +19,6 @@ from vaultkeeper.config.settings import (
     Config,
     Honcho,
     Layer,
-    RuntimeLimits,
     Usage,
     loaders,
 )
@@ -277,17 +276,13 @@ class _Reader:
         settings: dict[str, Any] = {}
         for level in levels:
             if level.get("loader"):
-                loader, limits = loaders()[level["loader"]], self._runtime_limits(level["loader"], notes)
-                settings |= {**loader.with_limits(limits.size, None).settings_for(notes), "runtime_limits": limits}
+                from vaultkeeper.config.runtimes import own_limits
+
+                loader = loaders()[level["loader"]]
+                limits = own_limits(loader, (self.root / notes).parent)
+                settings |= {**loader.with_limits(limits).settings_for(notes), "runtime_limits": limits}
             settings |= level
         return _given({**settings, "notes": notes})
-
-    def _runtime_limits(self, loader: str, notes: str) -> RuntimeLimits:
-        if not loaders()[loader].has_own_limits:
-            return RuntimeLimits()
-        from vaultkeeper.config.runtimes import openclaw_limits
-
-        return openclaw_limits((self.root / notes).parent)
 
     def _level(self, data: object, place: Place) -> dict[str, Any]:
         """The settings of one agent, or of `defaults`."""

@@ -70,6 +70,7 @@ class RuntimeLimits(NamedTuple):
     size: int | None = None
     total: int | None = None
     trouble: str = ""  # why that could not be read
+    named: Mapping[str, int] = {}  # the sizes of the files that have a rule of their own
 
 
 class Agent(NamedTuple):
@@ -103,6 +104,7 @@ class Agent(NamedTuple):
     owner: str | None = None  # for a further kept file, the name of its agent
     runtime_limits: RuntimeLimits = RuntimeLimits()
     room: int | None = None  # what the files that its loader reads first leave of the total; a pass measures it
+    is_loaded_whole: bool = False  # as an import, or as the user's own instructions; a pass finds that out
 
     @property
     def kept(self) -> tuple["Agent", ...]:
@@ -118,14 +120,17 @@ class Agent(NamedTuple):
         """Its loader, with the limits that hold for this agent."""
         if not self.loader:
             return None
-        loader, (size, total, _) = loaders()[self.loader], self.runtime_limits
+        loader = loaders()[self.loader]
+        limits = self.runtime_limits
+        if self.is_loaded_whole:
+            return loader._replace(rule=loader.rule._replace(beyond="loads all", aim=None, aim_lines=None))
         if loader.rule.size is None:
             return loader._replace(
                 unit=self.unit, rule=loader.rule._replace(size=self.budget, max_lines=self.max_lines)
             )
-        if size or total or loader.is_fixed:
-            return loader.with_limits(size, total)
-        return loader.with_limits(max(loader.rule.size, self.budget), loader.total and max(loader.total, self.budget))
+        if not (limits.size or limits.total or loader.is_fixed):
+            limits = limits._replace(size=max(loader.rule.size, self.budget), total=max(loader.total or 0, self.budget))
+        return loader.with_limits(limits)
 
     @property
     def is_index(self) -> bool:

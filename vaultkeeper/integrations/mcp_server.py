@@ -29,7 +29,8 @@ _MOST_RESULTS = 100
 def serve(root: Path, only: str | None) -> None:
     """With `only`, a client can see no other agent's memory."""
     server = MCPServer("vaultkeeper", version=__version__, log_level="WARNING")
-    tool = server.tool(annotations=ToolAnnotations(read_only_hint=True))
+    read_only = ToolAnnotations(read_only_hint=True)
+    tool = server.tool(annotations=read_only)
 
     @contextmanager
     def opened(agent: str | None) -> Iterator[tuple[Vault, str | None]]:
@@ -40,7 +41,8 @@ def serve(root: Path, only: str | None) -> None:
         except VaultkeeperError as error:
             raise ToolError(str(error).replace("--agent", "`agent`")) from error
 
-    @tool
+    # Claude Code would give the model a structured result in place of the text, as escaped JSON.
+    @server.tool(annotations=read_only, structured_output=False)
     def context(agent: str | None = None) -> str:
         """The agent's memory: its charter, notes and other layers, each within its budget."""
         with opened(agent) as (vault, name):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from vaultkeeper.config.settings import Agent, Config
 from vaultkeeper.features.activity.checks import activity_of
 from vaultkeeper.features.damage.tracking import LOSSES, tracking_of
-from vaultkeeper.features.prompt.checks import not_sent, turn_chars
+from vaultkeeper.features.prompt.checks import not_sent, turn_parts
 from vaultkeeper.inbox.dismissals import carry_over
 from vaultkeeper.keeper.features import Check, failed_check
 from vaultkeeper.note.model import Kind
@@ -133,7 +133,7 @@ def _agent_report(
     )
     try:
         report = report._replace(
-            not_sent=not_sent(snapshot, history, now), turn_chars=turn_chars(snapshot, history, now)
+            not_sent=not_sent(snapshot, history, now), turn_chars=turn_parts(snapshot, history, now).total()
         )
     except Exception as error:  # noqa: BLE001 (as above)
         failure = failed_check(agent.name, not_sent, error, "readings")

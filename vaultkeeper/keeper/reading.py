@@ -17,7 +17,7 @@ from vaultkeeper.note.budget import Budget
 from vaultkeeper.report import Finding, Problem, Signs
 from vaultkeeper.snapshot import AgentSnapshot, DueRotation, Snapshot
 from vaultkeeper.sources.layers import Reading
-from vaultkeeper.sources.loading import are_notes_awaited, loaded_files, with_room
+from vaultkeeper.sources.loading import are_notes_awaited, descriptions, loaded_files, with_room
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory
 from vaultkeeper.vault.locked import Locked
@@ -45,7 +45,7 @@ def problems_at_start(vault: Vault, gathered: Gathered, now: float) -> list[Prob
     """
     agent = with_room(vault, gathered.agent)
     locked = Locked(vault, gathered.history, now)
-    snapshot = layers_snapshot(locked, agent, gathered.readings, gather_signs(vault, agent))
+    snapshot = layers_snapshot(locked, agent, gathered.readings, gather_signs(vault, agent), is_quick=True)
     past = locked.history.of(agent)
     text = gathered.readings[agent.notes_layer].text or ""
     depth: Depth = "layers"
@@ -75,18 +75,23 @@ def problems_at_start(vault: Vault, gathered: Gathered, now: float) -> list[Prob
     return [problem for problem in report.about({None, agent.name}).open_problems if problem.code != "idle"]
 
 
-def layers_snapshot(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading], signs: Signs) -> AgentSnapshot:
+def layers_snapshot(
+    locked: Locked, agent: Agent, readings: Mapping[Layer, Reading], signs: Signs, *, is_quick: bool = False
+) -> AgentSnapshot:
     """The parts that need no parser."""
-    caps, loaded = caps_and_loaded(locked, agent, readings)
+    caps, loaded = caps_and_loaded(locked, agent, readings, is_quick=is_quick)
     pasts = pasts_of(agent, locked.history)
     return tracking_snapshot(locked, agent, readings)._replace(caps=caps, signs=signs, loaded=loaded, pasts=pasts)
 
 
 def caps_and_loaded(
-    locked: Locked, agent: Agent, readings: Mapping[Layer, Reading]
+    locked: Locked, agent: Agent, readings: Mapping[Layer, Reading], *, is_quick: bool = False
 ) -> "tuple[list[Budget], list[LoadedFile]]":
     caps = [*total_cap(agent), *hook_cap(locked.vault, agent, locked.now)]
-    return caps, loaded_files(locked.vault, agent, readings[agent.notes_layer].text or "")
+    loaded = loaded_files(locked.vault, agent, readings[agent.notes_layer].text or "")
+    if not is_quick:  # there may be hundreds of skills, and they give no problem
+        loaded += descriptions(locked.vault, agent)
+    return caps, loaded
 
 
 def with_notes(

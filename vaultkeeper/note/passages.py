@@ -17,9 +17,9 @@ from vaultkeeper.language.words import sentences
 from vaultkeeper.markdown.blocks import Block
 from vaultkeeper.markdown.escape import POINTER_LINE
 from vaultkeeper.markdown.frontmatter import body_start
+from vaultkeeper.markdown.imports import imports
 from vaultkeeper.markdown.links import anchors, find_links
 from vaultkeeper.markdown.text import LIST_MARK, digest, line_starts, says_nothing, split_lines, text_lines
-from vaultkeeper.note.links import imports
 from vaultkeeper.note.splitting import ITEM_MARK, PassageKind, ends_in_colon, split_nested, split_text, unquoted
 from vaultkeeper.wording import printable
 

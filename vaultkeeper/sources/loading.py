@@ -1,37 +1,127 @@
-"""Reads the files that an agent's own runtime loads, in its order."""
+"""Reads the files that an agent's own runtime loads, in its order.
 
+The places in the loader table are read without trust. Of a file outside the vault only the shape is kept, so none of
+its words can reach a note.
+"""
+
+import glob
 import os
 import posixpath
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from vaultkeeper.config.settings import Agent
+from vaultkeeper.config.loaders import ON_DEMAND, WHOLE, LoadedFile, Loader, instruction_file, load
+from vaultkeeper.config.runtimes import claude_memory, own_place
+from vaultkeeper.config.settings import Agent, is_inside
 from vaultkeeper.errors import NoteError
+from vaultkeeper.markdown.frontmatter import body_start
+from vaultkeeper.markdown.imports import imports, mentions
 from vaultkeeper.note.budget import Budget, measure
 from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.git import repository_of
 from vaultkeeper.vault.history import AgentHistory
 from vaultkeeper.vault.reading import decode_leniently, read_bytes
 
-if TYPE_CHECKING:
-    from vaultkeeper.config.loaders import LoadedFile, Loader
+_ALL_SKILLS = 25_000  # about here, Claude Code leaves the descriptions out
+_DESCRIPTION = r"(?m)^description:(.*(?:\n[ \t].*)*)"
 
 
-def loaded_files(vault: Vault, agent: Agent, notes: str | None = None) -> "list[LoadedFile]":
+def loaded_files(vault: Vault, agent: Agent, notes: str | None = None) -> list[LoadedFile]:
     """Empty for an agent with no loader. `notes` is the text of its notes, if that is at hand."""
     if not (loader := agent.runtime):
         return []
-    from vaultkeeper.config.loaders import MemoryFile, load
+    whole = instructions(vault, agent, loader)
+    if not any(file.path == agent.notes for file in whole):
+        known = {agent.notes: notes}
+        files = [_read(vault, path, loader, known.get(path)) for path in _paths(vault, agent, loader)]
+        files = load(loader, files)
+        if read_instead(agent, files):
+            files[-1] = files[-1]._replace(limit=Budget(0, agent.unit))
+        return whole + files
+    memory = claude_memory(project_of(vault, agent)) if loader.index_name else None
+    if memory and os.path.isfile(memory):
+        text = Budget(0, skips_comments=True).counted(_text(memory))
+        whole += load(loader, [LoadedFile(_name(vault, agent, memory), _shape(text), len(text))])
+    return whole
 
-    known = {agent.notes: notes}
-    paths = _paths(vault, agent, loader)
-    files = load(loader, (MemoryFile(path, *_read(vault, path, loader, known.get(path))) for path in paths))
-    if read_instead(agent, files):
-        files[-1] = files[-1]._replace(limit=Budget(0, agent.unit))
-    return files
+
+def instructions(vault: Vault, agent: Agent, loader: Loader) -> list[LoadedFile]:
+    """The files that the loader sends whole, with all that they import."""
+    if not loader.instructions:
+        return []
+    users = _matches([own_place("~")], [str(own_place(each)) for each in loader.user_files])
+    folders = _folders(vault, agent, loader)
+    paths = [] if loader.reads_above else [each for each in _matches(folders, loader.instructions) if each not in users]
+    if not (loader.borrows_only_if_none and any(each.name.startswith("CLAUDE.") for each in paths)):
+        paths += _matches(folders, loader.borrows)
+    project = repository_of(folders[-1]) or vault.root
+    waiting = [(path, 0) for path in users + paths]
+    seen = {path.resolve() for path, _ in waiting}
+    files = {}
+    for path, hops in waiting:  # it grows meanwhile
+        name = _name(vault, agent, path)
+        is_ours = is_inside(name) and not name.startswith("~") and path.resolve().is_relative_to(project)
+        text = _text(path) if is_ours or not hops else ""
+        lost = {}
+        for target in mentions(text) if loader.hops else ():
+            imported = Path(os.path.normpath(path.parent / os.path.expanduser(target)))
+            if os.path.isfile(imported) and imported.resolve() not in seen:
+                if hops < loader.hops:
+                    seen.add(imported.resolve())
+                    waiting.append((imported, hops + 1))
+                else:
+                    lost[target] = True
+            # A file in the home folder is each person's own, and may be absent.
+            elif not os.path.exists(imported) and target in imports(text) and not target.startswith("~"):
+                lost[target] = False
+        if _is_always_loaded(path, text, is_imported=bool(hops)):
+            size = len(text) or os.path.getsize(path)
+            text = Budget(0, skips_comments=loader.skips_comments).counted(text)
+            file = LoadedFile(name, text, len(text) or size, lost_imports=lost)
+            files[name] = file if is_ours else LoadedFile(name, "", file.size)
+    return list(files.values())
 
 
-def read_instead(agent: Agent, files: "Sequence[LoadedFile]") -> str | None:
+def descriptions(vault: Vault, agent: Agent) -> Iterator[LoadedFile]:
+    """One part for each kind, such as the skills."""
+    loader = agent.runtime
+    if not loader:
+        return
+    for pattern, longest in loader.described.items():
+        size = 0
+        patterns = [pattern, str(own_place(f"~/{pattern}"))]
+        for path in _matches(_folders(vault, agent, loader), patterns):
+            text = _text(path)
+            if (found := re.search(_DESCRIPTION, text[: body_start(text)])) and _is_always_loaded(path, text):
+                size += len(f"- {path.stem}: \n") + len(found[1].strip()[:longest])
+        if size:
+            size = min(size, _ALL_SKILLS) if longest else size
+            yield LoadedFile(f"the descriptions of {pattern.split('/')[1]}", "", size)
+
+
+def project_of(vault: Vault, agent: Agent) -> Path:
+    """The folder in which its runtime is started, as far as its files show."""
+    for path in (agent.notes, agent.charter or ""):
+        if found := instruction_file(path):
+            return Path(os.path.normpath(vault.root / found[1]))
+    return (vault.root / agent.notes).parent if is_inside(agent.notes) else vault.root
+
+
+def is_left_behind(vault: Vault, agent: Agent) -> bool:
+    """Whether the notes are a memory of Claude Code's, but not the one that it reads in the charter's project."""
+    if not (agent.is_index and instruction_file(agent.charter or "")):
+        return False
+    notes = (vault.root / agent.notes).resolve()
+    memories = own_place("~/.claude/projects").resolve()
+    project = project_of(vault, agent)
+    if not notes.is_relative_to(memories) or memories.is_relative_to(project):  # the user's charter names no project
+        return False
+    memory = claude_memory(project)
+    return not memory or memory.resolve() != notes
+
+
+def read_instead(agent: Agent, files: Sequence[LoadedFile]) -> str | None:
     """The file that takes the place of the notes, where a loader reads only one from each folder."""
     if agent.runtime and agent.runtime.reads_above:
         for file in files[:-1]:
@@ -41,13 +131,23 @@ def read_instead(agent: Agent, files: "Sequence[LoadedFile]") -> str | None:
 
 
 def with_room(vault: Vault, agent: Agent) -> Agent:
-    """The agent, with a budget no larger than what its loader's total leaves for the notes."""
-    if not (agent.runtime and agent.runtime.total):
+    """The agent, with the budget that its loader has for the notes among its other files."""
+    loader = agent.runtime
+    if not loader or (rule := loader.rule_for(agent.notes)).beyond != "cuts":
+        return agent
+    if agent.is_index and not is_inside(agent.notes):  # nothing imports its own memory
         return agent
     files = loaded_files(vault, agent, "")
-    [own] = (file for file in files if file.path == agent.notes)
+    own = next(file for file in files if file.path == agent.notes)
+    if not own.limit:
+        # The limits that the loader's name had set give way. The owner's own stay.
+        if agent.budget == rule.size and WHOLE.size:
+            agent = agent._replace(budget=WHOLE.size)
+        if agent.max_lines == rule.max_lines:
+            agent = agent._replace(max_lines=None)
+        return agent._replace(is_loaded_whole=True)
     # Notes that are passed over would not arrive however short they were.
-    if own.limit and not read_instead(agent, files):
+    if loader.total and not read_instead(agent, files):
         return agent._replace(room=max(own.limit.size, 1))
     return agent
 
@@ -60,7 +160,7 @@ def are_notes_awaited(vault: Vault, agent: Agent, history: AgentHistory) -> bool
     return not os.path.lexists(vault.root / agent.notes) and len(_paths(vault, agent, loader)) > 1
 
 
-def _paths(vault: Vault, agent: Agent, loader: "Loader") -> list[str]:
+def _paths(vault: Vault, agent: Agent, loader: Loader) -> list[str]:
     folder, name = posixpath.split(agent.notes)
     place = next((each for each in loader.reads if each.casefold() == name.casefold()), None)
     if loader.reads and (place or not agent.owner):
@@ -94,11 +194,53 @@ def _depth_in_repository(folder: Path) -> int:
     return 0
 
 
-def _read(vault: Vault, path: str, loader: "Loader", text: str | None) -> tuple[str, int]:
+def _folders(vault: Vault, agent: Agent, loader: Loader) -> list[Path]:
+    """Those in which the loader looks, down to the project's own."""
+    project = project_of(vault, agent)
+    above = project.parents if loader.leaves_repository else project.parents[: _depth_in_repository(project)]
+    return [*reversed(above), project]
+
+
+def _matches(folders: Iterable[Path], patterns: Sequence[str]) -> list[Path]:
+    found = []
+    for folder in folders:
+        for pattern in patterns:
+            found += [folder / each for each in sorted(glob.glob(pattern, root_dir=folder, recursive=True))]
+    return list(filter(os.path.isfile, dict.fromkeys(found)))
+
+
+def _is_always_loaded(path: Path, text: str, *, is_imported: bool = False) -> bool:
+    frontmatter = "alwaysApply: true" if is_imported else text[: body_start(text)]
+    return not re.search(ON_DEMAND, f"{path.as_posix()}\n{frontmatter}")
+
+
+def _name(vault: Vault, agent: Agent, path: Path) -> str:
+    """As the config spells it, if it does. One file has one name, whatever links lead to it."""
+    real = path.resolve()
+    for layer in agent.context_layers:
+        if layer.path and (vault.root / layer.path).resolve() == real:
+            return layer.path
+    if real.is_relative_to(vault.root):
+        return real.relative_to(vault.root).as_posix()
+    return real.as_posix().replace(f"{own_place('~').as_posix()}/", "~/", 1)
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\S", "x", text)
+
+
+def _text(path: Path) -> str:
+    try:
+        return decode_leniently(read_bytes(path, path.name))
+    except NoteError:
+        return ""  # it counts by its bytes
+
+
+def _read(vault: Vault, path: str, loader: Loader, text: str | None) -> LoadedFile:
     try:
         if text is None:
             text = decode_leniently(read_bytes(vault.locate_source(path), path))
     except NoteError:
         # It takes its share of the total all the same, and is named if it is cut. Its bytes are an upper bound.
-        return "", os.path.getsize(vault.root / path) if os.path.isfile(vault.root / path) else 0
-    return text, measure(text, loader.unit or "chars")
+        return LoadedFile(path, "", os.path.getsize(vault.root / path) if os.path.isfile(vault.root / path) else 0)
+    return LoadedFile(path, text, measure(text, loader.unit or "chars"))

@@ -88,7 +88,8 @@ def read_honcho(
     own = quote(peer, safe="")
     about = {"target": target} if target else {}
     try:
-        representation = _field(ask(f"{own}/representation", about), "representation", str)
+        request = {**about, "max_conclusions": 100}  # the most that it gives; unasked, it gives 25
+        representation = _field(ask(f"{own}/representation", request), "representation", str)
         text = card(f"{own}/card?{urlencode(about)}".rstrip("?")) + _newest_first(representation)
     except TimedOutError:
         raise TimedOutError(timeout) from None

@@ -8,9 +8,11 @@ from vaultkeeper.config.settings import AUDIT_NOTE, EFFORT_LEVELS, Agent
 from vaultkeeper.errors import NoteError, SourceError
 from vaultkeeper.features.audit.checks import MEMO, AuditMemo, effort_disagreement
 from vaultkeeper.features.audit.waste import (
+    ASCII_PER_TOKEN,
     Charter,
     Waste,
     estimate_tokens,
+    find_dead_references,
     find_duplicates,
     find_procedures,
     find_resends,
@@ -29,7 +31,7 @@ from vaultkeeper.note.passages import Passage, first_copies
 from vaultkeeper.note.take_out import between, take_out_rules
 from vaultkeeper.report import Proposal, proposal_id
 from vaultkeeper.sources.layers import read_layers
-from vaultkeeper.sources.loading import loaded_files
+from vaultkeeper.sources.loading import descriptions, loaded_files
 from vaultkeeper.vault.commit import write_own_note
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
@@ -84,6 +86,11 @@ def audit(vault: Vault, agents: Sequence[Agent], now: float) -> Audit:
     if not findings and not lessons.unread:
         remarks.insert(0, "No rule looks like a patch, so there is nothing to purge.")
     files = {(file.agent.name, file.path): file for file in lessons.files}
+    for each in distinct_files(lessons.files):
+        try:
+            findings += find_dead_references(vault, each.agent, each.path, each.passages)
+        except NoteError as error:
+            warnings.append(f"The references in {each.path} were not checked: {error}")
     for waste in found + _duplicates(vault, charters):
         file = files.get((waste.agent, waste.path))
         findings.append(waste._replace(proposal=_remedy(vault, file, waste)) if file else waste)
@@ -153,21 +160,21 @@ def _measure(vault: Vault, agent: Agent, history: History, now: float) -> tuple[
     """Its layers, largest first, and warnings. Of a file that the agent's runtime loads, what arrives counts."""
     gathered = gather_context(vault, agent, now, history=history)
     names = {layer.path: layer.name for layer in agent.context_layers}
-    loaded = {names.get(file.path, file.path): file for kept in agent.kept for file in loaded_files(vault, kept)}
+    files = [file for kept in agent.kept for file in loaded_files(vault, kept)]
+    loaded = {names.get(file.path, file.path): file for file in (*files, *descriptions(vault, agent))}
     # A loader's cuts stand for those of `context`, unless a cap shows that `context` serves the agent too.
     is_capped = agent.context_budget or hook_cap(vault, agent, now)
     warnings = list(gathered.faults)
-    texts = {}
+    costs = {}
     for layer in gathered.assembly.layers:
-        texts[layer.name] = layer.text
+        costs[layer.name] = Cost(layer.name, len(layer.text), estimate_tokens(layer.text))
         if durable(layer.cuts) and (is_capped or layer.name not in loaded):
             warnings.append(gathered.cut_warning(layer))
     for name, file in loaded.items():
-        texts[name] = file.sent
+        costs[name] = Cost(name, file.chars, estimate_tokens(file.sent) or file.chars // ASCII_PER_TOKEN)
         if cuts := durable(cuts_in(file)):
             warnings.append(f"{capitalised(agent.name)}: in {file.path}, {are_not_sent(cuts)}.")
-    costs = [Cost(name, len(text), estimate_tokens(text)) for name, text in texts.items()]
-    return sorted(costs, key=lambda cost: -cost.chars), warnings
+    return sorted(costs.values(), key=lambda cost: -cost.chars), warnings
 
 
 def _charter(vault: Vault, agent: Agent) -> Charter | None:

@@ -1,6 +1,7 @@
-"""What an audit finds in a charter: repeats, long procedures, and conversations that were sent it more than once."""
+"""What an audit finds: repeats, long procedures, references to missing notes, and charters that were sent twice."""
 
 import math
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import SourceError
 from vaultkeeper.features.activity.scan import lines_forward, parse_row, starts_afresh, texts_sent, transcripts_in
 from vaultkeeper.language.headings import RULE_ROLES, heading_role
@@ -15,10 +17,13 @@ from vaultkeeper.language.rules import Strength, rule_strength
 from vaultkeeper.markdown.text import body
 from vaultkeeper.note.passages import Passage, compared_text, first_copies, read_excerpt, read_passages
 from vaultkeeper.report import Proposal
-from vaultkeeper.vault.reading import open_shared
+from vaultkeeper.sources.loading import project_of
+from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.git import ignored, repository_of
+from vaultkeeper.vault.reading import open_shared, walk
 from vaultkeeper.wording import cause, counted, listed, quoted, quoted_passage
 
-_ASCII_PER_TOKEN = 4
+ASCII_PER_TOKEN = 4
 _OTHER_LETTERS_PER_TOKEN = 2
 # Symbols, Chinese, Japanese, Korean, full-width forms and emoji: about a token each.
 _DENSE = re.compile(r"[\u2190-\ud7ff\uf900-\U0010ffff]+")
@@ -40,6 +45,17 @@ _ANNOUNCES_RANKS = re.compile(r"\bprefer\b|\border of (?:prefer|priorit|preced|i
 _ACTION = re.compile(
     r"\W*(?:add|ask|build|call|check|click|commit|confirm|copy|create|deploy|edit|find|install|open|push|read|review"
     r"|run|save|select|send|set|start|stop|test|update|verify|wait|write)\b",
+    re.IGNORECASE,
+)
+_REFERENCE = re.compile(
+    r"(?:\b(?:see|read|consult|refer to|follow|(?:is|are|lives?|documented|described|details?|defined) in)\b"
+    r"|→|详见|参见)[^`\n.;]{0,40}?(?:`|\]\()((?:\./|\.(?=\w))?\w[\w/-]*(?:\.[\w-]+)*\.md)[`)#]",
+    re.IGNORECASE,
+)
+# The file is yet to be written, may be absent, is an example, or was there once.
+_NO_CLAIM = re.compile(
+    r"\b(?:creat|generat|writ|sav(?:e|ing)|output|exist|present|available|optional|example|e\.g|template|delet|remov|renam"
+    r"|mov(?:ed|ing)|former|old\b|legacy|planned|todo|repo\b|repositor|YYYY|\d{4}-\d\d-\d\d\b)",
     re.IGNORECASE,
 )
 
@@ -84,7 +100,7 @@ def estimate_tokens(text: str) -> int:
     """A rough figure for ranking and comparing. It needs no tokenizer, since each model has its own."""
     plain = len(text.encode("ascii", "ignore"))
     dense = sum(map(len, _DENSE.findall(text)))
-    return math.ceil(plain / _ASCII_PER_TOKEN + (len(text) - plain - dense) / _OTHER_LETTERS_PER_TOKEN + dense)
+    return math.ceil(plain / ASCII_PER_TOKEN + (len(text) - plain - dense) / _OTHER_LETTERS_PER_TOKEN + dense)
 
 
 def find_duplicates(charters: Iterable[Charter]) -> list[Waste]:
@@ -118,6 +134,33 @@ def find_procedures(charter: Charter) -> list[Waste]:
                 "needed or not. Move it to a skill or a note that is loaded on demand, and leave a pointer to it here."
             )
             found.append(Waste("procedure", charter.agent, charter.path, run.first.line, message, len(span), span))
+    return found
+
+
+def find_dead_references(vault: Vault, agent: Agent, path: str, passages: Iterable[Passage]) -> list[Waste]:
+    """It claims little: only a note that a line sends the agent to, and whose name no file in the project has."""
+    project = project_of(vault, agent)
+    folders = ((vault.root / path).parent, project)
+    missing: dict[Path, tuple[str, int]] = {}
+    for passage in passages:
+        if passage.kind == "block" or _NO_CLAIM.search("\n".join([*passage.headings[-1:], passage.text])):
+            continue
+        for target in _REFERENCE.findall(passage.text):
+            places = [folder / target for folder in folders if os.path.isdir((folder / target).parent)]
+            if places and not any(map(os.path.lexists, places)):
+                missing.setdefault(places[-1], (target, passage.line))
+    if not missing:
+        return []
+    top = repository_of(project)
+    everything = walk(top or project, lambda entry: entry.name not in (".git", "node_modules"), lambda _: None)
+    names = {entry.name.casefold() for _, entry in everything}
+    # What git ignores is made by a program, or is each person's own.
+    private = ignored(top, [each for each in missing if each.is_relative_to(top)]) if top else set()
+    found = []
+    for place, (target, line) in missing.items():
+        if place.name.casefold() not in names and place not in private:
+            message = f"It sends the agent to {quoted(target, 200)}, which is not there. Restore it, or correct this."
+            found.append(Waste("dead_reference", agent.owner or agent.name, path, line, message))
     return found
 
 

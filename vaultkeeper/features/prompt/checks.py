@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from vaultkeeper.config.loaders import LOADERS, FileRule, LoadedFile, MemoryFile, load
+from vaultkeeper.config.loaders import LOADERS, FileRule, LoadedFile, Loader, load
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.prompt.assembly import Sent, assemble
 from vaultkeeper.features.prompt.context import HOOK_CAP, sources_of
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from vaultkeeper.vault.notes import Notes
 
 _TREND_DAYS = 14
+_LARGE_TURN = 40_000  # Claude Code warns of one file of this size
 
 
 def check_budget(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
@@ -105,15 +106,14 @@ def check_loaded_files(snapshot: AgentSnapshot, history: AgentHistory, now: floa
             yield snapshot.notice(f"{sent} If that date is wrong, correct it.", late)
     if not loader:
         return
-    if trouble := agent.runtime_limits.trouble:
-        yield snapshot.notice(f"{loader.name}'s default limits are assumed, as its config was not read: {trouble}")
-    if snapshot.failures == [] and not snapshot.notes:
-        yield snapshot.notice(f"{loader.name} has not written {agent.notes} yet. It will be kept once it is there.")
+    yield from _loader_notices(snapshot, loader, turn_parts(snapshot, history, now))
     budgets = {layer.path: layer.budget for layer in agent.other_layers}
     for file in _other_loaded_files(snapshot):
         is_reported = file.size > (budgets.get(file.path) or file.size)  # as a layer over its budget
         if file.limit and not is_reported and (cuts := cuts_in(file)):
             sizes = f"{file.size:,} {UNIT_NAMES[file.limit.unit]}, and {loader.name} has room for {file.limit.size:,}"
+            if file.limit.max_lines:
+                sizes += f", in at most {file.limit.max_lines} lines"
             advice = f"It holds {sizes}. Shorten it"
             if file.path == agent.charter and file.text and file.limit.size and snapshot.notes:
                 advice += f", or set `charter_budget: {file.limit.size}` to get proposals that do"
@@ -147,10 +147,17 @@ def not_sent(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> list
     return [*dict.fromkeys(found)]
 
 
-def turn_chars(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> int:
-    if snapshot.loaded:
-        return sum(len(file.sent) for file in snapshot.loaded)
-    return sum(len(layer.text) for layer in _sent(snapshot, history, now, snapshot.caps))
+def turn_parts(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Counter[str]:
+    """The characters that each file or layer adds to every turn: by the agent's loader, or else by our `context`."""
+    if not snapshot.loaded:
+        return Counter({layer.name: len(layer.text) for layer in _sent(snapshot, history, now, snapshot.caps)})
+    parts: Counter[str] = Counter()
+    for layer in snapshot.agent.context_layers:
+        reading = snapshot.readings[layer]
+        parts[reading.path or layer.name] = len(reading.text or "")
+    for file in snapshot.loaded:
+        parts[file.path] = file.chars
+    return +parts
 
 
 def cuts_in(file: LoadedFile, notes: "Notes | None" = None) -> list[Cut]:
@@ -183,6 +190,17 @@ def _sent(snapshot: AgentSnapshot, history: AgentHistory, now: float, caps: Sequ
     agent = snapshot.agent
     states = {layer.name: layer_state(layer, snapshot.readings[layer], history, now) for layer in agent.context_layers}
     return assemble(sources_of(agent, snapshot.readings, states, snapshot.pasts), caps=tuple(caps), preface="").layers
+
+
+def _loader_notices(snapshot: AgentSnapshot, loader: Loader, parts: Counter[str]) -> Iterator[Finding]:
+    agent = snapshot.agent
+    if trouble := agent.runtime_limits.trouble:
+        yield snapshot.notice(f"{loader.name}'s default limits are assumed, as its config was not read: {trouble}")
+    if snapshot.failures == [] and not snapshot.notes:
+        yield snapshot.notice(f"{loader.name} has not written {agent.notes} yet. It will be kept once it is there.")
+    if loader.instructions and len(parts) > 1 and parts.total() > _LARGE_TURN:
+        largest = listed([f"{path} ({size:,})" for path, size in parts.most_common(3)])
+        yield snapshot.notice(f"{loader.name} sends {parts.total():,} characters on every turn, most of all {largest}.")
 
 
 def _other_loaded_files(snapshot: AgentSnapshot) -> list[LoadedFile]:
@@ -274,7 +292,7 @@ def _loader_limits(snapshot: AgentSnapshot) -> Iterator[str]:
     if loader and loader.rule_for(agent.notes).beyond == "refuses writes":
         yield f"{loader.name} cuts nothing, but it will refuse new memories."
     if loader and agent.room and agent.room < (loader.rule_for(agent.notes).size or 0):
-        first = [each.path for each in takewhile(lambda each: each.path != agent.notes, snapshot.loaded)]
+        first = [each.path for each in takewhile(lambda each: each.path != agent.notes, snapshot.loaded) if each.limit]
         yield f"{loader.name} sends {loader.total:,} in all, and reads {listed(first)} first."
 
 
@@ -288,7 +306,7 @@ def _other_cuts(snapshot: AgentSnapshot, notes: "Notes", named: list[Cut], *, is
         loaders = [agent._replace(loader=name).runtime for name in ("head", "tail")]
         told = []
     for each in filter(None, loaders):
-        files = snapshot.loaded or load(each, [MemoryFile(agent.notes, notes.text, 0)])
+        files = snapshot.loaded or load(each, [LoadedFile(agent.notes, notes.text, 0)])
         own = next(file for file in files if file.path == agent.notes)
         cuts = [cut for cut in cuts_in(own, notes) if cut.wording not in told]
         others = [cut for cut in cuts if cut.what != "ruling"]

@@ -18,7 +18,6 @@ from vaultkeeper.note.model import NotePast
 from vaultkeeper.report import LayerState
 from vaultkeeper.sources.layer_state import layer_problems, layer_state
 from vaultkeeper.sources.layers import Reading, read_layers
-from vaultkeeper.sources.loading import are_notes_awaited
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History, note_past
 from vaultkeeper.vault.reading import merge_conflict, nul_fault
@@ -86,7 +85,12 @@ def gather_context(
     states: dict[str, LayerState] = {}
     for layer, reading in readings.items():
         state = layer_state(layer, reading, past, now)
-        if layer.name == "notes" and state == "never" and are_notes_awaited(vault, agent, past):
+        is_awaited = False
+        if layer.name == "notes" and state == "never":
+            from vaultkeeper.sources.loading import are_notes_awaited
+
+            is_awaited = are_notes_awaited(vault, agent, past)
+        if is_awaited:
             state = "empty"
         else:
             faults += [problem.message for problem in layer_problems(agent, layer, reading, state, now)]

@@ -1,4 +1,4 @@
-"""Follows an index's links to its topic files, links and pointers to the archive, and the imports of a CLAUDE.md."""
+"""Finds what leads nowhere: index lines, links, pointers and imports; and memory that its runtime can't find."""
 
 import os
 import posixpath
@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
+from vaultkeeper.config.loaders import LOADERS
+from vaultkeeper.config.runtimes import claude_memory
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.escape import LINK_LINE, link_target, unquoted_matches
 from vaultkeeper.markdown.frontmatter import read_properties
 from vaultkeeper.markdown.links import find_links
-from vaultkeeper.note.links import dead_index_lines, imports, index_end, is_indexed, linked_notes, read_pointers
+from vaultkeeper.note.links import dead_index_lines, index_end, is_indexed, linked_notes, read_pointers
 from vaultkeeper.note.model import InFile, Move, ToArchive
 from vaultkeeper.note.passages import addresses, read_passages
 from vaultkeeper.note.put_in import place_key
@@ -18,6 +20,7 @@ from vaultkeeper.note.take_out import between
 from vaultkeeper.report import Code, Finding, Problem, Proposal
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.sources.guarded_files import followed_to, guarded_files, is_reported, note_name, topic_files
+from vaultkeeper.sources.loading import instructions, is_left_behind, project_of
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.locked import Locked
@@ -26,7 +29,6 @@ from vaultkeeper.vault.reading import decode_leniently, read_bytes
 from vaultkeeper.wording import counted, excerpt, listed
 
 _IMPORTING = ("claude.md", "claude.local.md")
-_DEEPEST_IMPORT = 5
 _POINTER = 'the line that starts "Read when needed"'
 _MARKUP = re.compile(r"[\[\]<>%`]")
 
@@ -44,7 +46,9 @@ def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> list[Finding]:
         if each.agent.is_index:
             found += _unlisted(vault, each, each.notes)
             found += _dead_index_lines(vault, each, text, past)
-        found += _dead_imports(vault, each)
+        found += _lost_imports(vault, each)
+        if is_left_behind(vault, each.agent):
+            found.append(_left_behind(vault, each))
         found += _dead_archive_links(vault, each, text, past)
         found += _dead_pointers(locked, each, each.agent.notes, text)
         if each.charter.path and each.charter.path not in seen:
@@ -158,23 +162,35 @@ def _dead_archive_links(vault: Vault, snapshot: AgentSnapshot, text: str, histor
             yield snapshot.problem(code, f"link {link.path}", title, advice, link=agent.notes)
 
 
-def _dead_imports(vault: Vault, snapshot: AgentSnapshot) -> Iterator[Problem]:
-    waiting = []
-    for reading in snapshot.readings.values():
-        if reading.path and posixpath.basename(reading.path).casefold() in _IMPORTING:
-            waiting.append((reading.path, reading.text or "", 1))
-    seen = {path for path, _, _ in waiting}
-    for path, text, depth in waiting:  # it grows meanwhile
-        for target in imports(text):
-            real = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.path.expanduser(target)))
-            if vault.exists(real):
-                if real not in seen and real.lower().endswith(".md") and depth < _DEEPEST_IMPORT:
-                    seen.add(real)
-                    waiting.append((real, _text(vault, real), depth + 1))
-            elif not target.startswith("~"):  # a file in the home folder is each person's own, and may be absent
-                title = f"{path} imports @{target}, which does not exist"
-                advice = "Claude Code leaves it out and says nothing. Correct the path, or remove the import."
-                yield snapshot.problem("structure", f"{path} @{target}", title, advice, severity="warning", link=path)
+def _lost_imports(vault: Vault, snapshot: AgentSnapshot) -> Iterator[Problem]:
+    """A CLAUDE.md is written for Claude Code, whatever loader the agent has."""
+    loader = snapshot.agent.runtime
+    files = snapshot.loaded
+    if not (loader and loader.hops):
+        loader = LOADERS["claude-code"]
+        names = [posixpath.basename(each.path or "").casefold() for each in snapshot.readings.values()]
+        files = instructions(vault, snapshot.agent, loader) if set(names) & set(_IMPORTING) else []
+    for file in files:
+        for target, exists in file.lost_imports.items():
+            title = f"{file.path} imports @{target}, which does not exist"
+            step = "Correct the path, or remove the import."
+            if exists:
+                title = f"{file.path} imports @{target}, which is more than {loader.hops} imports deep"
+                step = "Import it from a file nearer the top."
+            advice = f"{loader.name} leaves it out and says nothing. {step}"
+            subject = f"{file.path} @{target}"
+            yield snapshot.problem("structure", subject, title, advice, severity="warning", link=file.path)
+
+
+def _left_behind(vault: Vault, snapshot: AgentSnapshot) -> Problem:
+    step = "Its `autoMemoryEnabled` is false. Switch that on, or remove the agent."
+    if memory := claude_memory(project_of(vault, snapshot.agent)):
+        step = (
+            f"It looks in {memory.parent}, as happens when a project is moved or renamed. "
+            "Move the files of the old memory there, and correct `notes`."
+        )
+    title = f"Claude Code does not read {snapshot.agent.notes} in this project"
+    return snapshot.problem("moved", "(left behind)", title, step)
 
 
 def _is_dead(vault: Vault, target: str, *folders: str) -> bool:
@@ -198,8 +214,8 @@ def _plain(value: object) -> str:
     return excerpt(_MARKUP.sub("", str(value or "")), 100)
 
 
-def _text(vault: Vault, path: str, setting: str | None = None) -> str:
+def _text(vault: Vault, path: str, setting: str | None) -> str:
     try:
         return decode_leniently(read_bytes(vault.locate_source(path, setting), path))
     except NoteError:
-        return ""  # it exists, which is all that is checked; its text would only add a title, or more to follow
+        return ""  # it exists, which is all that is checked; its text would only add a title
