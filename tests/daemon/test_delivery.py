@@ -211,3 +211,17 @@ def test_an_untrusted_channel_hears_it_all_once_it_is_trusted(delivery):
     delivery.send([untrusted.channel], Findings("Vault", [EMPTY]), 0)
     assert (untrusted.attempts, delivery.failures) == (0, {})
     assert heard(delivery, 1, EMPTY) == EMPTY.message
+
+
+def test_pausing_or_dismissing_clears_nothing(delivery):
+    heard(delivery, 0, DOWN, EMPTY)
+    assert heard(delivery, 1, DOWN, EMPTY._replace(dismissed=True)) == ""
+    assert heard(delivery, 2, paused=["pilot"]) == ""
+
+
+def test_a_removed_layer_is_announced_once_and_not_as_cleared(delivery):
+    heard(delivery, 0, EMPTY, layers={"pilot": ["notes", "digest"]})
+    assert heard(delivery, 1, EMPTY) == ""  # a pass that failed knows no layers
+    announced = heard(delivery, 2, layers={"pilot": ["notes"]})
+    assert announced == "Removed: the digest of Pilot. If that was not you, undo it in the status note."
+    assert heard(delivery, 3, layers={"pilot": ["notes"]}) == ""

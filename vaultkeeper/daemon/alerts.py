@@ -1,10 +1,10 @@
 """What one channel is told after a pass, given what it has heard before. Pure."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from vaultkeeper.report import NotSent, Problem, Report
+from vaultkeeper.report import NotSent, Problem, Report, problem_id
 from vaultkeeper.wording import DAY, WEEK, capitalised, counted, listed, printable
 
 LONGEST_BODY = 1900  # bytes: ntfy refuses more than 4,096, and Discord more than 2,000 characters
@@ -18,6 +18,8 @@ class Findings(NamedTuple):
     problems: Sequence[Problem]
     not_sent: Mapping[str | None, Sequence[NotSent]] = {}  # by agent
     suggestions: int = 0
+    paused: Collection[str] = ()
+    layers: Mapping[str, Sequence[str]] = {}  # by agent
 
 
 class Heard(NamedTuple):
@@ -39,6 +41,7 @@ class Told(NamedTuple):
     problems: Mapping[str, Heard] = {}  # by id
     week_start: float | None = None  # the next summary is due a week later
     address: str = ""  # as the config gave it, to reach the channel once it has left the config
+    layers: Mapping[str, Sequence[str]] = {}  # by agent
 
 
 class Message(NamedTuple):
@@ -48,7 +51,10 @@ class Message(NamedTuple):
 
 def findings_of(place: str, report: Report) -> Findings:
     not_sent: dict[str | None, Sequence[NotSent]] = {agent.name: agent.not_sent for agent in report.agents}
-    return Findings(place, report.problems, not_sent, sum(proposal.suggested for proposal in report.proposals))
+    suggestions = sum(proposal.suggested for proposal in report.proposals)
+    paused = [agent.name for agent in report.agents if agent.paused]
+    layers = {agent.name: [layer.name for layer in agent.layers] for agent in report.agents}
+    return Findings(place, report.problems, not_sent, suggestions, paused, layers)
 
 
 def alert(findings: Findings, told: Told, now: float) -> tuple[Message | None, Told]:
@@ -78,17 +84,21 @@ def alert(findings: Findings, told: Told, now: float) -> tuple[Message | None, T
             if due > last.reminders and problem.severity == "error":
                 reminded.append(problem)
             after[problem.id] = last._replace(reminders=due)
+    removed = _removed_layers(findings, told)
     lines = [
+        *removed.values(),
         *(f"Dismissed: {each.headline}. If that tick was not yours, check the note." for each in dismissed),
         *(each.message for each in begun[:_MOST_IN_FULL]),
         *_by_cause(begun[_MOST_IN_FULL:]),
         *(f"Still: {line}" for line in _by_cause(reminded)),
-        *_cleared(findings, told),
+        *_cleared(findings, told, removed),
     ]
-    told = told._replace(problems=after)
+    told = told._replace(problems=after, layers={**told.layers, **findings.layers})
     if not lines:
         return None, told
     verdict = "a loss was dismissed" if dismissed else "all clear"
+    if removed:
+        verdict = "a layer was removed"
     if standing := sum(not each.dismissed for each in known):
         verdict = counted(standing, "problem")
     return Message(f"{findings.place}: {verdict}", _fitted(lines)), told
@@ -145,17 +155,28 @@ def _is_news(heard: Heard, last: Heard | None) -> bool:
     return knows_its_cuts and not set(heard.cuts) <= set(last.cuts)
 
 
-def _cleared(findings: Findings, told: Told) -> Iterator[str]:
+def _removed_layers(findings: Findings, told: Told) -> dict[str, str]:
+    """A line for each, by the id of its problem. An agent can tick that box too."""
+    lines = {}
+    for agent, layers in findings.layers.items():
+        for name in told.layers.get(agent, ()):
+            if name not in layers:
+                line = f"Removed: the {name} of {capitalised(agent)}. If that was not you, undo it in the status note."
+                lines[problem_id("layer", agent, name)] = line
+    return lines
+
+
+def _cleared(findings: Findings, told: Told, removed: Collection[str]) -> Iterator[str]:
     present = {each.id for each in findings.problems}
     # A loss gets another id when more is lost.
     still_losing = {each.agent for each in findings.problems if _is_loss(each) and not each.dismissed}
     for key, heard in told.problems.items():
-        if key in present or heard.dismissed:
+        if key in present or key in removed or heard.dismissed or heard.agent in findings.paused:
             continue
         if not _is_loss(heard):
             yield f"Cleared: {heard.headline}."
         elif heard.agent not in still_losing:
-            yield f"Cleared: {heard.headline}. The text was put back, archived or given up."
+            yield f"Answered: {heard.headline}. The text was put back, archived or given up."
 
 
 def _by_cause(problems: Sequence[Problem]) -> Iterator[str]:
