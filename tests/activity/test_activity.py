@@ -74,3 +74,13 @@ def test_a_launcher_gets_the_effort_or_a_clear_refusal(vault):
     assert vault.command("effort", "--default", "high").stdout == "high\n"
     vault.configure(effort="low")
     assert vault.command("effort", "--default", "high").stdout == "low\n"
+
+
+def test_only_a_use_after_the_pause_offers_to_resume(vault):
+    vault.configure(paused=True)
+    vault.command("used")
+    assert vault.keep().proposals == []
+    vault.command("used")
+    [proposal] = vault.keep().proposals
+    vault.command("accept", proposal.id)
+    assert not vault.keep().agents[0].paused

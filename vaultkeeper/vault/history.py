@@ -36,6 +36,11 @@ class Dismissal(NamedTuple):
     until: float | None
 
 
+class LastDigest(NamedTuple):
+    day: str = ""  # the last of the periods that are dealt with
+    why: str = ""  # there is no newer one
+
+
 class _Past:
     """Of an agent or of the vault. A check can keep a record of its own as a memo; all its fields have defaults."""
 
@@ -72,6 +77,8 @@ class AgentHistory(_Past):
     written: Sequence[FilePath] = field(default_factory=list)  # the files that we have replaced, outside the archive
     sizes: Mapping[str, int] = field(default_factory=dict)  # by day
     layers_seen: Mapping[str, FilePath] = field(default_factory=dict)  # the path setting that once matched
+    digests: Mapping[FilePath, LastDigest] = field(default_factory=dict)  # by the layer's path setting
+    paused_at: float = 0
     undone: bool = False
     models: Sequence[str] = field(default_factory=list)  # that need no review, the latest last
     lesson_sources: str = ""  # a digest of the texts from which `first_seen` was taken

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from vaultkeeper.config.settings import Agent
-from vaultkeeper.report import Activity, ActivityState, Finding, Proposal, Setting, Signs, problem_id
+from vaultkeeper.report import Activity, ActivityState, Finding, HistoryEdit, Proposal, Setting, Signs, problem_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.wording import DAY, HOUR, capitalised, day, period, span
@@ -58,17 +58,26 @@ def _idleness(signs: Signs, now: float) -> tuple[str, str]:
     return title, f"{evidence}. If that is as it should be, pause it or raise its `idle_after`."
 
 
-def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Proposal]:
+def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]:
     for each in snapshot.agents:
-        if each.agent.paused or each.agent.owner:
+        agent = each.agent
+        paused_at = history.of(agent).paused_at or now
+        yield HistoryEdit(agent.name, "paused_at", paused_at if agent.paused else 0)
+        if agent.owner:
             continue
-        state = activity_of(each.agent, each.signs, now).state if each.signs else "unknown"
+        if agent.paused:
+            if each.signs and paused_at < (each.signs.last_used or 0):
+                name = capitalised(agent.name)
+                label = f"{name} is paused, but was used again: resume the checks of its use, layers and budget."
+                yield _setting("resume", agent, label, f"Resumed {name}", "paused", False)
+            continue
+        state = activity_of(agent, each.signs, now).state if each.signs else "unknown"
         if state == "idle":
             yield _rarely_used(each, now)
         if each.missing_notes and each.failures:
-            yield _pause(each.agent, each.failures[0].id)
+            yield _pause(agent, each.failures[0].id)
         elif state in ("idle", "down"):
-            yield _pause(each.agent, problem_id("idle" if state == "idle" else "down", each.agent.name, ""))
+            yield _pause(agent, problem_id("idle" if state == "idle" else "down", agent.name, ""))
 
 
 def _pause(agent: Agent, problem: str) -> Proposal:
