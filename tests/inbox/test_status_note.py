@@ -74,7 +74,7 @@ def test_a_fleet_is_listed_worst_first_and_idle_agents_share_a_callout(vault):
     fleet = re.findall(r"^\| (.)&nbsp;(\w+)", status, re.MULTILINE)
     assert (len(fleet), fleet[0], fleet[-1]) == (13, ("🔴", "Deckhand7"), ("🟢", "Deckhand0"))
     assert re.findall(r"\[!warning\] (.*)", status) == ["12 agents are idle"]
-    assert status.index("## Needs you") < status.index("| Agent | Durable room | State |\n")
+    assert status.index("## Needs you") < status.index("| Agent | Durable room | Sent a turn | State |\n")
 
 
 def test_a_full_log_leaves_the_durable_room_as_it_is(vault):
@@ -84,7 +84,8 @@ def test_a_full_log_leaves_the_durable_room_as_it_is(vault):
         vault.keep()
         rows += re.findall(r"^\| 🟢.*", vault.read(STATUS), re.MULTILINE)
     assert len(vault.read()) > 6500
-    assert rows[0] == rows[1]
+    assert rows[0].split("|")[:3] == rows[1].split("|")[:3]
+    assert rows[0].split("|")[3] != rows[1].split("|")[3], "what it is sent has grown"
 
 
 def test_missing_notes_are_one_callout_with_the_remedy_in_it(vault):

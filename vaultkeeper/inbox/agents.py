@@ -32,7 +32,7 @@ def agents_part(report: Report, stamp: float, exists: Callable[[str], bool]) -> 
     folds = [_details(agent, stamp, exists) for agent in agents]
     if len(folds) > _MOST_FOLDS:
         folds = [folded("Each agent in detail", *folds)]
-    return ["## Agents", table(("Agent", "Durable room", "State"), rows), *folds]
+    return ["## Agents", table(("Agent", "Durable room", "Sent a turn", "State"), rows, numbers=[2]), *folds]
 
 
 def shown_name(agent: str) -> str:
@@ -63,10 +63,9 @@ def _row(agent: AgentReport, problems: Sequence[Problem]) -> list[str]:
     elif agent.paused or agent.activity.state in ("idle", "down"):
         light = "⚪"
     room = min(map(_durable_room, (agent.notes, *agent.more_notes)))
-    free = round(5 * room)
-    share = f"{room:.0%}&nbsp;free" if room else "**none**"
+    share = f"{room:.0%}" if room else "**none**"
     name = shown_name(excerpt(agent.name, _LONGEST_NAME))
-    return [f"{light}&nbsp;{name}", f"`{_DURABLE * (5 - free)}{_FREE * free}`&nbsp;{share}", _state(agent, problems)]
+    return [f"{light}&nbsp;{name}", share, f"{agent.turn_chars:,}", _state(agent, problems)]
 
 
 def _state(agent: AgentReport, problems: Sequence[Problem]) -> str:

@@ -9,7 +9,7 @@ from vaultkeeper.markdown.text import spliced, text_lines
 from vaultkeeper.note.model import Outline
 
 Unit = Literal["chars", "utf16", "bytes"]
-UNIT_NAMES: dict[Unit, str] = {"chars": "characters", "utf16": "UTF-16 units", "bytes": "bytes"}
+UNIT_NAMES: dict[Unit, str] = {"chars": "characters", "utf16": "characters", "bytes": "bytes"}
 CROWDED = 0.8  # of the budget, taken by durable text
 SHORTEST_REPEAT = 20
 SUPERSEDING = re.compile(r"\b(?:super[sc]ede[sd]|replaces|overrides|revokes)\b", re.IGNORECASE)
