@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection
 from vaultkeeper.markdown.escape import LINK_LINE, POINTER_LINE, unquoted_matches
 from vaultkeeper.markdown.frontmatter import body_start, marker_edits, read_markers
 from vaultkeeper.markdown.links import replace_links
-from vaultkeeper.markdown.text import LIST_MARK, body, encode, ended, line_end, split_lines, text_lines
+from vaultkeeper.markdown.text import LIST_MARK, body, digest, encode, ended, line_end, split_lines, text_lines
 from vaultkeeper.note.archive import BATCH_LINE
 from vaultkeeper.note.plan import Change, Edit, Plan, UnsoundPlanError, apply_edits
 from vaultkeeper.wording import quoted
@@ -26,6 +26,7 @@ ERASED_INTRO = re.compile(
     re.MULTILINE,
 )
 
+_SEAL = "%% vaultkeeper digest "
 _IN_ANY_NOTE = (LINK_LINE, POINTER_LINE)
 _IN_OUR_NOTES = (
     BATCH_LINE,
@@ -46,7 +47,18 @@ def is_our_note(text: str) -> bool:
     return bool(_OUR_KIND.search(text, 0, body_start(text)) or unquoted_matches(_OUR_COMMENT, text))
 
 
+def sealed(text: str) -> str:
+    """A digest holds only copies, for as long as its last line vouches that nobody has edited it."""
+    return f"{text}{_SEAL}{digest(text, 8)} %%\n"
+
+
+def is_sealed(text: str) -> bool:
+    return text == sealed(text.rpartition(_SEAL)[0])
+
+
 def own_lines(text: str, path: str = "") -> Counter[str]:
+    if is_sealed(text):
+        return Counter(text_lines(text))
     # No note is a YAML file, so this is the config. Its settings hold no memory; `check_config_change` judges them.
     if path.endswith((".yaml", ".yml")):
         return Counter(line for line in text_lines(text) if not line.lstrip().startswith("#"))

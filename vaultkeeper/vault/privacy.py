@@ -68,7 +68,7 @@ class Privacy:
         origins: dict[str, set[str]] = {}
         for change in plan.changes:
             arriving = [each for each in plan.transfers if each.destination == change.path]
-            if arriving and self._vault.is_archived(change.path):
+            if arriving and (self._vault.is_archived(change.path) or own_properties(change.after, "digest")):
                 origins[change.path] = {*plan.private_as, *(each.source for each in arriving if each.source)}
                 for agent in agents:
                     if any(change.path.startswith(each.folder + "/") for each in self._vault.archives(agent)):
