@@ -205,6 +205,8 @@ LAYER_KEYS: Keys = {
     "every": period,
     "budget": count,
     "timeout": period,
+    "write": switch,
+    "removed": switch,
 }
 HONCHO_KEYS: Keys = {"url": web_url, **dict.fromkeys(("workspace", "peer", "target", "key_env"), text)}
 _LAYER_SOURCES = ("path", "command", "url", "honcho")
@@ -302,7 +304,7 @@ class _Reader:
             self._wrong(place, "needs `notes`, the path of the file")
         return self._table(data, place, MORE_NOTES_KEYS)
 
-    def _layer(self, data: object, place: Place) -> Layer:
+    def _layer(self, data: object, place: Place) -> Layer | None:
         if place[-1].casefold() in ("notes", "charter"):
             self._wrong(place, "is the name of a built-in layer. Pick another name")
         data = {"path": data} if isinstance(data, str) else data or {}
@@ -315,7 +317,12 @@ class _Reader:
                 self._wrong((*place, "honcho"), "needs url, workspace and peer")
             if honcho.keys() >= set(Honcho._fields[:3]):
                 found["honcho"] = Honcho(**honcho)
-        return Layer(place[-1], **found)
+        if found.pop("removed", False):
+            return None
+        layer = Layer(place[-1], **found, is_default=place[0] == "defaults")
+        if layer.write and not layer.can_be_written:
+            self._wrong((*place, "write"), "needs a `path` inside the vault, and an `every` of a day or more")
+        return layer
 
     def _exactly_one(self, data: object, place: Place, keys: tuple[str, ...]) -> None:
         if isinstance(data, dict) and sum(data.get(key) is not None for key in keys) != 1:

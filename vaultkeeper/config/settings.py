@@ -49,6 +49,12 @@ class Layer(NamedTuple):
     every: float | None = None
     budget: int | None = None
     timeout: float = 5
+    write: bool = False
+    is_default: bool = False  # it stands under `defaults`
+
+    @property
+    def can_be_written(self) -> bool:
+        return is_inside(self.path or "") and (self.every or 0) >= DAY
 
 
 class Usage(NamedTuple):

@@ -61,6 +61,8 @@ def _explain(agent: Agent, layer: Layer, reading: Reading, state: LayerState, no
     step = "Check the job that writes it, or remove the layer from the config."
     if layer.name in ("notes", "charter"):
         step = "Restore or write it."
+    elif layer.write:
+        step = "vaultkeeper writes it from the log."
     if state == "unreadable":
         return "can't be read", reading.trouble or ""
     if state == "never":

@@ -26,7 +26,9 @@ def _check(snapshot: AgentSnapshot, layers: Sequence[Layer], history: AgentHisto
         _, state, size, _, path = layer_summary(agent, layer, reading, history, now)
         if layer.path and path:
             seen[layer.name] = layer.path
-        yield from layer_problems(agent, layer, reading, state, now)
+        for problem in layer_problems(agent, layer, reading, state, now):
+            last = history.digests.get(layer.path or "")
+            yield problem._replace(advice=f"{problem.advice} {last.why}") if layer.write and last else problem
         if layer.budget and size > layer.budget and layer.name != "notes" and not agent.paused:
             title = f"{the_layer(layer)} is {size - layer.budget:,} {UNIT_NAMES[agent.unit]} over budget"
             held = f"It holds {size:,} of {layer.budget:,}"
