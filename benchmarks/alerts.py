@@ -3,24 +3,30 @@
 Nine agents are used daily and four monthly. One agent's weekly digest stops for five weeks, and another's durable
 text grows until it is cut. The owner answers nothing.
 
+Then the same again with an owner who ticks the remedies once a week, and uses no terminal. Here the digest's job stops
+for good, three more layers give nothing, rulings are logged, a paused agent is used, and the model changes.
+
 Run: python benchmarks/alerts.py
-Exits 1 if more than 12 alerts are sent besides the summaries, or if the digest or the first cut is not among them.
+Exits 1 if more than 12 alerts are sent besides the summaries, or if the digest or the first cut is not among them;
+or if that owner meets a problem with no remedy, more than 15 boxes outside the folds, or a problem at the end.
 """
 
 import json
 import os
 import random
+import re
 import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkeeper.config.settings import REVIEW_NOTE
 from vaultkeeper.daemon.alerts import findings_of
 from vaultkeeper.daemon.delivery import Channel, Delivery
 from vaultkeeper.features.activity.signs import record_use
 from vaultkeeper.keeper.run import Watching, run_pass
-from vaultkeeper.report import Watcher
+from vaultkeeper.report import Report, Watcher
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.wording import DAY, day
 
@@ -29,6 +35,10 @@ DAILY = ["pilot", "cook", "purser", "bosun", "clerk", "porter", "steward", "look
 MONTHLY = ["auditor", "painter", "surveyor", "diver"]
 DIGEST_READER, NO_DIGEST = "cook", range(60, 95)
 HOARDER = "pilot"
+STATUS = "Memory status.md"
+MOST_BOXES = 15
+MODEL_CHANGE = 100
+FOLD = re.compile(r"^((?:> )*>) \[!\w+\]-.*(?:\n\1.*)*", re.MULTILINE)
 
 
 class Sent(NamedTuple):
@@ -65,14 +75,72 @@ class Fleet:
     def _write(self, name: str, text: str, now: float) -> None:
         path = self.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
+        path.write_text(text, encoding="utf-8")
         os.utime(path, (now - 60, now - 60))
 
 
-def six_months(root: Path) -> tuple[list[Sent], int | None]:
+class TendedFleet(Fleet):
+    """Its owner changes nothing but boxes, and the name of the model in the config."""
+
+    def __init__(self, root: Path, now: float) -> None:
+        super().__init__(root, now)
+        self.most_boxes = 0
+        self.ticks = 0
+        self.without_remedy: set[str] = set()
+        self.standing: list[str] = []
+        config = json.loads((root / "vaultkeeper.yaml").read_text())
+        config["defaults"] = {"model": "old-model"}
+        for name, agent in config["agents"].items():
+            agent["charter"] = f"{name}/charter.md"
+            patches = "".join(f"- Close tag {number} of the {name} before you answer. #patch\n" for number in range(9))
+            self._write(agent["charter"], f"## Rules\n\n- Be kind.\n- Think step by step.\n{patches}", now)
+        config["agents"]["purser"]["layers"] = {"monthly digest": {"path": "purser/Digests", "every": "monthly"}}
+        config["agents"]["bosun"]["layers"] = {"tides": "bosun/Tides/*.md"}
+        config["agents"]["clerk"]["layers"] = {"calendar": "clerk/calendar.md"}
+        config["agents"]["diver"]["paused"] = True
+        self._write("bosun/tide/table.md", "- High water is at noon.\n", now)
+        self._write("vaultkeeper.yaml", json.dumps(config), now)
+
+    def live(self, number: int, now: float) -> None:
+        super().live(number, now)
+        if number >= NO_DIGEST.start:
+            for path in self.root.glob(f"Digests/{day(now)}.md"):
+                path.unlink()
+        if number % 4 == 0:
+            path = f"{self._random.choice(DAILY)}/notes.md"
+            ruling = f"- {day(now)}: Decision: berth {number} is for the lifeboat.\n"
+            self._write(path, (self.root / path).read_text() + ruling, now)
+        if number == MODEL_CHANGE:
+            config = (self.root / "vaultkeeper.yaml").read_text()
+            self._write("vaultkeeper.yaml", config.replace("old-model", "new-model"), now)
+
+    def answer(self, number: int, report: Report, now: float) -> None:
+        status = (self.root / STATUS).read_text(encoding="utf-8")
+        self.most_boxes = max(self.most_boxes, FOLD.sub("", status).count("- [ ]"))
+        self.standing = [problem.headline for problem in report.open_problems]
+        if number % 7 != 5:
+            return
+        wanted = {each.id for each in report.proposals if each.suggested or each.kind in ("keep_ruling", "resume")}
+        for problem in report.open_problems:
+            remedies = [each.id for each in report.proposals if each.remedies == problem.id and each.id in status]
+            wanted.update(remedies[:1])
+            if problem.code == "purge_due":
+                self._tick(REVIEW_NOTE, r"\W*Apply", now)
+            elif not remedies:
+                self.without_remedy.add(problem.headline)
+        for proposal in wanted:
+            self._tick(STATUS, f".*`{proposal}`", now)
+
+    def _tick(self, name: str, label: str, now: float) -> None:
+        text, count = re.subn(rf"\[ \] (?={label})", "[x] ", (self.root / name).read_text(encoding="utf-8"), count=1)
+        self.ticks += count
+        self._write(name, text, now)
+
+
+def six_months(fleet: Fleet, start: float) -> tuple[list[Sent], int | None]:
     """All messages, and the day on which durable text was first kept out of a prompt."""
-    start = time.time() - DAYS * DAY
-    fleet, delivery, sent, first_cut = Fleet(root, start), Delivery(root), list[Sent](), None
+    root = fleet.root
+    delivery, sent, first_cut = Delivery(root), list[Sent](), None
     for number in range(DAYS):
         now = start + number * DAY
         fleet.live(number, now)
@@ -81,13 +149,18 @@ def six_months(root: Path) -> tuple[list[Sent], int | None]:
             first_cut = number
         phone = Channel("phone", "the phone", lambda *message, at=number: sent.append(Sent(at, *message)))
         delivery.send([phone], findings_of("Ferry", report), now)
+        if isinstance(fleet, TendedFleet):
+            fleet.answer(number, report, now)
     return sent, first_cut
 
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["VAULTKEEPER_STATE_DIR"] = f"{scratch}/state"
-        sent, first_cut = six_months(Path(scratch).resolve() / "Ferry")
+        start = time.time() - DAYS * DAY
+        sent, first_cut = six_months(Fleet(Path(scratch).resolve() / "Ferry", start), start)
+        tended = TendedFleet(Path(scratch).resolve() / "Tended", start)
+        tended_sent, _ = six_months(tended, start)
     alerts = [each for each in sent if not each.title.endswith("summary")]
     for each in alerts:
         print(f"day {each.day:3}: {each.body[:140]!r}")
@@ -95,7 +168,10 @@ def main() -> int:
     has_digest = any(each.day in NO_DIGEST and "weekly digest" in each.body for each in alerts)
     has_cut = any(each.day == first_cut and HOARDER in each.body.lower() for each in alerts)
     print(f"the broken digest was alerted: {has_digest}; the first cut, on day {first_cut}, that day: {has_cut}")
-    return int(len(alerts) > MOST_ALERTS or not has_digest or not has_cut)
+    print(f"with {tended.ticks} ticks: {len(tended_sent)} messages, at most {tended.most_boxes} boxes outside folds")
+    print(f"problems with no remedy: {sorted(tended.without_remedy)}; at the end: {tended.standing}")
+    is_burdened = tended.most_boxes > MOST_BOXES or bool(tended.without_remedy or tended.standing)
+    return int(len(alerts) > MOST_ALERTS or not has_digest or not has_cut or is_burdened)
 
 
 if __name__ == "__main__":
