@@ -50,7 +50,7 @@ def test_a_tick_declines_it(fleet):
     offers(fleet)
     fleet.write(STATUS, fleet.read(STATUS).replace("[ ] No, it is not", "[x] No, it is not"))
     assert offers(fleet) == offers(fleet) == []
-    assert "Declined by a tick" in fleet.read(STATUS)
+    assert "No, it is not" not in fleet.read(STATUS)
 
 
 def test_it_is_not_offered_while_a_neighbour_may_have_been_renamed_to_it(fleet):

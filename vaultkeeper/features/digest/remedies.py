@@ -52,7 +52,7 @@ def _remedies(locked: Locked, snapshot: AgentSnapshot, layer: Layer) -> Iterator
     target = digest_path(path, date.fromtimestamp(locked.now))
     is_taken = target == path and locked.vault.exists(path)
     if layer.can_be_written and not layer.write and target and not is_taken:
-        label = f"Let vaultkeeper write the {name}: the rulings, open follow-ups and unusual entries of the log."
+        label = f"Let vaultkeeper write the {name}: the log's rulings, follow-ups and unusual entries."
         yield "write_digest", label, f"Set vaultkeeper to write the {name}", {"write": True}
     label = f"Remove the {name} from the prompt, and stop checking it. No file is deleted."
     yield "remove_layer", label, f"Removed the {name} from the prompt", {"path": path, "removed": True}

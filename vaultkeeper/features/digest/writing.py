@@ -107,10 +107,11 @@ def _plan(locked: Locked, readers: Sequence[Agent], layer: Layer, first: date, l
 def _entries(locked: Locked, agent: Agent, since: date) -> Iterator[tuple[str, DatedEntry]]:
     """Those with a date, each with its file, and with credentials masked."""
     vault = locked.vault
+    archive = vault.archive(agent)
     logs = []
     for name in sorted(vault.archive_listing(agent)):
-        if (month := MONTH_NOTE.search(name)) and month[1] >= f"{since:%Y-%m}" and not name.startswith("."):
-            path = f"{vault.archive(agent).folder}/{name}"
+        path = f"{archive.folder}/{name}"
+        if (month := MONTH_NOTE.search(name)) and month[1] >= f"{since:%Y-%m}" and path == archive.note(month[1]):
             text = vault.read(path)
             title = ""
             for batch in read_batches(text):
