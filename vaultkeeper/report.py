@@ -17,8 +17,9 @@ Severity = Literal["error", "warning"]
 LayerState = Literal["ok", "never", "missing", "empty", "stale", "unreadable"]
 ActivityState = Literal["used", "idle", "down", "unknown"]
 
+GROUPS = ("chosen", "suggested")  # of proposals that can be accepted at once
 _MOST_NAMED = 8
-_QUESTIONS = ("put_back", "keep_ruling", "add_agent")
+_QUESTIONS = ("put_back", "keep_ruling", "add_agent", "ask_judge")
 
 
 class Problem(NamedTuple):
@@ -86,16 +87,23 @@ class Proposal(NamedTuple):
     settings: Sequence[Setting] = ()
     rolling: Sequence[str] = ()  # the sections of the agent's notes to mark as logs
     history_edits: Sequence[HistoryEdit] = ()
+    chosen: bool = False  # by a model
     stored_id: str = ""  # stands in for the text, which is not stored
 
     @property
     def id(self) -> str:
         return self.stored_id or proposal_id(self.kind, self.agent, self.path, self.text)
 
+    @property
+    def group(self) -> str:
+        if self.chosen:
+            return "chosen"
+        return "suggested" if self.suggested else ""
+
     def stored(self) -> "Proposal":
         """Enough to show it again, but not to carry it out."""
         shown = self.saves, self.suggested, self.remedies, self.other_agents
-        return Proposal(self.kind, self.agent, self.path, self.label, "", *shown, stored_id=self.id)
+        return Proposal(self.kind, self.agent, self.path, self.label, "", *shown, chosen=self.chosen, stored_id=self.id)
 
 
 def proposal_id(kind: str, agent: str | None, path: str, text: str) -> str:
@@ -104,7 +112,9 @@ def proposal_id(kind: str, agent: str | None, path: str, text: str) -> str:
 
 def by_weight(proposals: Sequence[Proposal]) -> list[Proposal]:
     """Questions that only the owner can answer come first, and then what frees the most room."""
-    return sorted(proposals, key=lambda each: (each.kind not in _QUESTIONS, not each.suggested, -each.saves))
+    return sorted(
+        proposals, key=lambda each: (each.kind not in _QUESTIONS, not each.chosen, not each.suggested, -each.saves)
+    )
 
 
 class NotSent(NamedTuple):

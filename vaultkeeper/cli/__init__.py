@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 # Each task's module and commands.
 _TASKS = {
     "Get started": ("starting", "demo init outline trust"),
-    "Keep the vault": ("keeping", "run check accept undo dismiss"),
+    "Keep the vault": ("keeping", "run check tidy accept undo dismiss"),
     "Run in the background": ("background", "watch service alerts"),
     "Connect an agent": ("memory", "context hook mcp recall used effort"),
     "Trim the prompt": ("reviewing", "audit lessons purge"),

@@ -1,9 +1,10 @@
-"""run, check, accept, undo and dismiss, and how the terminal shows a report and a plan."""
+"""run, check, tidy, accept, undo and dismiss, and how the terminal shows a report and a plan."""
 
 import os
 import time
 from collections.abc import Iterable
 from difflib import unified_diff
+from typing import Any, TextIO
 
 import click
 
@@ -12,6 +13,7 @@ from vaultkeeper.cli import (
     changing,
     conclude,
     json_option,
+    one_agent_option,
     open_vault,
     paint,
     progress,
@@ -21,14 +23,15 @@ from vaultkeeper.cli import (
     warn,
     warn_of,
 )
-from vaultkeeper.errors import VaultkeeperError
+from vaultkeeper.config.settings import Agent
+from vaultkeeper.errors import SourceError, VaultkeeperError
 from vaultkeeper.inbox.agents import bar
 from vaultkeeper.keeper.as_json import report_json
 from vaultkeeper.language.credentials import masked
-from vaultkeeper.markdown.text import split_lines
+from vaultkeeper.markdown.text import digest, split_lines
 from vaultkeeper.note.budget import UNIT_NAMES
 from vaultkeeper.note.plan import Change
-from vaultkeeper.report import AgentReport, NotesSummary, Proposal, Report, by_weight
+from vaultkeeper.report import GROUPS, AgentReport, NotesSummary, Proposal, Report, by_weight
 from vaultkeeper.vault.folder import UnwrittenVault, Vault
 from vaultkeeper.wording import capitalised, command_line, counted, excerpt
 
@@ -83,6 +86,71 @@ def check(vault: str | None, agent: str | None, as_json: bool) -> int:
     return report.exit_code(strict=True)
 
 
+@click.command(epilog="Example: vaultkeeper tidy --ask | llm | vaultkeeper tidy --answer -")
+@click.option("--ask", is_flag=True, help="Print the question for a model.")
+@click.option("--answer", type=click.File(encoding="utf-8", errors="replace"), help="Read its answer; - is stdin.")
+@one_agent_option
+@vault_argument
+def tidy(vault: str | None, agent: str | None, ask: bool, answer: TextIO | None) -> None:
+    """Let a model choose what leaves the prompt.
+
+    With neither option, the `judge` is asked. The answer becomes proposals, which `accept chosen` carries out.
+    """
+    from vaultkeeper.features.tidy import asking
+    from vaultkeeper.keeper.run import check_vault
+
+    if ask and answer:
+        raise VaultkeeperError("Use --ask first, and --answer in a second call.")
+    opened = open_vault(vault)
+    owner = opened.config.one(agent)
+    text = answer.read() if answer else ""  # in a pipe, the question is stored only by then
+    name = f"questions/{digest(owner.name)}"
+    stored = opened.state.read(name)
+    questions = [asking.Question(*each) for each in stored.get("questions", ())]
+    answers = stored.get("answers", [])
+    if answer and not questions:
+        raise VaultkeeperError("No question was asked. Run `vaultkeeper tidy --ask` first.")
+    if not answer and not (ask and 0 < len(answers) < len(questions)):
+        snapshots = check_vault(opened, time.time()).snapshots
+        with changing(opened, "Reading the notes") as locked:
+            questions = asking.new_questions(locked, [snapshots[each.name] for each in owner.kept])
+        answers = []
+    if ask:
+        opened.state.write(name, {"questions": questions, "answers": answers, "part": len(answers)})
+        click.echo(questions[len(answers)].text)
+        return
+    try:
+        if answer:
+            answers[stored["part"] :] = [text]
+        else:
+            with progress("Asking the judge"):
+                answers = [asking.ask_judge(opened, owner, each) for each in questions]
+        _keep_choice(opened, owner, moves=asking.moves_of(questions, answers), trouble="")
+    except SourceError as error:
+        _keep_choice(opened, owner, trouble=str(error))
+        raise VaultkeeperError(f"The model gave no usable answer: {error}. Nothing was changed. Ask again.") from None
+    if answer:
+        opened.state.write(name, stored)
+    if len(answers) < len(questions):
+        say(f"That was question {len(answers)} of {len(questions)}. `vaultkeeper tidy --ask` prints the next.")
+
+
+def _keep_choice(vault: Vault, agent: Agent, **news: Any) -> None:
+    from vaultkeeper.features.tidy.asking import MEMO, Chosen
+    from vaultkeeper.keeper.run import check_vault
+
+    with changing(vault, "Keeping the answer") as locked:
+        past = locked.history.of(agent)
+        past.keep_memo(MEMO, past.memo(MEMO, Chosen)._replace(**news))
+    report = check_vault(vault, time.time(), only=agent.name, publishes=vault.exists(vault.config.status_note)).report
+    if news["trouble"]:
+        return
+    if lines := [f"chosen: {each.label} [{each.id}]" for each in report.proposals if each.chosen]:
+        say("\n".join([*lines, "`vaultkeeper accept chosen` carries this out; with --dry-run it shows the diff."]))
+    else:
+        say("Nothing is chosen: the answer covers no whole passage that may move and is still there.")
+
+
 @click.command(epilog="Example: vaultkeeper accept suggested ~/Vault")
 @_dry_run_option
 @agent_option
@@ -91,7 +159,7 @@ def check(vault: str | None, agent: str | None, as_json: bool) -> int:
 def accept(what: str, vault: str | None, agent: str | None, dry_run: bool) -> None:
     """Carry out proposals.
 
-    WHAT is their ids, with commas between them, or the word "suggested". `undo` takes them all back at once.
+    WHAT is their ids, with commas between them, "suggested", or "chosen". `undo` takes them all back at once.
     """
     from vaultkeeper.keeper.run import accept_proposals
 
@@ -107,7 +175,7 @@ def accept(what: str, vault: str | None, agent: str | None, dry_run: bool) -> No
     elif operations:
         conclude(Vault.open(opened.root), "There was nothing left to do.")
     else:
-        say("Nothing is suggested.")
+        say(f"Nothing is {what}.")
 
 
 @click.command()
@@ -179,21 +247,22 @@ def show_proposal(proposal: Proposal, *, names_agent: bool) -> None:
     whose = capitalised(proposal.agent or "")
     if names_agent and whose not in label:
         label = f"{whose}: {label}"
-    say(f"{'suggested' if proposal.suggested else 'proposal'}: {excerpt(label, _LONGEST_LABEL)} [{proposal.id}]")
+    say(f"{proposal.group or 'proposal'}: {excerpt(label, _LONGEST_LABEL)} [{proposal.id}]")
 
 
 def _show_proposals(report: Report, vault: Vault) -> None:
     """Lost text comes first, then what one command settles."""
     is_here = os.path.realpath(os.environ.get("VAULTKEEPER_VAULT") or os.curdir) == str(vault.root)
     place = "" if is_here else f" {command_line(vault.root)}"
-    proposals = sorted(by_weight(report.proposals), key=lambda each: (each.kind != "put_back", not each.suggested))
+    proposals = sorted(by_weight(report.proposals), key=lambda each: (each.kind != "put_back", not each.group))
     for each in proposals[:_MOST_PROPOSALS]:
         show_proposal(each, names_agent=bool(report.agents[1:]))
     if unseen := len(proposals[_MOST_PROPOSALS:]):
         say(f"{counted(unseen, 'more proposal')}: see the status note, or --json.")
-    if suggested := sum(each.suggested for each in proposals):
-        say(f"To carry out the {suggested:,} suggested: vaultkeeper accept suggested{place}")
-    if other := next((each for each in proposals[:_MOST_PROPOSALS] if not each.suggested), None):
+    for group in GROUPS:
+        if number := sum(each.group == group for each in proposals):
+            say(f"To carry out the {number:,} {group}: vaultkeeper accept {group}{place}")
+    if other := next((each for each in proposals[:_MOST_PROPOSALS] if not each.group), None):
         say(f"To carry out a proposal: vaultkeeper accept {other.id}{place} (`dismiss` declines it)")
 
 

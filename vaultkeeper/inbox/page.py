@@ -7,7 +7,7 @@ from datetime import datetime
 from vaultkeeper.inbox.agents import agents_part, shown_name
 from vaultkeeper.inbox.status_note import NOT_CHECKED_ID, Answer, Box
 from vaultkeeper.markdown.escape import callout, escaped, folded, own_frontmatter, wikilink
-from vaultkeeper.report import Done, Problem, Proposal, Report, Watcher, by_weight
+from vaultkeeper.report import GROUPS, Done, Problem, Proposal, Report, Watcher, by_weight
 from vaultkeeper.wording import DAY, WEEK, capitalised, counted, day, excerpt, listed, printable
 
 _MOST_HEADLINES = 4
@@ -164,14 +164,14 @@ class StatusPage:
         return self._box(Box("dismiss", [each.id for each in problems]), label)
 
     def _first_remedies(self, remedies: Sequence[Proposal]) -> str:
-        return _lines([self._all_suggested(remedies), *map(self._proposal, remedies[:_MOST_UNFOLDED])])
+        return _lines([self._boxes_for_all(remedies), *map(self._proposal, remedies[:_MOST_UNFOLDED])])
 
     def _suggestions(self) -> str:
         others = [each for each in self._proposals if each.remedies not in self._remedies]
         first: list[str] = []
         folded_boxes = {}  # by agent: the box for all that is suggested, if it is not among the first
         for agent in dict.fromkeys(each.agent for each in others):
-            folded_boxes[agent] = self._all_suggested([each for each in self._proposals if each.agent == agent])
+            folded_boxes[agent] = self._boxes_for_all([each for each in self._proposals if each.agent == agent])
             if folded_boxes[agent] and len(first) < _MOST_UNFOLDED:
                 first.append(folded_boxes[agent])
                 folded_boxes[agent] = ""
@@ -200,18 +200,21 @@ class StatusPage:
             lines.append(f"- {unseen:,} more come once these are answered.")
         return _lines(lines)
 
-    def _all_suggested(self, proposals: Sequence[Proposal]) -> str:
-        suggested = [each for each in proposals if each.suggested]
-        box = Box("accept", [each.id for each in suggested])
-        if len(suggested) < 2 or box.id in self.drawn:
-            return ""
-        whose = ""
-        if names := _names(each.agent for each in suggested):
-            whose = f" for {names}"
-        label = f"**Do the {len(suggested):,} that are suggested{whose}**"
-        if (saves := sum(each.saves for each in suggested)) > 0:
-            label += f", freeing {saves:,} characters"
-        return self._box(box, label)
+    def _boxes_for_all(self, proposals: Sequence[Proposal]) -> str:
+        boxes = []
+        for group in GROUPS:
+            members = [each for each in proposals if each.group == group]
+            box = Box("accept", [each.id for each in members])
+            if len(members) < 2 or box.id in self.drawn:
+                continue
+            whose = ""
+            if names := _names(each.agent for each in members):
+                whose = f" for {names}"
+            label = f"**Do the {len(members):,} that are {group}{whose}**"
+            if (saves := sum(each.saves for each in members)) > 0:
+                label += f", freeing {saves:,} characters"
+            boxes.append(self._box(box, label))
+        return _lines(boxes)
 
     def _proposal(self, proposal: Proposal, *, names_agent: bool = False) -> str:
         label = _markdown(excerpt(proposal.label, _LONGEST_LABEL))
@@ -219,8 +222,8 @@ class StatusPage:
             label = f"{shown_name(proposal.agent)}: {label}"
         if proposal.kind == "purge":  # a label can't quote all of a long run
             label += self._link(proposal.path)
-        if proposal.suggested:
-            label += " *(suggested)*"
+        if proposal.group:
+            label += f" *({proposal.group})*"
         line = self._box(Box("accept", [proposal.id]), label)
         if declining := _DECLINING.get(proposal.kind):
             line += "\n    " + self._box(Box("decline", [proposal.id]), declining)

@@ -8,7 +8,8 @@ from vaultkeeper.change.operation import Operation
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.inbox.dismissals import decline
 from vaultkeeper.inbox.status_note import Action, Answer, Box, inbox_memo, keep_inbox_memo
-from vaultkeeper.report import Done, Problem, Proposal, Report
+from vaultkeeper.report import GROUPS, Done, Problem, Proposal, Report
+from vaultkeeper.sources.command import start_own_command
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.journal import new_change
 from vaultkeeper.vault.locked import Locked
@@ -20,10 +21,10 @@ _MOST_AUTOMATIC = 200
 
 
 def chosen(report: Report, what: str) -> list[Proposal]:
-    """`what` is ids with commas between them, or the word "suggested"."""
+    """`what` is ids with commas between them, "suggested" or "chosen"."""
     proposals = [proposal for proposal in report.proposals if proposal.done]
-    if what.strip().lower() == "suggested":
-        return [proposal for proposal in proposals if proposal.suggested]
+    if (word := what.strip().lower()) in GROUPS:
+        return [proposal for proposal in proposals if proposal.group == word]
     ids = {each.strip("[]` ").lower() for each in what.split(",")} - {""} or {what}
     if unknown := sorted(ids - {proposal.id for proposal in proposals}):
         raise VaultkeeperError(
@@ -60,6 +61,9 @@ def accept(locked: Locked, proposals: Sequence[Proposal], change: str = "") -> l
         done.append(carry_out(own, partial(plan_put_back, locked, agents[name], path, texts)))
     if batch:
         done.append(carry_out(batch, partial(plan_proposals, locked, batch)))
+    # In a process of its own, since a model takes minutes.
+    for asker in {each.agent for each in batch if each.kind == "ask_judge" and locked.vault.is_written}:
+        start_own_command("tidy", f"--agent={asker}", str(locked.vault.root))
     return done
 
 

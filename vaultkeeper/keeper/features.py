@@ -57,8 +57,8 @@ def checks(depth: Depth) -> list[Check]:
     if depth == "vault":
         from vaultkeeper.features.agents import add_agent, follow_move
         from vaultkeeper.features.rotation import keep_ruling
+        from vaultkeeper.features.tidy import asking, index
         from vaultkeeper.features.tidy import checks as tidy
-        from vaultkeeper.features.tidy import index
 
         found += [
             Check(add_agent.check, add_agent.read),
@@ -70,6 +70,7 @@ def checks(depth: Depth) -> list[Check]:
             Check(index.check, index.read),
             Check(rotation.check),
             Check(tidy.check, tidy.read),
+            Check(asking.check, asking.read),
             Check(activity.check),
         ]
     return found

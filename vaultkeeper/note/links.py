@@ -241,10 +241,10 @@ def short_name(title: str) -> str:
     """Its first words, with nothing that means something in a link or a file name."""
     title = printable(title[:300])
     words = _NOT_WORDS.sub(" ", _ASIDE.sub(" ", title)).split() or _NOT_WORDS.sub(" ", title).split()
-    return plain_words(" ".join(words), _LONGEST_NAME).rstrip(" ./&'-").removesuffix(" +")
+    return _inert_line(" ".join(words), _LONGEST_NAME).rstrip(" ./&'-").removesuffix(" +")
 
 
-def plain_words(text: str, longest: int) -> str:
+def _inert_line(text: str, longest: int) -> str:
     """One line, of which no link, tag, comment or import can come."""
     line = printable(" ".join(_SIGNS.sub(" ", text).split()))
     if len(line) > longest:
@@ -259,6 +259,6 @@ def pointer_words(names: Iterable[str], when: str = "") -> str:
         if len(words) + len(name) <= _LONGEST_WORDS:
             words += f", {name}"
     words = words[2:] or "more"
-    if when := plain_words(when, _LONGEST_WHEN):
+    if when := _inert_line(when, _LONGEST_WHEN):
         return f"{words}: {when}"
     return words

@@ -191,13 +191,22 @@ class _Planner:
         others = [move for move in moves if not isinstance(move.destination, ToRetired)]
         owners = {}
         for move in others:
-            # A heading or a lead-in leaves only with all that is under it.
-            owners.update({e: move for e in file.find(move.keys) if not e.children and e not in file.fixed})
+            owners.update({each: move for each in file.find(move.keys) if each not in file.fixed})
+        staying = {passage for move in others for passage in file.find(move.staying)}
+        below = None  # the next passage that stays
+        for passage in reversed(file.passages):
+            # A heading leaves only once it is empty. So does a lead-in, unless the rest has a lead-in of its own.
+            is_needed = below and below.start < passage.family_end and below.kind not in ("lead-in", "title")
+            if is_needed or (passage.level and passage.children):
+                owners.pop(passage, None)
+            if passage not in owners and passage not in retiring and passage.kind != "divider":
+                below = passage
+                if not passage.children:
+                    staying.update(passage.ancestors())
         owners.update(retiring)
         pointers = self._pointers(file, owners)
         leaving = set(owners)
         if others:
-            staying = {passage for move in others for passage in file.find(move.staying)}
             staying.update(host for host, _, _ in pointers)
             leaving = with_emptied(owners, lambda holder: holder in staying or holder in file.fixed)
         removal = take_out(file.text, file.passages, leaving, retiring)
@@ -253,7 +262,10 @@ class _Planner:
             section = section_at(file.outline, first.start)
             heading = between(file.passages, section.start, section.body)
             if heading and heading[0].children and not heading[0].is_managed:
-                new.append((heading[0], heading[0].children[0].start, line))
+                # If a subsection leaves, the section's own text stays above the pointer.
+                children = heading[0].children
+                subsections = [each for each in children if each.level and each.start <= first.start]
+                new.append((heading[0], (subsections or children)[0].start, line))
             else:
                 new.append((first, first.start, line))
         return new

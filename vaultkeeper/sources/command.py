@@ -50,6 +50,13 @@ def run_command(argv: Sequence[str], *, cwd: Path, timeout: float, stdin: str = 
     return outcome.stdout
 
 
+def start_own_command(*arguments: str) -> None:
+    """A command of vaultkeeper's that nobody waits for, and that outlives this one."""
+    argv = [sys.executable, "-P", "-m", "vaultkeeper", *arguments]
+    nowhere = subprocess.DEVNULL
+    in_background(subprocess.Popen(argv, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True).wait)
+
+
 def json_in(answer: str, shape: type) -> Any:
     """The first `list` of objects or the first `dict`. Models like to wrap it in a fence or a sentence."""
     opening = re.search(_JSON_OPENINGS[shape], answer)
@@ -141,7 +148,7 @@ def _kill_group(process: subprocess.Popen[bytes]) -> None:
         process.wait(_GRACE_SECONDS)
 
 
-def in_background(work: Callable[..., None], *args: object) -> threading.Thread:
+def in_background(work: Callable[..., object], *args: object) -> threading.Thread:
     thread = threading.Thread(target=work, args=args, daemon=True)
     thread.start()
     return thread
