@@ -1,6 +1,7 @@
 """`tidy`: a model names the lines that leave, and nothing else that it says reaches a note."""
 
 import json
+import os
 import re
 import sys
 
@@ -58,6 +59,7 @@ def with_judge(vault, program):
 def test_an_answer_becomes_proposals_with_one_box_and_one_undo(vault):
     ask(vault)
     said = answer(vault, f"Here you are:\n```json\n{reply(CROWDED, DEPOTS, [PIERS])}\n```").stdout
+    assert 'topic note "Importers: before you change an importer"' in said
     assert '40 likely rulings: "Never give the importer for depot 0 ' in said
     assert vault.read() == CROWDED
     chosen = [each for each in vault.keep().proposals if each.chosen]
@@ -152,6 +154,13 @@ def test_a_wrong_answer_changes_nothing_and_names_its_cause(vault):
 def test_each_wrong_form_is_refused(text, cause):
     with pytest.raises(asking.SourceError, match=cause):
         asking.moves_of([asking.Question("pilot", "notes.md", "", 9, {})], [text])
+
+
+def test_a_question_lapses_after_a_week(vault):
+    ask(vault)
+    (stored,) = Vault.open(vault.root).state.folder.glob("questions/*")
+    os.utime(stored, (0, 0))
+    assert "in the last week" in answer(vault, reply(CROWDED, DEPOTS), code=2).stderr
 
 
 def test_the_question_asks_for_room_and_hides_credentials(vault):

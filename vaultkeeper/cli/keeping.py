@@ -33,7 +33,7 @@ from vaultkeeper.note.budget import UNIT_NAMES
 from vaultkeeper.note.plan import Change
 from vaultkeeper.report import GROUPS, AgentReport, NotesSummary, Proposal, Report, by_weight
 from vaultkeeper.vault.folder import UnwrittenVault, Vault
-from vaultkeeper.wording import capitalised, command_line, counted, excerpt
+from vaultkeeper.wording import WEEK, capitalised, command_line, counted, excerpt
 
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the plan as a diff, and write nothing.")
 
@@ -105,11 +105,12 @@ def tidy(vault: str | None, agent: str | None, ask: bool, answer: TextIO | None)
     owner = opened.config.one(agent)
     text = answer.read() if answer else ""  # in a pipe, the question is stored only by then
     name = f"questions/{digest(owner.name)}"
+    opened.state.prune("questions/*", WEEK)
     stored = opened.state.read(name)
     questions = [asking.Question(*each) for each in stored.get("questions", ())]
     answers = stored.get("answers", [])
     if answer and not questions:
-        raise VaultkeeperError("No question was asked. Run `vaultkeeper tidy --ask` first.")
+        raise VaultkeeperError("No question was asked in the last week. Run `vaultkeeper tidy --ask` first.")
     if not answer and not (ask and 0 < len(answers) < len(questions)):
         snapshots = check_vault(opened, time.time()).snapshots
         with changing(opened, "Reading the notes") as locked:

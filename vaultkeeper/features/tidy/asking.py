@@ -12,7 +12,7 @@ from vaultkeeper.language.headings import RULE_ROLES, heading_role
 from vaultkeeper.language.rules import Strength, rule_strength
 from vaultkeeper.language.words import sentences
 from vaultkeeper.markdown.text import split_lines
-from vaultkeeper.note.links import short_name
+from vaultkeeper.note.links import pointer_words, short_name
 from vaultkeeper.note.model import Move, ToArchive, ToTopic
 from vaultkeeper.note.passages import Passage, addresses, read_passages, with_nested
 from vaultkeeper.note.take_out import fixed_passages, with_emptied
@@ -251,9 +251,9 @@ def _proposals(file: checks._Memory, moves: Sequence[Move], blank: Proposal) -> 
         text = "".join(each.text for each in leaving)
         kind = "archive"
         place = "the archive"
-        if isinstance(move.destination, ToTopic):
+        if isinstance(topic := move.destination, ToTopic):
             kind = "move_topic"
-            place = f"the topic note {quoted(move.destination.topic)}"
+            place = f"the topic note {quoted(pointer_words(topic.names, topic.when), 160)}"
         what = f"{counted(len(own), 'passage')} of {file.path} to {place}"
         label = f"Move {what}, starting with {quoted_passage(leaving[0].text)}"
         if rulings := [quoted_passage(each.own_text, 100) for each in with_nested(leaving) if _is_ruling(each)]:
