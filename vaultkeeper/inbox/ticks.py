@@ -38,6 +38,7 @@ def accept(locked: Locked, proposals: Sequence[Proposal], change: str = "") -> l
     """As one change for `undo`. Lost text goes back first, file by file, and all the rest is one operation."""
     from vaultkeeper.change.planning import plan_proposals
     from vaultkeeper.features.damage.put_back import plan_put_back
+    from vaultkeeper.features.digest.writing import write_digests
 
     change = change or new_change()
     agents = {agent.name: agent for agent in locked.vault.config.agents}
@@ -64,6 +65,9 @@ def accept(locked: Locked, proposals: Sequence[Proposal], change: str = "") -> l
     # In a process of its own, since a model takes minutes.
     for asker in {each.agent for each in batch if each.kind == "ask_judge" and locked.vault.is_written}:
         start_own_command("tidy", f"--agent={asker}", str(locked.vault.root))
+    for proposal in batch:
+        if proposal.kind == "write_digest":
+            done += write_digests(locked, locked.vault.config.one(proposal.agent), change, proposal.path)
     return done
 
 
@@ -152,8 +156,6 @@ class Ticks:
     def _decline(self, proposal: Proposal) -> None:
         decline(self._locked.history, proposal)
         self._settled.add(("decline", proposal.id))
-        advice = f"`vaultkeeper dismiss --revoke {proposal.id}` offers it again."
-        self._notify(proposal.agent, f"Declined by a tick: {quoted(proposal.label, 200)} {advice}")
 
     def _undo(self, done: Done, agents: Sequence[str]) -> None:
         from vaultkeeper.change.undo import undo

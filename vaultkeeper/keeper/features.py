@@ -56,6 +56,7 @@ def checks(depth: Depth) -> list[Check]:
     ]
     if depth == "vault":
         from vaultkeeper.features.agents import add_agent, follow_move
+        from vaultkeeper.features.digest import remedies
         from vaultkeeper.features.rotation import keep_ruling
         from vaultkeeper.features.tidy import asking, index
         from vaultkeeper.features.tidy import checks as tidy
@@ -72,6 +73,7 @@ def checks(depth: Depth) -> list[Check]:
             Check(tidy.check, tidy.read),
             Check(asking.check, asking.read),
             Check(activity.check),
+            Check(remedies.check, remedies.read),
         ]
     return found
 
