@@ -107,7 +107,7 @@ def test_a_project_gets_the_memory_that_claude_code_keeps_for_it(vault, tmp_path
     home = Scratch(tmp_path / "a home")
     home.write(f".claude/projects/{re.sub('[^A-Za-z0-9]', '-', str(vault.root))}/memory/MEMORY.md", SMALL)
     vault.write("CLAUDE.md", "Be kind.\n")
-    said = vault.command("init", env={"HOME": str(home.root), "USERPROFILE": str(home.root)}).stdout
+    said = vault.command("init", env={"CLAUDE_CONFIG_DIR": str(home / ".claude")}).stdout
     assert "memory/MEMORY.md, with loader claude-code and charter CLAUDE.md" in said
     assert "vaultkeeper trust" in said
 

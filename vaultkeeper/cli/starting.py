@@ -8,13 +8,13 @@ from pathlib import Path
 
 import click
 
-from vaultkeeper.cli import conclude, json_option, open_vault, progress, say, say_json, vault_argument, warn, warn_of
+from vaultkeeper.cli import conclude, json_option, open_vault, progress, say, say_json, vault_argument, warn_of
 from vaultkeeper.config.settings import CONFIG_NAMES
 from vaultkeeper.errors import VaultkeeperError
-from vaultkeeper.vault.folder import Vault, find_root
+from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.reading import config_files
 from vaultkeeper.vault.state import State
-from vaultkeeper.wording import cause, command_line, counted, listed
+from vaultkeeper.wording import command_line, counted, listed
 
 
 @click.command()
@@ -73,34 +73,34 @@ def init(vault: str | None) -> None:
     It changes no note, and never overwrites a config.
     """
     from vaultkeeper.features.agents.discovery import discover, draft_config
+    from vaultkeeper.features.agents.projects import find_project
 
-    root = find_root(vault)
+    root = find_project(vault)
     if existing := config_files(root):
         refusal = f"{root / existing[0]} exists already. Edit it, or move it away to start again."
         raise VaultkeeperError("\n".join([refusal, *_new_agents(root)]))
-    errors: list[OSError] = []
     with progress("Looking for memory files"):
-        found = discover(root, errors.append)
-    for error in errors:
-        warn(f"Could not look in {error.filename}: {cause(error)}. If an agent lives there, add it to the config.")
+        found, troubles = discover(root)
+    warn_of(troubles)
     if not found:
         raise VaultkeeperError(
             f"Found no agent's memory in {root}. Write {CONFIG_NAMES[0]} there with the path of your agent's "
             "memory note, as in `agents: {luna: {notes: Luna/journal.md}}`."
         )
     with open(root / CONFIG_NAMES[0], "x", encoding="utf-8") as file:
-        file.write(draft_config(found))
+        file.write(draft_config(root, found))
     agents = [agent for agent in found if agent.is_adopted]
     say(f"Wrote {root / CONFIG_NAMES[0]} for {counted(len(agents), 'agent')}{':' if agents else '.'}")
     for agent in agents:
-        extras = [*(f"{key} {value}" for key, value in agent.settings.items()), *agent.more_notes, *agent.layers]
+        extras = [f"{key} {agent.settings[key]}" for key in ("loader", "charter") if key in agent.settings]
+        extras += [*agent.settings.get("more_notes", ()), *agent.settings.get("layers", ())]
         say(f"  {agent.name}: {agent.notes}" + (f", with {listed(extras)}" if extras else ""))
     if others := [str(agent.notes) for agent in found if not agent.is_adopted]:
-        say(f"Left alone, and listed commented out: {listed(others)}.")
+        say(f"Left alone, and listed commented out: {listed(others, 8)}.")
         say("If one is an agent's memory, adopt it: remove the # before its name and its `notes` in the config.")
-    if any(agent.notes.parts[0] == "~" for agent in agents):
+    if any(os.path.isabs(os.path.expanduser(agent.notes)) for agent in agents):
         say("A path outside this folder needs your consent: `vaultkeeper trust`.")
-    say("Check it, set each budget, then see what a pass would do with `vaultkeeper run --dry-run`.")
+    say("Check it, then see what a pass would do with `vaultkeeper run --dry-run`.")
 
 
 def _new_agents(root: Path) -> list[str]:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from vaultkeeper.config.loaders import Loader
 
 EFFORT_LEVELS = ("low", "medium", "high", "xhigh", "max")
-NOTE_SUFFIXES = (".md", ".markdown", ".mdc", ".txt")
+NOTE_SUFFIXES = (".md", ".markdown", ".mdc", ".txt", ".cursorrules")
 REVIEW_NOTE = "Purge review.md"
 AUDIT_NOTE = "Memory audit.md"
 

@@ -30,6 +30,14 @@ def repository_of(path: Path) -> Path | None:
     return Path(folder)
 
 
+def project_of(path: Path) -> Path | None:
+    """The repository that holds it, unless it lies in an Obsidian vault. The home folder is no project."""
+    top = repository_of(path)
+    if not top or top == Path.home() or any(os.path.isdir(each / ".obsidian") for each in (path, *path.parents)):
+        return None
+    return top
+
+
 def ask_git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
     """What it prints. Exit code 1 is how git says "none", so that is no error."""
     import subprocess
@@ -53,6 +61,11 @@ def ask_git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
 def ignored(top: Path, paths: Iterable[Path], *options: str) -> set[Path]:
     """Those that `git add -A` would skip. A tracked file is never among them, and a file need not exist."""
     return _paths(top, ask_git(top, "check-ignore", "-z", "--stdin", *options, given=_listed(top, paths)))
+
+
+def ignored_in(top: Path) -> set[Path]:
+    """The files and folders that are there. A folder stands for all in it."""
+    return _paths(top, ask_git(top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
 
 
 def ignored_after_init(folder: Path, paths: Iterable[Path]) -> set[Path]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import NoteError
+from vaultkeeper.features.agents.layouts import INNER_FOLDER, name_for
 from vaultkeeper.markdown.escape import file_name
 from vaultkeeper.report import Proposal, Setting
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
@@ -18,7 +19,6 @@ from vaultkeeper.vault.places import start_of
 from vaultkeeper.vault.reading import config_files
 from vaultkeeper.wording import capitalised
 
-INNER_FOLDERS = {"memory", "memories", "memory-bank", "workspace", ".claude", ".hermes", ".agent", ".agents"}
 _NO_AGENT = re.compile(r"^[._]|template|conflict|backup|archive|\bcopy\b|\bold\b", re.IGNORECASE)
 _SHARED_SETTINGS = {"budget", "unit", "max_lines", "keep_entries", "rotate", "order", "loader", "context_budget"}
 
@@ -69,7 +69,7 @@ def find_new_agents(vault: Vault) -> list[NewAgent]:
         if any(not agent.paused and not vault.exists(agent.notes) for agent in beside):
             continue  # the new folder may be that agent's, renamed
         for folder in sorted({*_folders_in(vault, parent)} - {*homes.values()}):
-            name = file_name(folder.name).casefold()
+            name = name_for(folder)
             # The largest budget comes first, as it rotates the least.
             guesses = (NewAgent(name, folder, agent) for agent in sorted(beside, key=lambda agent: -agent.budget))
             fitting = [each for each in guesses if each.notes.casefold() not in taken and vault.exists(each.notes)]
@@ -83,7 +83,7 @@ def _home(agent: Agent) -> PurePosixPath | None:
     notes = PurePosixPath(agent.notes)
     folders = [] if notes.is_absolute() or ".." in notes.parts else notes.parents[:-1]
     named = (folder for folder in folders if folder.name.casefold() == agent.name.casefold())
-    return next(named, None) or next((each for each in folders if each.name.casefold() not in INNER_FOLDERS), None)
+    return next(named, None) or next((each for each in folders if not INNER_FOLDER.fullmatch(each.name)), None)
 
 
 def _folders_in(vault: Vault, parent: PurePosixPath) -> Iterator[PurePosixPath]:

@@ -1,31 +1,37 @@
-"""Finds the agents of a vault by each runtime's layout or by name, and drafts the config that `init` writes."""
+"""Finds the agents in a vault, a project or a folder of projects, and drafts the config that `init` writes."""
 
 import glob
 import os
+import posixpath
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from enum import IntEnum
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from vaultkeeper.config.editing import scalar
-from vaultkeeper.config.loaders import LOADERS
+from vaultkeeper.config.loaders import LOADERS, WHOLE
 from vaultkeeper.errors import NoteError
-from vaultkeeper.features.agents.add_agent import INNER_FOLDERS
+from vaultkeeper.features.agents.layouts import INNER_FOLDER, LAYOUTS, Evidence, Found, Layout, instruction_agents
 from vaultkeeper.markdown.escape import file_name
+from vaultkeeper.note.archive import PROJECT_ARCHIVE
 from vaultkeeper.note.outline import read_outline
+from vaultkeeper.vault.git import GitError, ignored_in, project_of, repository_of
 from vaultkeeper.vault.reading import decode_leniently, read_bytes, walk
+from vaultkeeper.wording import cause
 
-_SKIPPED = {"node_modules", "memory archive", "templates", "venv"}
-_OPENCLAW_SIGNS = {"soul.md", "identity.md", "heartbeat.md"}
-_CODEX_MEMORIES = ("memory_summary.md", "raw_memories.md")
-_BANK_SIGN = re.compile(r"(?:active|product)[ _-]?context\.md")
-_GROWING = re.compile(r"active[ _-]?context|progress|.*log")  # in a memory bank; the other files are only sent
+# Sought in a folder's path, where "~" is the home folder: others' code, fixtures, and what we or the runtimes made.
+_SKIPPED = re.compile(
+    r"/(?:node_modules|bower_components|site-packages|venv|vendor|vendored|third[_-]?party|externals?|deps|Pods"
+    r"|(?i:templates?|memory archive|_*fixtures?_*|test[_-]?data|__snapshots__)|docs/agent-notes|pkg/mod"
+    r"|(?:tests?|__tests__|e2e|evals|examples?|samples?)/[^/]+|\.\w+/(?:plugins|extensions|worktrees|skills))$"
+    r"|^~/(?:Library|AppData|Applications|Downloads|snap)$"
+)
+_INSTRUCTIONS = re.compile(r"(?m)^(?:(?:claude|agents|gemini)\..*|\.(?:git|github|claude|cursor|cursorrules))$")
 _NOTES = re.compile(r"(?:(.+?)[ _.-]+)??(?:working[ _-]?)?(memory|notes)\.md", re.IGNORECASE)
 _HANDOVER = re.compile(r"(?:\w+[ _-])?(?:progress|continuity|hand-?o(?:ff|ver)|작업일지|引き継ぎ)\.md", re.IGNORECASE)
 _CHARTERS = ("charter", "soul", "persona", "system prompt", "instructions")
-_INSTRUCTIONS = {"claude.md": "claude-code", "agents.md": "codex"}  # with the loader that reads each
 _DIGESTS = re.compile(r"digest|weekl|summar(?:y|ies)|briefing", re.IGNORECASE)
+_PERIODS = {"dail": ("daily digest", "1d"), "month": ("monthly digest", "31d"), "": ("weekly digest", "7d")}
 _LESSONS = re.compile(r"\.?(?:lessons(?:[ _-]learn(?:ed|t))?|learnings)", re.IGNORECASE)
 _AGENT_WORDS = re.compile(r"(?i:(?<![a-z])(?:agents?|assistants?|bots?|claude|memory(?=/))(?![a-z]))|MEMORY\.md")
 _ONLY_AGENT_WORDS = re.compile(
@@ -43,80 +49,76 @@ _AGENT_TEXT = re.compile(
 _HEAD = """\
 # Paths are relative to this folder. `vaultkeeper run --dry-run` shows what a pass would change.
 version: 1
-
+{}
 alerts:                # sent by `vaultkeeper watch`; a URL needs `vaultkeeper trust`
   desktop: true
-  # urls: ["ntfy://${NTFY_TOPIC}"]
+  # urls: ["ntfy://${{NTFY_TOPIC}}"]
 
 agents:
 """
-_EXAMPLES = (
-    '#   digest: {path: "Digests/*.md", every: 7d}   # a problem if it is empty or stale',
-    "# usage: {jsonl: logs/messages.jsonl, time: ts}   # shows when a person last spoke to it",
-    "# heartbeat: logs/heartbeat                       # a file that its daemon touches",
-)
-
-
-class Evidence(IntEnum):
-    """Only the files with the best evidence in a vault are adopted."""
-
-    NAME = 0  # any folder may have a notes.md
-    LIKELY = 1  # a person's own notes can look like this too
-    WORD = 2  # "research-agent" in its path, but also "Travel agents"
-    AGENT = 3
-
-
-@dataclass
-class Found:
-    name: str
-    notes: PurePosixPath
-    evidence: Evidence = Evidence.AGENT
-    settings: dict[str, str] = field(default_factory=dict)
-    more_notes: dict[str, str] = field(default_factory=dict)
-    layers: dict[str, dict[str, str]] = field(default_factory=dict)
-    search: list[str] = field(default_factory=list)
-    topics: PurePosixPath | None = None  # a folder whose notes are all this agent's
-    is_adopted: bool = False
-
-    def with_charter(self, charter: str | None) -> "Found":
-        if charter:
-            self.settings["charter"] = charter
-        return self
-
-    @property
-    def paths(self) -> set[str]:
-        layers = (layer["path"] for layer in self.layers.values())
-        return {str(self.notes), self.settings.get("charter", ""), *self.more_notes.values(), *layers}
+_EXAMPLES = """\
+    # usage: {jsonl: logs/messages.jsonl, time: ts}   # shows when a person last spoke to it
+    # heartbeat: logs/heartbeat                       # a file that its daemon touches
+    # model: NAME      # a change asks for a review of old model patches
+    # effort: medium   # low, medium, high, xhigh or max
+"""
+_LAYER_EXAMPLE = '    #   digest: {path: "Digests/*.md", every: 7d}   # a problem if it is empty or stale\n'
 
 
 class Tree:
-    def __init__(self, root: Path, on_error: Callable[[OSError], None]) -> None:
+    def __init__(self, root: Path) -> None:
         self.root = root
-        # Each one's notes, by their names in lower case.
+        self.is_vault = os.path.isdir(root / ".obsidian")
+        self.troubles: list[str] = []
+        # What each holds, by the name in lower case.
         self.folders: dict[PurePosixPath, dict[str, str]] = {PurePosixPath(): {}}
-        for path, entry in walk(root, self._is_wanted, on_error):
+        self._ignored: set[Path] = set()
+        self._home = Path.home().as_posix()
+        if project_of(root) == root:
+            self._ask_git(root)
+        for path, entry in walk(root, self._is_wanted, self._could_not_look):
+            inner = PurePosixPath(path)
+            self.folders[inner.parent][entry.name.casefold()] = entry.name
             if entry.is_dir(follow_symlinks=False):
-                self.folders[PurePosixPath(path)] = {}
-            else:
-                self.folders[PurePosixPath(path).parent][entry.name.casefold()] = entry.name
+                self.folders[inner] = {}
+                if os.path.lexists(f"{entry.path}/.git"):
+                    self.folders[inner][".git"] = ".git"
+                    self._ask_git(root / inner)
 
-    @staticmethod
-    def _is_wanted(entry: os.DirEntry[str]) -> bool:
+    def _ask_git(self, top: Path) -> None:
+        """A runtime's own folders and the instructions at the top are loaded even if git ignores them."""
+        try:
+            for path in ignored_in(top):
+                is_own = any(map(INNER_FOLDER.fullmatch, path.relative_to(top).parts))
+                if not is_own and (path.parent != top or path.is_dir()):
+                    self._ignored.add(path)
+        except GitError as error:
+            self.troubles.append(str(error))
+
+    def _could_not_look(self, error: OSError) -> None:
+        advice = "If an agent lives there, add it to the config."
+        self.troubles.append(f"Could not look in {error.filename}: {cause(error)}. {advice}")
+
+    def _is_wanted(self, entry: os.DirEntry[str]) -> bool:
         name = entry.name
-        if not name.isprintable() or (name.startswith(".") and name not in INNER_FOLDERS):
+        if not entry.is_dir(follow_symlinks=False):
+            is_note = name.lower().endswith((".md", "rules")) and name.isprintable() and not name.startswith("._")
+            return is_note and Path(entry.path) not in self._ignored
+        if not name.isprintable() or (name.startswith(".") and not INNER_FOLDER.fullmatch(name)):
             return False
-        if entry.is_dir(follow_symlinks=False):
-            return name.casefold() not in _SKIPPED
-        return name.lower().endswith(".md")
+        path = Path(entry.path)
+        is_submodule = os.path.isfile(path / ".git") and project_of(path.parent)
+        spelt = path.as_posix().replace(self._home, "~", 1)
+        return not (is_submodule or path in self._ignored or _SKIPPED.search(spelt))
 
-    def first(self, folder: PurePosixPath, *names: str) -> str | None:
-        """The path of the first of these notes that the folder has."""
-        files = self.folders.get(folder, {})
-        return next((str(folder / files[name]) for name in names if name in files), None)
-
-    def parts(self, folder: PurePosixPath) -> list[str]:
-        """With those above the vault, since `init` may be run inside a runtime's own folder."""
-        return [part.casefold() for part in (self.root / folder).parts]
+    def first(self, folder: PurePosixPath, *paths: str) -> str | None:
+        """The first of these that exists. They start at the folder, and their last parts are in lower case."""
+        for path in paths:
+            parent, name = posixpath.split(path)
+            home = PurePosixPath(posixpath.normpath(folder / parent))
+            if found := self.folders.get(home, {}).get(name):
+                return str(home / found)
+        return None
 
     def text(self, path: PurePosixPath | str) -> str:
         try:
@@ -124,198 +126,168 @@ class Tree:
         except NoteError:
             return ""  # its name alone decides, and the first pass says what is wrong with it
 
+    def project(self, folder: PurePosixPath) -> PurePosixPath:
+        """The repository below the root in which a folder lies, or else the root."""
+        return next((each for each in (folder, *folder.parents) if ".git" in self.folders[each]), PurePosixPath())
 
-def discover(root: Path, on_error: Callable[[OSError], None]) -> list[Found]:
-    """Those that are adopted come first."""
-    tree = Tree(root, on_error)
-    found = _without_repeats(tree, [each for folder in tree.folders if (each := _runtime_agent(tree, folder))], [])
-    found += _without_repeats(tree, [each for folder in tree.folders for each in _by_name(tree, folder)], found)
-    instructions = [each for folder in tree.folders for each in _instruction_agents(tree, folder)]
-    homes = {PurePosixPath(charter).parent for each in found if (charter := each.settings.get("charter"))}
-    for each in _without_repeats(tree, instructions, [each for each in found if each.evidence == Evidence.AGENT]):
-        # Beside another agent's charter, it is that charter for a second tool.
-        if each.notes.parent in homes:
+
+def discover(root: Path) -> tuple[list[Found], list[str]]:
+    """Those that are adopted come first. With what could not be looked at."""
+    tree = Tree(root)
+    projects = list(_projects(tree))
+    found = [each for each in projects if each.notes.name == "MEMORY.md"]
+    found += _without_repeats(tree, filter(None, (_by_layout(tree, folder) for folder in tree.folders)), found)
+    found += _without_repeats(tree, (each for folder in tree.folders for each in _by_name(tree, folder)), found)
+    homes = {posixpath.dirname(each.settings["charter"]) for each in found if "charter" in each.settings}
+    for each in _without_repeats(tree, projects, [each for each in found if each.evidence == Evidence.AGENT]):
+        # Beside another agent's charter in a vault, it is that charter for a second tool.
+        if posixpath.dirname(each.notes) in homes and not repository_of(root / each.folder):
             each.evidence = min(each.evidence, Evidence.LIKELY)
         found.append(each)
+    found = _without_repeats(tree, found, [], only_notes=True)
     _adopt(tree, found)
-    found.sort(key=lambda agent: not agent.is_adopted)
-    names: set[str] = set()
-    for agent in found:
-        numbered = (f"{agent.name}-{number}" for number in range(2, len(found) + 2))
-        agent.name = next(name for name in (agent.name, *numbered) if name not in names)
-        names.add(agent.name)
-    _give_folders(tree, [agent for agent in found if agent.is_adopted])
-    return found
+    found.sort(key=lambda agent: (not agent.is_adopted, agent not in projects))
+    _name(tree, found)
+    _give_folders(tree, [agent for agent in found if agent.is_adopted and agent not in projects])
+    return found, tree.troubles
 
 
-def draft_config(agents: list[Found]) -> str:
-    lines = (line for agent in agents for line in _agent(agent, has_examples=agent is agents[0]))
-    return _HEAD + "".join(f"  {line}\n" for line in lines)
+def _projects(tree: Tree) -> Iterator[Found]:
+    """Instructions below the top of a project are an agent's only if they are too long, alone or with those above."""
+    tops: set[PurePosixPath] = set()
+    shared: Counter[PurePosixPath] = Counter()  # what each folder takes of a cap for all
+    for folder, names in tree.folders.items():
+        if folder.parts and (INNER_FOLDER.fullmatch(folder.name) or not _INSTRUCTIONS.search("\n".join(names))):
+            continue
+        is_top = ".git" in names or tops.isdisjoint(folder.parents)
+        for agent in instruction_agents(tree.root, folder, is_top=is_top):
+            if tree.root / folder != Path.home():
+                tops.add(folder)
+            loader = LOADERS[agent.settings["loader"]]
+            size = len(tree.text(agent.notes).encode(errors="replace"))
+            if loader.total:
+                shared[folder] = size
+                size += sum(shared[each] for each in folder.parents)
+            is_clear = is_top and (".git" in names or not tree.is_vault or loader.total)
+            if not (is_clear or agent.notes.name == "MEMORY.md" or size > (loader.total or WHOLE.size or 0)):
+                agent.evidence = min(agent.evidence, Evidence.LIKELY)
+            if agent.notes.parent not in tree.folders or agent.notes.name in tree.folders[agent.notes.parent].values():
+                yield agent
 
 
-def _name_for(folder: PurePosixPath) -> str:
-    home = next((part for part in reversed(folder.parts) if part.casefold() not in INNER_FOLDERS), "assistant")
-    return file_name(home).casefold()
+def _by_layout(tree: Tree, folder: PurePosixPath) -> Found | None:
+    names = tree.folders[folder]
+    lines = [f"{(tree.root / folder).as_posix().casefold()}/", *sorted(names)]
+    lines += [path for path in ("memory/memory.md", "memories/memory.md") if tree.first(folder, path)]
+    if (notes := tree.first(folder, "memory.md")) and "§" in tree.text(notes).split("\n"):
+        lines.append("§")
+    for layout in LAYOUTS:
+        if all(re.search(sign, "\n".join(lines), re.MULTILINE) for sign in layout.signs):
+            kept = [names[name] for pattern in layout.kept for name in names if re.fullmatch(pattern, name)]
+            if kept or not layout.kept:
+                return _laid_out(tree, folder, layout, kept or ["MEMORY.md"])
+    return None
 
 
-def _runtime_agent(tree: Tree, folder: PurePosixPath) -> Found | None:
-    return _memory_bank(tree, folder) or _memories(tree, folder) or _openclaw(tree, folder) or _claude(tree, folder)
+def _laid_out(tree: Tree, folder: PurePosixPath, layout: Layout, kept: list[str]) -> Found:
+    home = folder.parent if layout.loader == "cline" else folder
+    charter = tree.first(folder, *layout.charters.format(name=folder.name.casefold()).split())
+    agent = Found(home, folder / kept[0], layout.loader, charter)
+    agent.settings |= {key: value.format(folder=folder) for key, value in layout.settings.items()}
+    if layout.loader == "claude-code" and "charter_budget" in agent.settings and repository_of(tree.root / folder):
+        agent.evidence = Evidence.LIKELY  # Claude Code does not load a project's own MEMORY.md unless it is imported
+    if layout.topics:
+        agent.topics = folder / layout.topics
+    for key, name in tree.folders[folder].items():
+        label = name[:-3].lower() if name[:-3].isupper() else name[:-3]
+        if name in kept[1:]:
+            agent.add("more_notes", label, str(folder / name))
+        elif name not in kept and re.fullmatch(layout.sent, key) and str(folder / name) != charter:
+            agent.add("layers", label, str(folder / name))
+    return agent
 
 
-def _instruction_agents(tree: Tree, folder: PurePosixPath) -> Iterator[Found]:
-    """A project's AGENTS.md and CLAUDE.md, which hold its memory where nothing else does."""
-    codex = tree.first(folder, "agents.md")
-    claude = tree.first(folder, "claude.md")
-    read = filter(None, (tree.first(folder, name.casefold()) for name in LOADERS["codex"].reads_above))
-    for path, evidence in zip(read, (Evidence.AGENT, Evidence.NAME), strict=False):  # it reads only the first
-        yield Found(_name_for(folder), PurePosixPath(path), evidence, {"loader": "codex"})
-    if claude and not (codex and tree.text(claude).strip() == "@AGENTS.md"):
-        name = "claude" if codex and not folder.parts else _name_for(folder)
-        settings = {"loader": "claude-code"}
-        # Claude Code names a project's folder after its path.
-        own = f"~/.claude/projects/{re.sub(r'[^A-Za-z0-9]', '-', str(tree.root / folder))}/memory/MEMORY.md"
-        if os.path.exists(os.path.expanduser(own)):
-            yield Found(name, PurePosixPath(own), settings={**settings, "charter": claude})
-        else:
-            is_clear = not folder.parts and not Path(tree.root, ".obsidian").exists()
-            yield Found(name, PurePosixPath(claude), Evidence.AGENT if is_clear else Evidence.LIKELY, settings)
-
-
-def _memory_bank(tree: Tree, folder: PurePosixPath) -> Found | None:
-    files = tree.folders[folder]
-    is_named = re.fullmatch(r"memory[ _-]?bank|cline_docs", tree.parts(folder)[-1])
-    if not files or not (is_named or any(map(_BANK_SIGN.fullmatch, files))):
-        return None
-    paths = {name[:-3]: str(folder / name) for name in files.values() if name.casefold() != "readme.md"}
-    kept = [name for name in paths if _GROWING.fullmatch(name.casefold())] or [*paths][:1]
-    if not kept:
-        return None
-    agent = Found(_name_for(folder.parent), PurePosixPath(paths[kept[0]]), settings={"loader": "cline"}, topics=folder)
-    agent.more_notes = {_unreserved(name): paths[name] for name in kept[1:]}
-    agent.layers = {_unreserved(name): {"path": path} for name, path in paths.items() if name not in kept}
-    if not folder.parts:
-        return agent
-    rules = folder.parent / ".clinerules"
-    if (tree.root / rules).is_file():
-        agent.with_charter(str(rules))
-    return agent.with_charter(tree.first(folder.parent, "claude.md", "agents.md"))
-
-
-def _unreserved(name: str) -> str:
-    return f"{name}.md" if name.casefold() in ("notes", "charter") else name
-
-
-def _memories(tree: Tree, folder: PurePosixPath) -> Found | None:
-    """Hermes and Codex each have a memories/MEMORY.md."""
-    notes = tree.first(folder, "memory.md")
-    parts = tree.parts(folder)
-    if not notes or not (parts[-1] == "memories" or re.search(r"^§\s*$", tree.text(notes), re.MULTILINE)):
-        return None
-    if ".codex" in parts or tree.first(folder, *_CODEX_MEMORIES) or folder / "rollout_summaries" in tree.folders:
-        # Codex writes these files anew by itself, so they are only watched and searched.
-        return Found("codex", PurePosixPath(notes), settings={"rotate": "false"}, search=[str(folder)], topics=folder)
-    agent = Found(_name_for(folder), PurePosixPath(notes), settings={"loader": "hermes"})
-    if user := tree.first(folder, "user.md"):
-        agent.more_notes["user"] = user
-    return agent.with_charter(tree.first(folder, "soul.md") or tree.first(folder.parent, "soul.md"))
-
-
-def _openclaw(tree: Tree, folder: PurePosixPath) -> Found | None:
-    files = tree.folders[folder].keys()
-    notes = tree.first(folder, "memory.md")
-    signs = len(_OPENCLAW_SIGNS & files)
-    if not (signs or {"agents.md", "user.md"} <= files):
-        return None
-    has_other_notes = "notes.md" in files or tree.first(folder / "memories", "memory.md")
-    others = len({"agents.md", "user.md"} & files) + (folder / "memory" in tree.folders)
-    if not notes and (has_other_notes or tree.first(folder / "memory", "memory.md") or signs + others < 2):
-        return None
-    agent = Found(_name_for(folder), PurePosixPath(notes or folder / "MEMORY.md"), settings={"loader": "openclaw"})
-    agent.topics = folder / "memory"
-    charter = tree.first(folder, "soul.md", "agents.md")
-    for name in map(str.casefold, LOADERS["openclaw"].reads[:4]):  # BOOTSTRAP.md is deleted after the first run
-        if (path := tree.first(folder, name)) and path != charter:
-            agent.layers[name[:-3]] = {"path": path}
-    return agent.with_charter(charter)
-
-
-def _claude(tree: Tree, folder: PurePosixPath) -> Found | None:
-    notes = tree.first(folder, "memory.md")
-    parts = tree.parts(folder)
-    is_own_folder = parts[-1] == "memory" or parts[-2:-1] in (["agent-memory"], ["agent-memory-local"])
-    if not notes or not (is_own_folder or tree.first(folder, "claude.md")):
-        return None
-    agent = Found(_name_for(folder), PurePosixPath(notes), settings={"loader": "claude-code"})
-    if is_own_folder:
-        agent.topics = folder
-    charter = tree.first(folder, "charter.md", "claude.md")
-    if folder.parts:
-        charter = charter or tree.first(folder.parent, "charter.md", "soul.md", "claude.md")
-        charter = charter or tree.first(folder.parent.parent / "agents", f"{agent.name}.md")
-    if folder.parent.name == ".claude":
-        charter = charter or tree.first(folder.parent.parent, "claude.md")
-    return agent.with_charter(charter)
-
-
-def _without_repeats(tree: Tree, candidates: list[Found], known: list[Found]) -> list[Found]:
+def _without_repeats(
+    tree: Tree, candidates: Iterable[Found], known: list[Found], *, only_notes: bool = False
+) -> list[Found]:
     """A file that is already an agent's, under any name, is no agent of its own."""
-    taken = {os.path.realpath(tree.root / path) for agent in known for path in agent.paths}
+
+    def real(path: object) -> str:
+        return os.path.realpath(tree.root / os.path.expanduser(str(path)))
+
+    taken = set()
+    for agent in known:
+        paths = [agent.notes, agent.settings.get("charter")]
+        for table in ("more_notes", "layers"):
+            paths += agent.settings.get(table, {}).values()
+        taken.update(map(real, paths))
     topics = {agent.topics for agent in known}
     new = []
     for each in candidates:
-        real = os.path.realpath(tree.root / each.notes)
-        if real not in taken and topics.isdisjoint(each.notes.parents):
+        if real(each.notes) not in taken and (only_notes or topics.isdisjoint(each.notes.parents)):
             new.append(each)
-            taken.add(real)
+            taken.add(real(each.notes))
             topics.add(each.topics)
     return new
 
 
 def _by_name(tree: Tree, folder: PurePosixPath) -> Iterator[Found]:
     for name in tree.folders[folder].values():
-        path = folder / name
+        agent = Found(folder, folder / name)
         if match := _NOTES.fullmatch(name):
             prefix = (match[1] or "").casefold()
-            agent = Found(_name_for(folder) if prefix in ("", "agent") else file_name(prefix).casefold(), path)
-            charters = [f"{prefix}{gap}charter" for gap in " -_"] + [prefix] if prefix else _CHARTERS
-            charter = tree.first(folder, *(f"{each}.md" for each in charters))
-            if not charter and folder.name.casefold() in INNER_FOLDERS:
-                charter = tree.first(folder.parent, "charter.md")
-            agent.with_charter(charter)
-            agent.evidence = _evidence(tree, path, charter, has_prefix=bool(prefix))
-            if not (charter or prefix) and (instructions := tree.first(folder, *_INSTRUCTIONS)):
-                _beside_instructions(tree, agent, instructions)
+            if prefix not in ("", "agent"):
+                agent.name = file_name(prefix).casefold()
+            _weigh(tree, agent, prefix)
             if agent.evidence or not prefix:
                 yield agent
-        elif _HANDOVER.fullmatch(name) and (_AGENT_WORDS.search(str(path)) or not folder.parts):
-            yield Found(_name_for(folder), path, Evidence.AGENT if _AGENT_WORDS.search(name) else Evidence.LIKELY)
+        elif _HANDOVER.fullmatch(name) and (_AGENT_WORDS.search(str(agent.notes)) or not folder.parts):
+            if not _AGENT_WORDS.search(name):
+                agent.evidence = Evidence.LIKELY
+            yield agent
 
 
-def _beside_instructions(tree: Tree, agent: Found, path: str) -> None:
-    """Any project may have them, so they are a charter only for notes that they name or that look like an agent's."""
-    is_named = re.search(rf"(?<![\w-]){re.escape(agent.notes.name)}", tree.text(path), re.IGNORECASE)
-    agent.evidence = Evidence.AGENT if is_named or agent.evidence > Evidence.LIKELY else Evidence.NAME
-    if agent.evidence:
-        cap = LOADERS[_INSTRUCTIONS[PurePosixPath(path).name.casefold()]].rule_for(path).size
-        agent.settings |= {"charter": path, "charter_budget": str(cap)}
-
-
-def _evidence(tree: Tree, path: PurePosixPath, charter: str | None, *, has_prefix: bool) -> Evidence:
-    text = tree.text(path)
-    has_charter = charter and (not has_prefix or "charter" in charter.casefold())
-    if has_charter or _ONLY_AGENT_WORDS.search(str(path)) or _AGENT_TEXT.search(text):
-        return Evidence.AGENT
-    if _AGENT_WORDS.search(str(path)):
-        return Evidence.WORD
-    has_log = not has_prefix and (not path.parent.parts or any(read_outline(text).logs))
-    return Evidence.LIKELY if has_log or _MAY_BE_AGENT_WORDS.search(str(path)) else Evidence.NAME
+def _weigh(tree: Tree, agent: Found, prefix: str) -> None:
+    """Gives it its charter and its evidence."""
+    folder = agent.folder
+    path = str(agent.notes.relative_to(tree.project(folder)))  # a project's name says nothing of its files
+    text = tree.text(agent.notes)
+    charters = [f"{prefix}{gap}charter" for gap in " -_"] + [prefix] if prefix else list(_CHARTERS)
+    if INNER_FOLDER.fullmatch(folder.name):
+        charters.append("../charter")
+    charter = tree.first(folder, *(f"{each}.md" for each in charters))
+    has_charter = charter and (not prefix or "charter" in charter.casefold())
+    if has_charter or _AGENT_TEXT.search(text):
+        agent.evidence = Evidence.AGENT
+    elif re.search(r"(?:^|/)(?:docs?|src)/", path):  # a page about agents' memory, or its template
+        agent.evidence = Evidence.NAME
+    elif _ONLY_AGENT_WORDS.search(path):
+        agent.evidence = Evidence.AGENT
+    elif _AGENT_WORDS.search(path):
+        agent.evidence = Evidence.WORD
+    elif _MAY_BE_AGENT_WORDS.search(path) or (not prefix and (not folder.parts or any(read_outline(text).logs))):
+        agent.evidence = Evidence.LIKELY
+    else:
+        agent.evidence = Evidence.NAME
+    # Any project may have instructions, so they are a charter only for notes that they name or that show an agent.
+    if not (charter or prefix) and (instructions := tree.first(folder, "claude.md", "agents.md")):
+        is_named = re.search(rf"(?<![\w-]){re.escape(agent.notes.name)}", tree.text(instructions), re.IGNORECASE)
+        if is_named or agent.evidence > Evidence.LIKELY:
+            agent.evidence = Evidence.AGENT
+            charter = instructions
+        else:
+            agent.evidence = Evidence.NAME
+    if charter:
+        agent.set_charter(charter)
 
 
 def _adopt(tree: Tree, found: list[Found]) -> None:
     best = max((agent.evidence for agent in found), default=Evidence.NAME)
     # In `Crew/Ada` and `Crew/Bo`, the folder that holds one agent vouches for the other. Its name alone does not.
-    vouching = (e for e in found if e.settings or not _AGENT_WORDS.search(e.notes.parent.name))
-    crews = {(e.notes.parent.parent, e.notes.name.casefold()) for e in vouching if e.evidence == Evidence.AGENT}
+    crews = set()
+    for each in found:
+        if each.evidence == Evidence.AGENT and (len(each.settings) > 1 or not _AGENT_WORDS.search(each.folder.name)):
+            crews.add((each.notes.parent.parent, each.notes.name.casefold()))
     with_digests = {folder.name.casefold() for folder in tree.folders if _DIGESTS.search(folder.parent.name)}
     for agent in found:
         is_in_crew = len(agent.notes.parts) > 2 and (agent.notes.parent.parent, agent.notes.name.casefold()) in crews
@@ -330,38 +302,48 @@ def _has_sign(tree: Tree, agent: Found) -> bool:
     return bool(_MAY_BE_AGENT_WORDS.search(str(agent.notes)) or _MAY_BE_AGENT_TEXT.search(tree.text(agent.notes)))
 
 
+def _name(tree: Tree, found: list[Found]) -> None:
+    """In a project, each has the project's name first."""
+    taken = set()
+    for agent in found:
+        name = agent.name
+        top = tree.project(agent.folder)
+        if top.parts or project_of(tree.root):
+            project = file_name((tree.root / top).name).casefold()
+            if name in ("assistant", project):
+                name = project
+            elif top.parts:
+                name = f"{project}-{name}"
+        numbered = (f"{name[:55]}-{number}" for number in range(2, len(found) + 2))
+        by_loader = f"{name[:45]}-{agent.settings.get('loader', 'notes')}"
+        agent.name = next(each for each in (name[:58], by_loader, *numbered) if each not in taken)
+        taken.add(agent.name)
+
+
 def _give_folders(tree: Tree, agents: list[Found]) -> None:
     folders = tree.folders
     digests = [folder for folder in folders if _DIGESTS.search(folder.name) and folder.name != "rollout_summaries"]
-    # In `digests/weekly`, the inner folder is the one that fills.
-    digests = [folder for folder in digests if folders[folder] or all(other.parent != folder for other in digests)]
     for folder in digests:
-        if any(parent in digests for parent in folder.parents):
-            continue
-        name, every = _kind_of_digest(folder.name.casefold())
-        for agent, own in _owners(tree, agents, folder):
-            layer = {"path": f"{glob.escape(str(own))}/*.md", "every": every}
-            agent.layers[str(folder) if name in agent.layers else name] = layer
-    for folder in folders:
-        if not _LESSONS.fullmatch(folder.name):
-            continue
+        # In `digests/weekly`, the inner folder is the one that fills.
+        has_notes = any(name.endswith(".md") for name in folders[folder])
+        if not has_notes and any(other.parent == folder for other in digests):
+            digests = [other for other in digests if other != folder]
+        elif not any(parent in digests for parent in folder.parents):
+            name, every = next(kind for word, kind in _PERIODS.items() if word in folder.name.casefold())
+            for agent, own in _owners(tree, agents, folder):
+                label = str(folder) if name in agent.settings.get("layers", ()) else name
+                agent.add("layers", label, {"path": f"{glob.escape(str(own))}/*.md", "every": every})
+    for folder in filter(lambda each: _LESSONS.fullmatch(each.name), folders):
         for agent, own in _owners(tree, agents, folder):
             # Deeper in a person's vault, they are lessons in Latin or at the piano.
             if folder.parent in (*agent.notes.parents, agent.topics) or own != folder:
-                agent.layers.setdefault("lessons", {"path": f"{glob.escape(str(own))}/*.md"})
-                agent.search.append(str(own))
-
-
-def _kind_of_digest(folder: str) -> tuple[str, str]:
-    if "dail" in folder:
-        return "daily digest", "1d"
-    if "month" in folder:
-        return "monthly digest", "31d"
-    return "weekly digest", "7d"
+                agent.add("layers", "lessons", f"{glob.escape(str(own))}/*.md")
+                agent.settings["search"] = str(own)
 
 
 def _owners(tree: Tree, agents: list[Found], folder: PurePosixPath) -> list[tuple[Found, PurePosixPath]]:
     """The agents that a folder names, or the one in whose folder it lies, or the only one; each with its part of it."""
+    agents = [agent for agent in agents if tree.project(agent.folder) == tree.project(folder)]
     inner = {each.name.casefold(): each for each in tree.folders if each.parent == folder}
     words = re.split(r"[/ _]", str(folder).casefold())
     named = [agent for agent in agents if agent.name in inner or agent.name in words]
@@ -370,30 +352,29 @@ def _owners(tree: Tree, agents: list[Found], folder: PurePosixPath) -> list[tupl
     return [(agent, inner.get(agent.name, folder)) for agent in owners]
 
 
-def _agent(agent: Found, *, has_examples: bool) -> list[str]:
-    own = [f"{scalar(agent.name)}:", f"  notes: {scalar(str(agent.notes))}"]
-    if agent.is_adopted:
-        return [*own, *(f"  {line}" for line in _settings(agent, has_examples=has_examples))]
-    own += [f"  {key}: {scalar(value)}" for key, value in agent.settings.items()]
-    return [f"# {line}" for line in ("If this is an agent's memory, remove the # from the lines below:", *own)]
+def draft_config(root: Path, agents: list[Found]) -> str:
+    text = _HEAD.format(f"archive: {PROJECT_ARCHIVE}   # where moved text goes\n" if project_of(root) else "")
+    for agent in agents:
+        entry = _yaml({agent.name: agent.settings}, "  ")
+        if not agent.is_adopted:
+            text += "  # If this is an agent's memory, remove the # from the lines below:\n"
+            text += re.sub(r"(?m)^  ", "  # ", entry)
+            continue
+        text += entry
+        if agent.settings.get("loader") in (None, "cline"):
+            text += "    budget: 8000       # characters, for the whole file\n"
+        if agent is agents[0] and "loader" not in agent.settings:
+            if "layers" not in agent.settings:
+                text += f"    # layers:\n{_LAYER_EXAMPLE}"
+            text += _EXAMPLES
+    return text
 
 
-def _settings(agent: Found, *, has_examples: bool) -> Iterator[str]:
-    if agent.settings.get("loader") in (None, "cline"):
-        yield "budget: 8000       # characters, for the whole file"
-    yield from (f"{key}: {scalar(value)}" for key, value in agent.settings.items())
-    if agent.more_notes:
-        yield "more_notes:"
-        yield from (f"  {scalar(name)}: {scalar(path)}" for name, path in agent.more_notes.items())
-    if agent.search:
-        yield f"search: [{', '.join(map(scalar, agent.search))}]"
-    if agent.layers:
-        yield "layers:"
-    elif has_examples:
-        yield "# layers:"
-    for name, layer in agent.layers.items():
-        yield f"  {scalar(name)}: {{{', '.join(f'{key}: {scalar(value)}' for key, value in layer.items())}}}"
-    if has_examples:
-        yield from _EXAMPLES
-    yield "# model: NAME      # a change asks for a review of old model patches"
-    yield "# effort: medium   # low, medium, high, xhigh or max"
+def _yaml(table: dict[str, object], indent: str) -> str:
+    text = ""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            text += f"{indent}{scalar(key)}:\n{_yaml(value, indent + '  ')}"
+        else:
+            text += f"{indent}{scalar(key)}: {scalar(value)}\n"
+    return text
