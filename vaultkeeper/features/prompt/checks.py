@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from vaultkeeper.config.loaders import LOADERS, FileRule, LoadedFile, Loader, load
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.prompt.assembly import Sent, assemble
-from vaultkeeper.features.prompt.context import HOOK_CAP, sources_of
+from vaultkeeper.features.prompt.context import sources_of, total_cap
 from vaultkeeper.features.prompt.cuts import Cut, are_not_sent, durable, worded
 from vaultkeeper.markdown.text import body, says_nothing
 from vaultkeeper.note.budget import UNIT_NAMES, Budget
@@ -80,7 +80,7 @@ def check_caps(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> It
         if cuts := [f"the {sent.name} ({worded(sent.cuts)})" for sent in layers if sent.capped]:
             whose = "the hook's"
             step = "Shorten a layer."
-            if cap is not HOOK_CAP:
+            if cap in total_cap(agent):
                 whose = "its"
                 step = "Shorten a layer, or raise `context_budget`."
             title = f"the context does not fit {whose} cap of {cap.size:,}"

@@ -4,7 +4,7 @@ It remembers what a conversation has been sent, so that a later turn gets only w
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -72,8 +72,9 @@ def gather_context(
     reset: bool = False,
     cap: Budget | None = None,
     history: History | None = None,
+    loaded: Collection[str] = (),
 ) -> Gathered:
-    """With a session, only the layers that have changed since its last turn."""
+    """With a session, only the layers that have changed since its last turn. Never those that are `loaded`."""
     history = history or History.load(vault.state)
     past = history.of(agent)
     readings = read_layers(vault, agent.context_layers)
@@ -97,6 +98,7 @@ def gather_context(
         states[layer.name] = state
 
     sources = sources_of(agent, readings, states, pasts_of(agent, history))
+    sources = tuple(source for source in sources if source.name not in loaded)
     join = partial(assemble, caps=(*total_cap(agent), *filter(None, [cap])), preface=preface)
     if session is None:
         assembly = join(sources)
@@ -133,14 +135,16 @@ def total_cap(agent: Agent) -> list[Budget]:
     return [Budget(agent.context_budget, agent.unit)] if agent.context_budget else []
 
 
-def record_hook(vault: Vault, agent: Agent, now: float) -> None:
-    vault.state.try_write(f"hooked/{digest(agent.name)}", {"at": now})
+def record_hook(vault: Vault, agent: Agent, now: float, cap: Budget) -> None:
+    vault.state.try_write(f"hooked/{digest(agent.name)}", {"at": now, "unit": cap.unit})
 
 
 def hook_cap(vault: Vault, agent: Agent, now: float) -> list[Budget]:
     """For an agent that has lately been served by the hook."""
-    served = vault.state.read(f"hooked/{digest(agent.name)}").get("at", 0)
-    return [HOOK_CAP] if now - served < _HOOK_COUNTS_FOR else []
+    served = vault.state.read(f"hooked/{digest(agent.name)}")
+    if now - served.get("at", 0) > _HOOK_COUNTS_FOR:
+        return []
+    return [HOOK_CAP._replace(unit=served.get("unit", HOOK_CAP.unit))]
 
 
 def pasts_of(agent: Agent, history: History) -> dict[str, NotePast]:
