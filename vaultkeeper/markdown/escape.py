@@ -4,6 +4,7 @@ Text from the vault stays text in them.
 """
 
 import json
+import posixpath
 import re
 import unicodedata
 from bisect import bisect_right
@@ -27,6 +28,7 @@ BREAKS_LINKS = re.compile(r"[#|^\[\]\n]|%%")
 _BREAKS_NAMES = re.compile(r'[#|^:%\[\]*"<>?\\/\x00-\x1f]+')
 _MARKUP = re.compile(r"[\\`*\[\]|#~$%^{]|(?<![^\W_])_|_(?![^\W_])|=(?==)|(?<==)=|(?<=:):|^[-+]")
 _TICKED = re.compile(r"^[ \t>]*+[-*+] \[[xX]\] ([^\r\n]*)", re.MULTILINE)
+_OTHER_SUFFIXES = (".markdown", ".mdc", ".txt", ".yaml")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 # What a model could take for the bracket of a tag, whatever follows the name and however it is spaced.
 _BRACKETS = "<＜﹤"
@@ -60,6 +62,16 @@ def wikilink(path: str, *, in_table: bool = False) -> str:
     folder, _, name = target.rpartition("/")
     bar = "\\|" if in_table else "|"
     return f"[[{target}{bar}{name}]]" if folder else f"[[{target}]]"
+
+
+def plain_links(text: str, note: str) -> str:
+    """Our wikilinks as Markdown links, for a note that is read outside Obsidian."""
+
+    def plain(link: re.Match[str]) -> str:
+        path = link[1] if link[1].endswith(_OTHER_SUFFIXES) else f"{link[1]}.md"
+        return f"[{posixpath.basename(link[1])}](<{posixpath.relpath(f'/{path}', posixpath.dirname(f'/{note}'))}>)"
+
+    return re.sub(r"\[\[([^\[\]|\\\n]+)[^\[\]\n]*\]\]", plain, text)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], *, numbers: Sequence[int] = ()) -> str:

@@ -8,6 +8,7 @@ from vaultkeeper.markdown.escape import can_link, escaped, file_name, link_targe
 BATCH_LINE = re.compile(r"^%% ?vaultkeeper rotation (\d{1,12}), entries: (\d{1,9}) ?%%[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _LOG_HEADING = re.compile(r"\s*^# From (.*?)\r?$", re.MULTILINE)
 BESIDE = ".memory-archive"  # hidden, so that it is not taken for part of the memory that it lies beside
+PROJECT_ARCHIVE = "docs/agent-notes"  # in a project, where a teammate would look
 MONTH_NOTE = re.compile(r" (\d{4}-\d\d)\.md\Z")
 
 
@@ -19,6 +20,7 @@ class Archive(NamedTuple):
     source: str
     folder_name: str = ""  # where the owner has renamed it
     moves: tuple[tuple[str, str], ...] = ()  # a note that was renamed within the folder goes on being used
+    is_in_project: bool = False  # it is read outside Obsidian, so its links are plain
 
     @property
     def folder(self) -> str:
@@ -48,7 +50,10 @@ class Archive(NamedTuple):
         return self.note("last good")
 
     def head(self, month: str) -> str:
-        return own_frontmatter("archive", {"agent": self.agent, "month": month, "source": source_link(self.source)})
+        return own_frontmatter("archive", {"agent": self.agent, "month": month, "source": self.link(self.source)})
+
+    def link(self, path: str) -> str:
+        return path if self.is_in_project else source_link(path)
 
 
 class Batch(NamedTuple):

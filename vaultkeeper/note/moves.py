@@ -10,7 +10,7 @@ from vaultkeeper.markdown.escape import escaped, own_frontmatter, pointer_line, 
 from vaultkeeper.markdown.frontmatter import MARKER_KEYS, Markers, body_start, marker_edits, marker_key, read_markers
 from vaultkeeper.markdown.text import ended, line_end
 from vaultkeeper.note import retired
-from vaultkeeper.note.archive import Archive, batch_head, source_link
+from vaultkeeper.note.archive import Archive, batch_head
 from vaultkeeper.note.links import Retargeter, pointer_words, read_pointers
 from vaultkeeper.note.model import InFile, Move, Outline, ToArchive, ToRetired, ToTopic
 from vaultkeeper.note.passages import Passage, addresses, read_passages
@@ -297,7 +297,7 @@ class _Planner:
                 for passage in passages:
                     note.add(f"{lines[passage]}\n\n{passage.text}")
             case ToTopic(topic):
-                head = own_frontmatter("topic", {"agent": move.agent, "source": source_link(file.path)})
+                head = own_frontmatter("topic", {"agent": move.agent, "source": archive.link(file.path)})
                 note = self._own_note(archive.topic_note(topic), head, eol)
                 pieces = _pieces(file.text, passages, note, "")
                 retargeter = self._retargeter(file, note)

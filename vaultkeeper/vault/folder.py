@@ -12,10 +12,11 @@ from vaultkeeper.config.schema import Place, build_config
 from vaultkeeper.config.settings import CONFIG_NAMES, Agent, Config, is_inside
 from vaultkeeper.config.trust import Grant, UntrustedError, path_grant, wanted_grants
 from vaultkeeper.errors import NoteError, VaultkeeperError
+from vaultkeeper.markdown.escape import file_name
 from vaultkeeper.markdown.frontmatter import own_properties
 from vaultkeeper.markdown.text import digest
-from vaultkeeper.note.archive import BESIDE, Archive
-from vaultkeeper.vault.git import repository_of
+from vaultkeeper.note.archive import BESIDE, PROJECT_ARCHIVE, Archive
+from vaultkeeper.vault.git import project_of, repository_of
 from vaultkeeper.vault.places import Following, name_beside, with_state
 from vaultkeeper.vault.reading import (
     LARGEST_ARCHIVE,
@@ -46,6 +47,10 @@ class ConfigError(VaultkeeperError):
         self.mistakes = [printable(mistake) for mistake in mistakes]
         heading = [f"The config has {counted(len(mistakes), 'mistake')}:"] if len(mistakes) > 1 else []
         super().__init__("\n  ".join([*heading, *self.mistakes]))
+
+
+class NoConfigError(ConfigError):
+    """The folder has neither a config nor a notes.md."""
 
 
 class Vault:
@@ -99,7 +104,8 @@ class Vault:
     def archive(self, agent: Agent) -> Archive:
         """That of its notes."""
         archive = self.beside(agent.notes) or self.following.archive(agent)
-        return archive._replace(moves=tuple(self.following.moves.items()))
+        is_in_project = is_inside(archive.root) and bool(project_of(self.root / agent.notes))
+        return archive._replace(moves=tuple(self.following.moves.items()), is_in_project=is_in_project)
 
     def charter_archive(self, agent: Agent) -> Archive | None:
         """Where its charter's text goes if it must stay apart from that of the notes."""
@@ -120,7 +126,7 @@ class Vault:
         return list(found.values())
 
     def beside(self, path: str) -> Archive | None:
-        """The archive of a file outside the vault. It is the same from any checkout, whatever the agent is called."""
+        """The archive of a file outside the vault, or in a project. It is the same from any checkout, whatever the agent is called."""
         if path not in self._beside:
             real = Path(os.path.realpath(self.root / path))
             self._beside[path] = None
@@ -128,7 +134,26 @@ class Vault:
             is_linked_in = is_inside(path) and not repository_of(self.root)
             if is_inside(self.config.archive) and not real.is_relative_to(self.root) and not is_linked_in:
                 self._beside[path] = Archive((real.parent / BESIDE).as_posix(), name_beside(real), path)
+            elif is_inside(path) and (top := project_of(real)):
+                self._beside[path] = self._in_project(path, top)
         return self._beside[path]
+
+    def _in_project(self, path: str, top: Path) -> Archive | None:
+        """Unless the owner has chosen a place, or the text has begun to go to another."""
+        from vaultkeeper.config.loaders import instruction_file
+
+        if found := instruction_file(path):
+            home = found[1]
+        elif self.root in top.parents:
+            home = top.relative_to(self.root).as_posix()
+        else:
+            return None
+        name = file_name(posixpath.splitext(path.removeprefix(home).strip("/"))[0])
+        archive = Archive(posixpath.join(home, PROJECT_ARCHIVE), name, path, is_in_project=True)
+        owners = [agent for agent in self.config.agents if path in (agent.notes, agent.charter)]
+        has_begun = any(self.exists(self.following.archive(agent).folder) for agent in owners)
+        is_default = self.config.archive in (_WITHOUT_A_FILE.archive, PROJECT_ARCHIVE)
+        return archive if self.exists(archive.folder) or (is_default and not has_begun) else None
 
     def locate(self, path: str) -> Path:
         """The real path of a note that may be written."""
@@ -194,7 +219,9 @@ class Vault:
         self._digests.clear()
 
     def is_archived(self, path: str) -> bool:
-        return path.startswith(self.config.archive + "/") or f"/{BESIDE}/" in path
+        return (
+            path.startswith(self.config.archive + "/") or f"/{BESIDE}/" in path or f"/{PROJECT_ARCHIVE}/" in f"/{path}"
+        )
 
     def _locate_beside(self, path: str) -> Path:
         """The trust for a file covers its archive, but no link that leads out of it."""
@@ -336,7 +363,7 @@ def _finish_replacing(root: Path, state: State) -> None:
 def _default(root: Path, state: State) -> Config:
     last_good = state.read("config")
     if not (os.path.lexists(root / "notes.md") or last_good.get("default")):
-        raise ConfigError([f"{root} has no {CONFIG_NAMES[0]} and no notes.md. Run `vaultkeeper init` in your vault."])
+        raise NoConfigError([f"{root} has no {CONFIG_NAMES[0]} and no notes.md. Run `vaultkeeper init` there."])
     if "data" in last_good:
         # Unattended, the defaults could rotate a note whose config, lost to a sync, allowed it far more.
         if state.read("watcher").get("running"):

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from vaultkeeper.config.settings import Agent
+from vaultkeeper.config.settings import Agent, is_inside
 from vaultkeeper.config.trust import UntrustedError
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.frontmatter import own_properties
@@ -74,7 +74,17 @@ class Privacy:
                     if any(change.path.startswith(each.folder + "/") for each in self._vault.archives(agent)):
                         origins[change.path] |= _origins(agent, change.after)
         private = self.private_among(set().union(*origins.values()))
-        self._require_hidden([path for path in origins if origins[path] & private])
+        self._require_hidden([path for path in origins if self._must_hide(path, origins[path] & private)])
+
+    def _must_hide(self, note: str, private: set[str]) -> bool:
+        """What another repository commits is private to the vault, but not to a note in that repository."""
+        if not private:
+            return False
+        top = git.repository_of(self._vault.locate(note))
+        real = {Path(os.path.realpath(self._vault.root / path)) for path in private}
+        if not top or top == self._top or not is_inside(note) or any(git.repository_of(each) != top for each in real):
+            return True
+        return bool(git.ignored(top, real))
 
     def guard_own_note(self, path: str) -> None:
         if self.private_files:
@@ -116,7 +126,7 @@ class Privacy:
         """Gives those that git tracks."""
         vault = self._vault
         private = self.private_files
-        if not private:
+        if not private and not git.project_of(vault.root):
             return set()
         notes = []
         for path in vault.config.own_notes:
@@ -126,7 +136,8 @@ class Privacy:
         for agent in vault.config.agents:
             if private & {agent.notes, agent.charter}:
                 notes += self._private_notes(agent, private)
-        return self._hide(notes)
+        tracked = self._hide(notes)  # in a project, our own notes are no part of the work even if nothing is private
+        return tracked if private else set()
 
     @cached_property
     def private_files(self) -> set[str]:
@@ -146,8 +157,11 @@ class Privacy:
             for name in vault.listing(folder):
                 if not name.endswith(".md") or os.path.islink(folder / name):
                     continue
-                if _pattern(name) in hidden or _origins(agent, head_text(folder / name)) & private:
-                    found.append(f"{archive.folder}/{name}")
+                path = f"{archive.folder}/{name}"
+                if _pattern(name) in hidden or self._must_hide(
+                    path, _origins(agent, head_text(folder / name)) & private
+                ):
+                    found.append(path)
         return found
 
     def _require_hidden(self, paths: Collection[str]) -> None:
@@ -226,7 +240,7 @@ def _origins(agent: Agent, text: str) -> set[str]:
 
         sources = {lesson.source for lesson in read_retired(text)}
         return {source if source == agent.charter else agent.notes for source in sources}
-    if agent.charter and properties.get("source") == source_link(agent.charter):
+    if agent.charter and source_link(properties.get("source", "")) == source_link(agent.charter):
         return {agent.charter}
     return {agent.notes}
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from vaultkeeper.markdown.frontmatter import marker_key
+from vaultkeeper.config.loaders import instruction_file
+from vaultkeeper.markdown.frontmatter import marker_edits, marker_key
+from vaultkeeper.markdown.text import spliced
 from vaultkeeper.report import Finding, HistoryEdit, Proposal, problem_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.vault.history import AgentHistory, History, log_memo
@@ -31,7 +33,10 @@ def check_markers(snapshot: AgentSnapshot, history: AgentHistory, now: float) ->
         )
         yield snapshot.problem("marker", name, title, advice, severity="warning", link=path)
     memo = log_memo(history)
-    if (memo.unwritten_durable or memo.unwritten_rolling) and notes.on_disk != notes.tagging.markers:
+    marked = notes.text
+    if (memo.unwritten_durable or memo.unwritten_rolling) and not instruction_file(path):
+        marked = spliced(notes.text, marker_edits(notes.text, notes.tagging.markers))
+    if marked != notes.text and not snapshot.agent.notes_budget.fits(marked):
         yield snapshot.notice(
             f"Markers would put {path} over its limit, so they are kept in the local state until there is room. "
             "`vaultkeeper outline` shows them.",

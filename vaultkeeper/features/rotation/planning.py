@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from vaultkeeper.markdown.escape import LINK_LINE, last_rotation, link_line, link_target
+from vaultkeeper.markdown.escape import LINK_LINE, last_rotation, link_line, link_target, plain_links
 from vaultkeeper.markdown.text import ended, line_end, padding
 from vaultkeeper.note.archive import Archive, Batch, batch_head, log_heading, read_batches
 from vaultkeeper.note.budget import Budget, load_of
@@ -273,6 +273,8 @@ class _Planner:
             if newest is None:
                 continue
             line = link_line(link_target(self._destination(newest)), self.number) + self.eol
+            if self.settings.archive.is_in_project:
+                line = plain_links(line, self.settings.archive.source)
             if log.link:
                 edits.append(Edit(*log.link, line))
                 continue

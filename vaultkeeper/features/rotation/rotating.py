@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property, partial
 
 from vaultkeeper.change.operation import Operation
+from vaultkeeper.config.loaders import instruction_file
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.rotation.planning import (
     Rotation,
@@ -16,7 +17,7 @@ from vaultkeeper.features.rotation.planning import (
     plan_rotation,
 )
 from vaultkeeper.language.marks import follow_ups_in
-from vaultkeeper.markdown.frontmatter import marker_edits, marker_key
+from vaultkeeper.markdown.frontmatter import Markers, marker_edits, marker_key
 from vaultkeeper.markdown.text import says_nothing
 from vaultkeeper.note.archive import MONTH_NOTE
 from vaultkeeper.note.budget import Budget
@@ -78,6 +79,9 @@ class RotationPlanner:
         self._archive = locked.vault.archive(agent)
         self._archive_texts: dict[str, str | None] = {}
         self.troubles: list[str] = []
+        # Others read such a file and review its changes, so it is not changed for the markers alone.
+        is_shared = self._archive.is_in_project and posixpath.basename(agent.notes) != "notes.md"
+        self._spares_markers = is_shared or instruction_file(agent.notes)
 
     def plan(self, notes: Notes) -> tuple[Rotation, Notes]:
         """The rotation, and the note as it will be afterwards.
@@ -114,6 +118,8 @@ class RotationPlanner:
         planned = partial(plan_rotation, text, notes.outline, settings=settings, vault=lookups, holds=notes.holds)
         if edits and settings.budget.fits(text) and _goes_over(limit, text, apply_edits(text, edits)):
             return Rotation(Plan())
+        if edits and self._spares_markers and notes.on_disk == Markers() and not (bare := planned([])).moves:
+            return bare
         marked = planned(edits)
         if edits and not limit.fits(after := _note_after(marked, text)):
             unmarked = planned([])
