@@ -126,7 +126,7 @@ class Vault:
         return list(found.values())
 
     def beside(self, path: str) -> Archive | None:
-        """The archive of a file outside the vault, or in a project. It is the same from any checkout, whatever the agent is called."""
+        """The archive of a file outside the vault, or in a project. It is the same from any checkout and config."""
         if path not in self._beside:
             real = Path(os.path.realpath(self.root / path))
             self._beside[path] = None

@@ -215,7 +215,7 @@ def _without_repeats(
     def real(path: object) -> str:
         return os.path.realpath(tree.root / os.path.expanduser(str(path)))
 
-    taken = set()
+    taken: set[str] = set()
     for agent in known:
         paths = [agent.notes, agent.settings.get("charter")]
         for table in ("more_notes", "layers"):

@@ -54,7 +54,7 @@ def open_for_conversation(folder: Path) -> Vault | None:
     """The instructions from the top of the project down to the folder. It must be quick, so nothing is searched."""
     root = project_of(folder) or folder
     inner = PurePosixPath(folder.relative_to(root).as_posix())
-    agents = {}
+    agents: dict[Path, Found] = {}
     for each in (*reversed(inner.parents), inner):
         for agent in instruction_agents(root, each, is_top=not each.parts):
             agent.name = f"{(root / each).name[:45]}-{agent.settings['loader']}"
