@@ -25,7 +25,7 @@ wheel-check: $(VENV)/.dev
 
 # One of them: make bench ONLY=soak
 bench: $(VENV)/.dev
-	for name in $(or $(ONLY),speed survival lessons recall queries transcripts alerts litter soak watcher); do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in $(or $(ONLY),speed survival lessons recall transcripts alerts litter soak watcher); do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -33,6 +33,8 @@ class Passage:
     date: str | None
     """As YYYY-MM-DD."""
     agent: str | None
+    under: str = ""
+    """The headings, lead-ins and table header above it."""
 
 
 class _Problem(TypedDict):

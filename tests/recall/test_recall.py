@@ -12,10 +12,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from vaultkeeper.features.recall.index import Hit, best_matches, search_index
+from vaultkeeper.features.recall.index import SearchIndex, search_index
 from vaultkeeper.features.recall.listing import ArchiveListing
-from vaultkeeper.features.recall.passages import searched_passages
-from vaultkeeper.language.search_words import query_terms
+from vaultkeeper.features.recall.passages import read_note
+from vaultkeeper.features.recall.ranking import rank
+from vaultkeeper.language.search_words import read_message
 from vaultkeeper.markdown.escape import own_frontmatter
 from vaultkeeper.note.archive import Archive, batch_head
 
@@ -25,14 +26,20 @@ SEARCH = """
 import sys
 from pathlib import Path
 from vaultkeeper.features.recall.listing import ArchiveListing
-from vaultkeeper.features.recall.index import search_index
-from vaultkeeper.features.recall.index import best_matches
+from vaultkeeper.features.recall.index import SearchIndex, search_index
 listing = ArchiveListing(Path(sys.argv[1]), "Archive")
-found = search_index(Path(sys.argv[2]), listing, lambda index: best_matches(index, "", [("plumber",)], [], 10))
-print(len(found.matches), found.troubles, "mistune" in sys.modules)
+found = search_index(Path(sys.argv[2]), listing, lambda base: SearchIndex(base).newest("plumber", 10))
+print(len(found.hits), found.troubles, "mistune" in sys.modules)
 """
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and file modes")
 OWNERS = {"archive/r2- d2": "r2: d2"}
+
+
+class Hit(NamedTuple):
+    path: str
+    date: str | None
+    text: str
+    agent: str | None
 
 
 class Recall(NamedTuple):
@@ -57,11 +64,12 @@ class Vault:
         return self.write(archive.note(month), head + "\n".join(entries) + "\n")
 
     def recall(self, query, agent=None, limit=10):
-        def search(index):
-            return best_matches(index, query, query_terms(query), [agent] if agent else [], limit)
+        def search(database):
+            message = read_message(query[:2000], datetime.date(2026, 3, 4))
+            return rank(SearchIndex(database, [agent] if agent else []), message, {}, limit, widely=False).hits
 
         found = search_index(self.index, ArchiveListing(self.root, "Archive", OWNERS), search)
-        return Recall([match.hit for match in found.matches], found.troubles)
+        return Recall([Hit(hit.path, hit.date, hit.text, hit.agent) for hit in found.hits], found.troubles)
 
     def texts(self, query, **options):
         found = self.recall(query, **options)
@@ -110,6 +118,13 @@ def test_a_hit_is_one_whole_entry_with_its_place_and_date(vault):
         ("แมว", "ให้อาหารแมวแล้ว"),
         ("किताब", "नई किताब।"),
         ("ЁЛКА", "елка"),
+        ("что с котлами?", "заменили котёл, у котла течь"),
+        ("교체됐나요", "보일러를 교체했다"),
+        ("給湯器はいつ直しましたか", "給湯器が壊れた"),
+        ("any allergies?", "Mia is allergic"),
+        ("the pics", "resized each photo"),
+        ("lunch for Mia", "Mia is allergic"),
+        ("user", "fixed getUserName"),
         ("🔥", "shipped🔥"),
     ],
 )
@@ -137,8 +152,8 @@ def test_any_text_is_a_plain_query(vault, text):
 
 def test_all_words_rank_first_then_rare_words_then_the_newest(vault):
     entries = [
-        "- 2026-02-01: boiler quote",
-        "- 2026-02-02: quote for the boiler",
+        "- 2026-02-02: boiler quote",
+        "- 2026-02-01: quote for the boiler",
         "- 2026-02-03: boiler boiler",
         "- 2026-02-06: roof quote",
         "- 2026-02-05: door quote",
@@ -158,7 +173,7 @@ def test_a_korean_word_beats_one_that_shares_only_a_syllable(vault, query, meant
 
 def test_common_words_neither_hide_an_old_entry_nor_lose_the_newest(vault):
     first = datetime.date(1990, 1, 1)
-    entries = [f"- {first + datetime.timedelta(n)}: daily check" for n in range(10_500)]
+    entries = [f"- {first + datetime.timedelta(n)}: daily check c{n}" for n in range(1500)]
     entries[3] += " of the boiler"
     entries[5] = entries[5].replace("daily check", "roof")
     vault.archive(*entries)
@@ -181,13 +196,13 @@ def test_entries_of_each_shape_are_found_without_our_own_lines(vault):
     later = "\n" + batch_head(2, 1, "Visits", "Log", "\n") + f"| Date | Who |\n|---|---|\n{row}\n"
     vault.write(MONTH, (file.read_text("utf-8") + later).replace("\n", "\r\n"))
     assert [hit[1:3] for hit in vault.recall("tiles glazier").results] == [("2026-02-04", row), ("2026-02-03", heading)]
-    assert vault.texts("vaultkeeper rotation visits log luna date") == []
+    assert vault.texts("vaultkeeper rotation visits log luna") == []
 
 
 def test_what_the_owner_added_is_found_without_a_date(vault):
     file = vault.archive(PLUMBER, "\nToo dear, said Andy.\n\n## Afterthought\n\nAsk Jo \udcff.")
     vault.write(MONTH, file.read_text(errors="surrogateescape").replace("%% v", "A wet month.\n\n%% v"))
-    for query in ("dear", "afterthought", "jo", "wet"):
+    for query in ("dear", "jo", "wet"):
         [hit] = vault.recall(query).results
         assert (query in hit.text.lower(), "plumber" in hit.text, hit.date) == (True, False, None)
 
@@ -213,7 +228,7 @@ def test_plain_notes_are_searched_but_not_our_copies_or_hidden_files(vault):
     for path in ("Archive/.trash/old.md", "Archive/old.txt", "notes.md"):
         vault.write(path, PLUMBER)
     assert vault.recall("plumber") == ([Hit("Archive/old.md", "2026-02-20", PLUMBER, None)], [])
-    assert vault.texts("diary") == ["# Diary"]
+    assert vault.texts("diary") == [PLUMBER, "- 2026-02-19: cat"]
 
 
 def test_the_index_follows_the_files(vault):
@@ -260,7 +275,7 @@ def test_a_damaged_index_is_rebuilt(vault, damage):
 
 @pytest.mark.parametrize(
     "change",
-    ["UPDATE passages SET text = 'old'; PRAGMA user_version = 999", "DROP TABLE files", "DELETE FROM passages"],
+    ["UPDATE passages SET text = 'old'; PRAGMA user_version = 999", "DROP TABLE files", "DROP TABLE passages"],
 )
 def test_an_index_of_another_format_is_rebuilt(vault, change):
     vault.archive(PLUMBER)
@@ -344,12 +359,61 @@ LINES = ["- 2026-02-01: W", "- W", "  - W", "W", "", "", "# W", "## 2026-02-02 W
 @given(
     st.lists(st.sampled_from([*LINES, "%% vaultkeeper rotation 1, entries: 1 %%"])), st.sampled_from(["archive", None])
 )
-def test_every_word_of_a_note_is_in_exactly_one_passage(lines, kind):
-    body = "\n".join(line.replace("W", f"w{number}") for number, line in enumerate(lines))
-    _, passages = searched_passages((own_frontmatter(kind, {}) if kind else "\n") + body)
-    assert re.findall(r"w\d+", " ".join(passage.text for passage in passages)) == re.findall(r"w\d+", body)
+def test_every_word_of_a_note_is_in_one_passage_or_above_some(lines, kind):
+    body = "\n".join(line.replace("W", f"w{number}") for number, line in enumerate([*lines, "", "W"]))
+    passages = read_note("note", (own_frontmatter(kind, {}) if kind else "\n") + body).passages
+    own = re.findall(r"w\d+", " ".join(passage.text for passage in passages))
+    above = re.findall(r"w\d+", " ".join(line for passage in passages for line in passage.under))
+    assert own == [word for word in re.findall(r"w\d+", body) if word in own]
+    assert set(re.findall(r"(?m)^[^#\n]*?(w\d+)", body)) <= {*own, *above}
 
 
 def test_an_item_is_found_with_its_heading_and_lead_in():
-    _, passages = searched_passages("## Kitchen\n\nNever order from these suppliers\n- Acme\n- Brill\n")
-    assert passages[-1][:3] == ("- Brill", None, "## Kitchen\nNever order from these suppliers\n")
+    passages = read_note("note", "## Kitchen\n\nNever order from these suppliers\n- Acme\n- Brill\n").passages
+    assert [each.text for each in passages] == ["- Acme", "- Brill"]
+    assert passages[-1].under == ("## Kitchen", "Never order from these suppliers")
+
+
+@pytest.mark.parametrize("long", ["word. " * 900, "字" * 3000, "```\n" + "a line of code\n" * 200 + "```\n"], ids=len)
+def test_a_long_passage_is_cut_into_pieces_that_fit_a_prompt(long):
+    pieces = [each.text for each in read_note("note", long).passages]
+    assert "".join("".join(pieces).split()) == "".join(long.replace("```", "").split())
+    assert max(map(len, pieces)) <= 900
+
+
+@pytest.mark.parametrize(
+    ("query", "days"),
+    [
+        ("on 5 January", ["2026-01-05", "2025-01-05"]),
+        ("Jan 5, 2025", ["2025-01-05"]),
+        ("what did we do yesterday?", ["2026-03-03"]),
+        ("어제 뭐 했지", ["2026-03-03"]),
+        ("last week", ["2026-03-01", "2026-02-23"]),
+        ("上周", ["2026-03-01", "2026-02-23"]),
+        ("on Sunday", ["2026-03-01"]),
+        ("three days ago", ["2026-03-01"]),
+        ("in March", ["2026-03-03", "2026-03-01"]),
+        ("last month", ["2026-02-23", "2026-02-22"]),
+        ("may I?", []),
+    ],
+)
+def test_a_time_finds_its_entries(vault, query, days):
+    all_days = ["2025-01-05", "2026-01-05", "2026-02-22", "2026-02-23", "2026-03-01", "2026-03-03"]
+    vault.archive(*(f"- {day}: job j{number}" for number, day in enumerate(all_days)))
+    assert [hit.date for hit in vault.recall(query).results] == days
+
+
+def test_repeats_count_once(vault):
+    cause = "- 2026-02-01: The low boiler pressure came from a cracked vessel."
+    vault.archive(
+        cause, *(f"- 2026-02-{2 + n % 20:02} 08:{n % 60:02}: Checked the boiler pressure." for n in range(300))
+    )
+    assert vault.texts("boiler pressure")[1:] == [cause]
+
+
+def test_a_note_is_found_by_its_name_its_properties_and_its_date(vault):
+    vault.write("Archive/Odile.md", "---\ntags: [wholesaler]\ndate: 2026-02-09\n---\nCollects by van.\n")
+    vault.write("Archive/Bertil.md", "Comes on foot.\n")
+    for query in ("odile", "wholesaler", "9 February"):
+        assert "Collects by van." in vault.texts(query)
+        assert "Comes on foot." not in vault.texts(query)

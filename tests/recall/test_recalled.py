@@ -8,6 +8,7 @@ from transcript_rows import append, turn
 
 import vaultkeeper
 from vaultkeeper.markdown.escape import own_frontmatter
+from vaultkeeper.note.archive import Archive, batch_head
 
 BOILER = "- 2026-02-20: the plumber quoted 900 for a new boiler.\n"
 FARES = "".join(f"| route {n} | {n + 3} crowns |\n" for n in range(100, 160))
@@ -38,16 +39,52 @@ def test_an_archived_entry_is_added_with_its_place(vault):
 
 
 def test_a_row_comes_with_its_heading_and_header(vault):
-    assert "## Winter fares\n| Route | Fare |\n|---|---|\n| route 141 | 144 crowns |\n" in added(
-        vault, "fare of route 141?"
-    )
+    text = added(vault, "fare of route 141?")
+    assert text.count("## Winter fares\n| Route | Fare |\n|---|---|\n| route 1") == 1
+    assert "| route 141 | 144 crowns |\n" in text
 
 
 @pytest.mark.parametrize(
-    "message", ["Good morning, how are you?", "thanks!", "Write a poem about a plumber on Mars", ""]
+    "message",
+    [
+        "Good morning, how are you?",
+        "thanks!",
+        "I slept badly yesterday",
+        "Write a new function",
+        "早上好",
+        "고마워요",
+        "",
+    ],
 )
-def test_small_talk_and_a_stray_word_add_nothing(vault, message):
+def test_small_talk_adds_nothing(vault, message):
     assert added(vault, message) == ""
+
+
+def test_one_telling_word_in_a_rambling_message_is_enough(vault):
+    assert BOILER in added(vault, "so I was chatting with my aunt over soup and the boiler came up, long story")
+
+
+def test_a_later_entry_on_the_same_matter_comes_too(vault):
+    later = "- 2026-04-02: Okafor the plumber wants 1100 after all.\n"
+    vault.write("Memory archive/pilot/later.md", later)
+    assert later in added(vault, "the boiler?")
+
+
+def test_a_superseded_ruling_comes_with_what_replaced_it(vault):
+    old = "- 2026-02-01: Ship glazed ware with Swiftpost.\n- 2026-02-01: The kiln is a Rohde.\n"
+    vault.write("Memory archive/pilot/old.md", old)
+    vault.write("notes.md", "## Decisions\n\n- Ship glazed ware with Parcelline. Supersedes 2026-02-01.\n")
+    for text in (added(vault, "Swiftpost"), vaultkeeper.recall("Swiftpost", vault.root)[0].text):
+        assert "Swiftpost.\n  (Superseded? The memory also says: - Ship glazed ware with Parcelline." in text
+    assert "Superseded" not in vaultkeeper.recall("kiln", vault.root)[0].text
+
+
+def test_a_replaced_ruling_is_marked_when_found_and_never_sent(vault):
+    archive = Archive("Memory archive", "pilot", "notes.md")
+    head = archive.head("2025-01") + batch_head(1, 1, "Replaced rulings", None, "\n")
+    vault.write(archive.note("2025-01"), head + "- 2025-01-01: Always ship with Swiftpost.\n")
+    assert "may no longer hold" in vaultkeeper.recall("Swiftpost", vault.root)[0].under
+    assert added(vault, "Swiftpost?") == ""
 
 
 def test_many_matches_take_2000_characters_at_most(vault):

@@ -100,7 +100,7 @@ def recall(query: str, vault: str | None, agent: str | None, limit: int, as_json
         return
     for hit in answer["results"]:
         click.echo(paint(f"{hit['date'] or 'undated'}  [[{link_target(hit['path'])}]]", "cyan"))
-        say(hit["text"].strip() + "\n")
+        say(f"{hit['under']}\n{hit['text']}".strip() + "\n")
     if not answer["results"]:
         say("Nothing in the archive matches.")
 

@@ -13,6 +13,7 @@ Order = Literal["oldest-first", "newest-first", "mixed"]
 # The one marker for dated or numbered headings that form a log with no heading of its own.
 DATED_HEADINGS = "(dated headings)"
 OLD_WORDING = "old wording in "  # starts the title of archived text that is searched, but never sent unasked
+REPLACED_RULINGS = "Replaced rulings"  # and so does this
 
 
 class Entry(NamedTuple):

@@ -1,47 +1,109 @@
-"""`recall` for a vault.
+"""`recall` for a vault, and the moved passages that a message is about, for the prompt of that one turn."""
 
-The moved and archived passages that a message is about, for the prompt of that one turn.
-"""
-
+import datetime
+import re
+import sqlite3
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.config.trust import UntrustedError
-from vaultkeeper.errors import VaultkeeperError
-from vaultkeeper.features.recall.index import Results, best_matches, search_index
+from vaultkeeper.errors import NoteError, VaultkeeperError
+from vaultkeeper.features.recall.index import SUPERSEDES, Hit, Results, SearchIndex, any_of, search_index
 from vaultkeeper.features.recall.listing import ArchiveListing
-from vaultkeeper.language.search_words import Term, index_words, query_terms, topic_terms
+from vaultkeeper.features.recall.ranking import rank
+from vaultkeeper.language.credentials import masked
+from vaultkeeper.language.search_words import CHAT, Message, query_terms, read_message
 from vaultkeeper.markdown.escape import in_layer_tag, without_layer_tags
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.archive import source_link
-from vaultkeeper.note.model import OLD_WORDING
+from vaultkeeper.note.budget import SUPERSEDING
 from vaultkeeper.sources.guarded_files import guarded_files
 from vaultkeeper.sources.layers import searched_files
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
 from vaultkeeper.wording import cause, printable
 
-if TYPE_CHECKING:
-    from vaultkeeper.features.recall.index import Match
+_ROOM = 1850  # of 2,000 characters; the rest is for the wrapper
+_READ_CHARS = 2000  # of the message
+_CANDIDATES = 60
+_MOST_CLAIMS = 200
+_RULING_NAME = r"\d{4}-\d\d-\d\d|\b[A-Z]{1,5}-?\d{1,5}\b"  # its date, or an id such as D-12
+_REMARK = "From your older memory, as the message seems to be about it. It may be out of date."
+
+
+class Recalled(NamedTuple):
+    text: str = ""
+    troubles: tuple[str, ...] = ()
 
 
 def recall_json(vault: Vault, query: str, agent: str | None, limit: int) -> dict[str, Any]:
     """The answer of the command, the Python API and the MCP tool alike."""
-    found = search(vault, query, query_terms(query), agent, limit, may_wait=True)
+    found = _search(vault, _read(query), agent, limit, is_turn=False)
     owners = {each.name: each.owner or each.name for each in vault.config.agents}
-    results = [
-        hit._replace(text=printable(hit.text.replace("\r", "")), agent=owners.get(hit.agent or "", hit.agent))._asdict()
-        for hit in (match.hit for match in found.matches)
-    ]
+    results = []
+    for hit in found.hits:
+        under = hit.under
+        if hit.is_withdrawn:
+            under = ["(Retired, replaced or removed, so it may no longer hold.)", *under]
+        result = {"path": hit.path, "date": hit.date, "text": printable(hit.text), "under": printable("\n".join(under))}
+        results.append(result | {"agent": owners.get(hit.agent or "", hit.agent)})
     broken = [f"{vault.config_error}\nThe last good config was used."] if vault.config_error else []
     return {"version": 1, "results": results, "warnings": [*broken, *found.troubles]}
 
 
-def search(
-    vault: Vault, query: str, terms: Sequence[Term], agent: str | None, limit: int, *, may_wait: bool
-) -> Results:
+def recall_for(vault: Vault, agent: Agent, text: str, session: str | None = None) -> Recalled:
+    """A passage is given once in a conversation. It never waits for the index, and never fails the turn."""
+    message = _read(text)
+    if message.is_small_talk:
+        return Recalled()
+    try:
+        found = _search(vault, message, agent.name, _CANDIDATES, is_turn=True)
+    except VaultkeeperError as error:
+        return Recalled(troubles=(f"Older memory was not searched. {error}",))
+    troubles = (*found.troubles, *(_index_in_background(vault) if found.is_behind else ()))
+    sent: list[str] = vault.state.read(_record(agent, session)).get("passages", []) if session else []
+    chosen: list[Hit] = []
+    for hit in found.hits:
+        if not hit.is_withdrawn and len(_layout([*chosen, hit])) <= _ROOM:
+            chosen.append(hit)
+    # Only now, or a repeated question would bring ever worse matches.
+    chosen = [hit for hit in chosen if digest(hit.text) not in sent]
+    if not chosen:
+        return Recalled(troubles=troubles)
+    if session:
+        vault.state.try_write(_record(agent, session), {"passages": [*sent, *(digest(hit.text) for hit in chosen)]})
+    return Recalled(in_layer_tag("recalled", without_layer_tags(printable(_layout(chosen))), _REMARK), troubles)
+
+
+def _layout(hits: Sequence[Hit]) -> str:
+    """By note, the best first, and within each by day and place. No path or heading is repeated."""
+    lines = []
+    for path in dict.fromkeys(hit.path for hit in hits):
+        lines.append(f"\nFrom {path}:")
+        shown: list[str] = []
+        for hit in sorted(each for each in hits if each.path == path):
+            lines += [line for depth, line in enumerate(hit.under, 1) if hit.under[:depth] != shown[:depth]]
+            lines.append(hit.text)
+            shown = [*hit.under, hit.text]
+    return "\n".join(lines).lstrip() + "\n"
+
+
+def forget_recalled(vault: Vault, agent: Agent, session: str) -> None:
+    vault.state.remove(_record(agent, session))
+
+
+def _record(agent: Agent, session: str | None) -> str:
+    return f"sessions/recalled-{digest(f'{agent.name} {session}')}"
+
+
+def _read(text: str) -> Message:
+    return read_message(text[:_READ_CHARS], datetime.date.today())
+
+
+def _search(vault: Vault, message: Message, agent: str | None, most: int, *, is_turn: bool) -> Results:
     selected = vault.config.select(agent)
     for each in selected:
         vault.locate(vault.following.archive(each).note(""))  # refuses an archive outside the vault that is not trusted
@@ -50,14 +112,43 @@ def search(
         unsearched = _add_searched(vault, each, listing) if each.search else []
         troubles += unsearched if each in selected else []
     _add_followed(vault, listing)
-    names = [name for each in selected for name in (each.name, source_link(each.notes))] if agent else []
-    found = search_index(
-        vault.state.folder / "recall.sqlite",
-        listing,
-        lambda index: best_matches(index, query, terms, names, limit),
-        may_wait=may_wait,
-    )
+    readers = [name for each in selected for name in (each.name, source_link(each.notes))] if agent else []
+
+    def search(database: sqlite3.Connection) -> list[Hit]:
+        index = SearchIndex(database, readers)
+        hits, is_meant = rank(index, message, {}, most, widely=is_turn)
+        if not hits or (is_turn and not is_meant):
+            return []
+        claims = _superseding_lines(vault, selected, index)
+        return [_with_successor(hit, claims) for hit in hits]
+
+    found = search_index(vault.state.folder / "recall.sqlite", listing, search, may_wait=not is_turn)
     return found._replace(troubles=[*troubles, *found.troubles])
+
+
+def _superseding_lines(vault: Vault, agents: Sequence[Agent], index: SearchIndex) -> list[tuple[str, str]]:
+    """Each line of the memory that says that it supersedes another, with the name of that other."""
+    texts = [hit.text for hit in map(index.hit, index.newest(any_of([SUPERSEDES]), _MOST_CLAIMS)) if hit]
+    for path in {path for agent in agents for path in (agent.notes, agent.charter) if path}:
+        with suppress(NoteError):  # a turn and a pass report it, as they read it for the prompt
+            texts.append(vault.read(path))
+    claims = []
+    for text in texts:
+        for claim in SUPERSEDING.finditer(text):
+            before, after = text[: claim.start()].rpartition("\n")[2], text[claim.start() :].partition("\n")[0]
+            if claim[0].lower().endswith("s") and (name := re.search(_RULING_NAME, after[:50])):
+                claims.append((name[0], masked(before + after).strip()))
+    return claims
+
+
+def _with_successor(hit: Hit, claims: Sequence[tuple[str, str]]) -> Hit:
+    """A day may have several entries, so the two must also share a word."""
+    for name, line in claims:
+        if name in re.findall(_RULING_NAME, hit.text[:30]) and line not in hit.text:
+            words = {term for term in query_terms(hit.text) if term.band > CHAT and not term.words[0].isdigit()}
+            if name[0].isalpha() or words.intersection(query_terms(line)):
+                return hit._replace(text=f"{hit.text}\n  (Superseded? The memory also says: {line[:300]})")
+    return hit
 
 
 def _archive_listing(vault: Vault, selected: Sequence[Agent]) -> tuple[ArchiveListing, list[str]]:
@@ -103,86 +194,6 @@ def _add_searched(vault: Vault, agent: Agent, listing: ArchiveListing) -> list[s
         else:
             listing.add_searched(path, agent.name)
     return troubles
-
-
-_MOST_CHARS = 2000
-_ROOM = _MOST_CHARS - 150  # the rest is for the wrapper
-_LONGEST_PASSAGE = 1200
-_READ_CHARS = 2000  # of the message
-_CANDIDATES = 30
-_LEAST_SCORE = 2.3  # one word that a tenth of the passages have
-_SURE_SCORE = 10  # about three rare words, however much else the message says
-_LEAST_SHARE = 0.5
-_WORDS_PER_MENTION = 25
-_NEAR_THE_BEST = 0.75
-_REMARK = "From your older memory, as the message seems to be about it. It may be out of date."
-
-
-class Recalled(NamedTuple):
-    text: str = ""
-    troubles: tuple[str, ...] = ()
-
-
-def recall_for(vault: Vault, agent: Agent, message: str, session: str | None = None) -> Recalled:
-    """A passage is given once in a conversation. It never waits for the index, and never fails the turn."""
-    if not (terms := topic_terms(message[:_READ_CHARS])):
-        return Recalled()
-
-    try:
-        found = search(vault, message[:_READ_CHARS], terms, agent.name, _CANDIDATES, may_wait=False)
-    except VaultkeeperError as error:
-        return Recalled(troubles=(f"Older memory was not searched. {error}",))
-    troubles = (*found.troubles, *(_index_in_background(vault) if found.is_behind else ()))
-    sent: list[str] = vault.state.read(_record(agent, session)).get("passages", []) if session else []
-    words, text, place, known = {word for term in terms for word in term}, "", "", len(sent)
-    for hit, lead_in, *_ in _good_enough(found.matches, terms):
-        source = f"From {hit.path}:\n{lead_in}"
-        part = ("" if source == place else f"\n{source}") + _most_relevant(hit.text, words) + "\n"
-        if digest(hit.text) not in sent and len(text + part) <= _ROOM:
-            text, place, sent = text + part, source, [*sent, digest(hit.text)]
-    if session and len(sent) > known:
-        vault.state.try_write(_record(agent, session), {"passages": sent})
-    if text:
-        text = in_layer_tag("recalled", without_layer_tags(printable(text.lstrip())), _REMARK)
-    return Recalled(text, troubles)
-
-
-def forget_recalled(vault: Vault, agent: Agent, session: str) -> None:
-    vault.state.remove(_record(agent, session))
-
-
-def _record(agent: Agent, session: str | None) -> str:
-    return f"sessions/recalled-{digest(f'{agent.name} {session}')}"
-
-
-def _good_enough(matches: list["Match"], terms: list[Term]) -> list["Match"]:
-    # A retired lesson or an old wording was taken out of the prompt on purpose.
-    matches = [each for each in matches if not each.hit.path.endswith(" retired lessons.md")]
-    matches = [each for each in matches if each.lead_in != OLD_WORDING]
-    least = max(_LEAST_SCORE, _NEAR_THE_BEST * matches[0].score) if matches else 0
-    return [
-        each
-        for each in matches
-        if each.score >= least
-        and (each.share > _LEAST_SHARE or each.score >= _SURE_SCORE)
-        and (len(terms) > 1 or _is_about(each.lead_in + each.hit.text, terms[0]))
-    ]
-
-
-def _is_about(passage: str, term: Term) -> bool:
-    """Any word turns up somewhere in a long passage. The index knows endings, so here the first letters count."""
-    words = index_words(passage)
-    return len(words) <= _WORDS_PER_MENTION * sum(word[:4] == each[:4] for word in words for each in term)
-
-
-def _most_relevant(passage: str, words: set[str]) -> str:
-    """Of a long passage, its first line and the lines from just above the best one."""
-    if len(passage) <= _LONGEST_PASSAGE:
-        return passage
-    lines = passage.split("\n")
-    best = max(range(len(lines)), key=lambda number: len(words.intersection(index_words(lines[number]))))
-    shown = lines if best < 2 else [lines[0][:100], "…", *lines[best - (len(lines[best - 1]) < 200) :]]
-    return "\n".join(shown)[:_LONGEST_PASSAGE] + "…"
 
 
 def _index_in_background(vault: Vault) -> list[str]:
