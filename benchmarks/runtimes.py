@@ -1,10 +1,11 @@
-"""Does `not_sent` predict what the real Claude Code and Codex leave out of their prompts?
+"""Does the report predict what the real Claude Code and Codex leave out of their prompts, and how much they send?
 
     python benchmarks/runtimes.py [FOLDER]
 
 It installs both from npm into a temporary folder, or uses those that `npm install --prefix FOLDER` has put in FOLDER.
 Each runs in an empty home folder, with telemetry and updates off. Its API and its proxy are one loopback stand-in,
 which keeps the request and refuses it. Every section of the memory files holds one marked line.
+What a project adds to a turn is the length of the request, less that of a request from an empty project.
 """
 
 import json
@@ -62,6 +63,56 @@ CODEX_CASES = {
     "two nested files": {"": sections("A", 240, "Check the shelf. " * 5), "api": sections("B", 300)},
     "three nested files": {name: sections(name[-1:].upper() or "A", 300) for name in ("", "b", "b/c")},
     "the root alone is too long": {"": sections("A", 800), "api": sections("B", 20)},
+}
+
+
+def text(letter: str, count: int = 150) -> str:
+    return sections(letter, count, "Check the shelf. " * 4)
+
+
+def described(name: str, length: int) -> str:
+    return f"---\nname: {name}\ndescription: {('Use it for the kiln. ' * 200)[:length].strip()}\n---\n{text('Z')}"
+
+
+# Paths are from the home folder. The project is `code/shop`, and the first file is the notes.
+SHOP = "code/shop/"
+TURN_CASES = {
+    ("claude-code", "user, parent, local, rules"): {
+        f"{SHOP}CLAUDE.md": FRONTMATTER + sections("A", 300, after="<!-- a comment -->\n"),
+        ".claude/CLAUDE.md": text("B"),
+        ".claude/rules/own.md": text("C"),
+        "code/CLAUDE.md": text("D"),
+        f"{SHOP}.claude/CLAUDE.md": text("E"),
+        f"{SHOP}CLAUDE.local.md": text("F"),
+        f"{SHOP}.claude/rules/deep/always.md": text("G", 600),
+        f"{SHOP}.claude/rules/kiln.md": "---\npaths: ['kiln/**']\n---\n" + text("H"),
+        **dict.fromkeys((f"{SHOP}AGENTS.md", f"{SHOP}MEMORY.md", f"{SHOP}web/CLAUDE.md"), text("I")),
+    },
+    ("claude-code", "imports"): {
+        f"{SHOP}CLAUDE.md": "See @1.md, **@README** and @a\\ b.md#top.\n\nNot (@no.md) or `@no.md`.\n\n    @no.md\n",
+        **{f"{SHOP}{n}.md": f"{text('A')}\n@{n + 1}.md\n" for n in range(1, 7)},
+        **{SHOP + name: text("B") for name in ("README", "a b.md", "no.md")},
+    },
+    ("claude-code", "AGENTS.md alone"): {f"{SHOP}AGENTS.md": text("A", 500) + "@b.md\n", f"{SHOP}b.md": text("B")},
+    ("claude-code", "memory that is cut, elsewhere"): {
+        f"{SHOP}CLAUDE.md": text("A", 300),
+        ".claude/settings.json": '{"autoMemoryDirectory": "~/memory"}',
+        "memory/MEMORY.md": text("B", 300),
+    },
+    ("claude-code", "skills and subagents"): {
+        f"{SHOP}CLAUDE.md": text("A"),
+        **{f"{SHOP}.claude/skills/kiln-{n}/SKILL.md": described(f"kiln-{n}", 200 * n) for n in range(1, 11)},
+        **{f".claude/agents/potter-{n}.md": described(f"potter-{n}", 500 * n) for n in range(1, 6)},
+    },
+    ("claude-code", "150 skills"): {
+        f"{SHOP}CLAUDE.md": text("A"),
+        **{f"{SHOP}.claude/skills/kiln-{n}/SKILL.md": described(f"kiln-{n}", 310) for n in range(150)},
+    },
+    ("codex", "the user's file"): {f"{SHOP}AGENTS.md": text("A", 500), ".codex/AGENTS.md": text("B", 450)},
+    ("codex", "its own limit"): {
+        f"{SHOP}AGENTS.md": text("A", 800),
+        ".codex/config.toml": "project_doc_max_bytes = 65536\n",
+    },
 }
 
 
@@ -146,6 +197,50 @@ def compare(
     return [len(marks), len(marks - arrived), len(expected), len(expected ^ (marks - arrived))]
 
 
+def length(value: object) -> int:
+    """Of all the texts in a request."""
+    if isinstance(value, dict):
+        return length([*value.values()])
+    if isinstance(value, list):
+        return sum(map(length, value))
+    return len(value) if isinstance(value, str) else 0
+
+
+def turn(programs: Path, loader: str, files: dict[str, str]) -> tuple[int, int]:
+    """The length of the request, and the predicted total."""
+    with tempfile.TemporaryDirectory() as folder, stand_in() as (url, bodies):
+        home = Path(folder).resolve()
+        project = home / SHOP
+        subprocess.run(["git", "init", "-q", project], check=True)
+        for path, content in files.items():
+            write(home / path, content)
+        write(home / ".codex/config.toml", files.get(".codex/config.toml", "") + CODEX_CONFIG.format(url=url))
+        env = environment(home, url)
+        argv = [programs / "codex", "exec"] if loader == "codex" else [programs / "claude", "-p"]
+        subprocess.run([*argv, "Hello"], cwd=project, env=env, input=b"", capture_output=True, timeout=120)
+        sent = length(json.loads(next(body for body in bodies if "Hello" in body)))
+        if not files:
+            return sent, 0
+        config = {"agents": {"shop": {"notes": next(iter(files)).removeprefix(SHOP), "loader": loader}}}
+        write(project / "vaultkeeper.yaml", json.dumps(config))
+        argv = [sys.executable, "-m", "vaultkeeper", "check", "--json", project]
+        [agent] = json.loads(subprocess.run(argv, env=env, capture_output=True, check=False).stdout)["agents"]
+        return sent, agent["turn_chars"]
+
+
+def compare_turns(programs: Path) -> bool:
+    """Whether every predicted total is within 5% of what arrives."""
+    print(f"\n{'':45}{'arrived':>10}{'predicted':>10}{'off by':>10}")
+    empty = {loader: turn(programs, loader, {})[0] for loader in ("claude-code", "codex")}
+    errors = []
+    for (loader, name), files in TURN_CASES.items():
+        sent, expected = turn(programs, loader, files)
+        arrived = sent - empty[loader]
+        errors.append(expected / arrived - 1)
+        print(f"{loader + ': ' + name:45}{arrived:10}{expected:10}{errors[-1]:10.1%}", flush=True)
+    return max(map(abs, errors)) <= 0.05
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         prefix = Path(sys.argv[1] if sys.argv[1:] else scratch).resolve()
@@ -159,8 +254,9 @@ def main() -> int:
             for name, case in cases.items():
                 rows.append(compare(prefix / "node_modules/.bin", loader, prepare, case))
                 print(f"{loader + ': ' + name:45}" + "".join(f"{number:10}" for number in rows[-1]), flush=True)
-    print(f"{'all':45}" + "".join(f"{sum(column):10}" for column in zip(*rows, strict=True)))
-    return int(any(row[-1] for row in rows))
+        print(f"{'all':45}" + "".join(f"{sum(column):10}" for column in zip(*rows, strict=True)))
+        are_totals_right = compare_turns(prefix / "node_modules/.bin")
+    return int(any(row[-1] for row in rows) or not are_totals_right)
 
 
 if __name__ == "__main__":

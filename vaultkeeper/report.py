@@ -1,6 +1,6 @@
 """What a pass found. Every output is a rendering of one Report. Times are epoch seconds."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -208,7 +208,11 @@ class AgentReport(NamedTuple):
     trend: Sequence[int] = ()  # the size of its notes on the last days, oldest first
     not_sent: Sequence[NotSent] = ()
     more_notes: Sequence[NotesSummary] = ()  # its further kept files
-    turn_chars: int = 0  # what it is sent on every turn: by its loader, or else by our own `context`
+    turn: Mapping[str, int] = {}  # the characters that each file or layer adds to every turn, largest first
+
+    @property
+    def turn_chars(self) -> int:
+        return sum(self.turn.values())
 
     @property
     def not_sent_headline(self) -> str:

@@ -80,6 +80,8 @@ def test_all_that_claude_code_loads_is_counted_and_a_large_turn_is_named(vault):
     }
     [notice] = vault.check().notices
     assert "characters on every turn, most of all big.md" in notice.message
+    [agent] = json.loads(vault.command("check", "--json").stdout)["agents"]
+    assert agent["turn"][0] == {"name": "big.md", "chars": len(LONG) * 10}
 
 
 @pytest.mark.parametrize(
@@ -181,6 +183,8 @@ def test_hermes_cuts_its_soul_and_its_config_sets_the_limits(vault):
         ("The trials are in `trials.md`.", True),
         ("See [the trials](docs/trials.md#glaze).", True),
         ("See `docs/kiln.md`, and read `kiln.md`.", False),
+        ("See `docs/TASKID-name.md` for each task.", False),
+        ("Read `MEMORY.md`.", False),
         ("See `elsewhere/trials.md`.", False),
         ("Read `trials.md` if it exists.", False),
         ("Write the results, and see that they are in `trials.md`.", False),

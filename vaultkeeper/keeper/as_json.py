@@ -54,6 +54,8 @@ def _agent(agent: AgentReport) -> dict[str, Any]:
         "notes": _notes(agent.notes),
         **({"more_notes": [*map(_notes, agent.more_notes)]} if agent.more_notes else {}),
         "layers": [{"name": layer.name, "state": layer.state, "size": layer.size} for layer in agent.layers],
+        "turn_chars": agent.turn_chars,
+        "turn": [{"name": printable(name), "chars": chars} for name, chars in agent.turn.items()],
         "not_sent": [{"layer": each.layer, "what": printable(each.what)} for each in agent.not_sent],
         "activity": {"state": agent.activity.state, "last_used": day(last_used) if last_used else None},
     }

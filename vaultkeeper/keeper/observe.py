@@ -132,9 +132,8 @@ def _agent_report(
         list(history.sizes.values()),
     )
     try:
-        report = report._replace(
-            not_sent=not_sent(snapshot, history, now), turn_chars=turn_parts(snapshot, history, now).total()
-        )
+        turn = dict(turn_parts(snapshot, history, now).most_common())
+        report = report._replace(not_sent=not_sent(snapshot, history, now), turn=turn)
     except Exception as error:  # noqa: BLE001 (as above)
         failure = failed_check(agent.name, not_sent, error, "readings")
         problems[failure.id] = failure

@@ -1,4 +1,4 @@
-"""The links of moved text: what they hold in place, how they are kept whole, and index lines, imports and pointers."""
+"""The links of moved text: what they hold in place, how they are kept whole, and index lines and pointers."""
 
 import posixpath
 import re
@@ -20,18 +20,12 @@ from vaultkeeper.markdown.links import (
     repeated_labels,
     replace_links,
 )
-from vaultkeeper.markdown.text import body, digest, split_lines
+from vaultkeeper.markdown.text import digest, split_lines
 from vaultkeeper.note.model import Entry, Outline
 from vaultkeeper.wording import printable
 
 # A list item that starts with a link, and has no line of its own below it.
 _INDEX_LINE = re.compile(r"^[-*+] \**\[[^\n]*\.md[^\n]*+(?:\n(?![ \t]+\S|\w)|\Z)", re.MULTILINE)
-# A person's handle and an npm scope have neither a file's ending nor a relative start.
-_IMPORT = re.compile(
-    r"^ {0,3}(```|~~~)(?s:.*?)(?:^ {0,3}\1|\Z)|`[^`\n]*`|<!--(?s:.*?)(?:-->|\Z)"
-    r"|(?<!\S)@(?P<path>(?:\.\.?/|~/)[\w./-]*\w|[\w./-]+\.(?:md|txt|json|ya?ml|toml)(?![\w/-]))",
-    re.MULTILINE,
-)
 _WORDS = re.compile(r"\[([^\[\]]*)\]\(|\|([^\[\]]*)\]\]")
 _ASIDE = re.compile(r"\]\([^)]*\)|[(（][^()（）]*[)）]|^[\W\d_]*\d[.)]?\s|\s[-–—]\s.*")
 _NOT_WORDS = re.compile(r"[^\w\s./+&'-]+|(?<!\w)[_.]+|[_.]+(?!\w)")
@@ -216,10 +210,6 @@ def index_end(text: str, outline: Outline) -> int:
     """After the last index line in a durable section; 0 if there is none."""
     durable = (section for section in outline.sections if section.kind == "durable")
     return max((line.end() for e in durable for line in _INDEX_LINE.finditer(text, e.start, e.end)), default=0)
-
-
-def imports(text: str) -> list[str]:
-    return list(dict.fromkeys(found["path"] for found in _IMPORT.finditer(body(text)) if found["path"]))
 
 
 def read_pointers(text: str) -> list[Pointer]:

@@ -47,15 +47,18 @@ _ACTION = re.compile(
     r"|run|save|select|send|set|start|stop|test|update|verify|wait|write)\b",
     re.IGNORECASE,
 )
+# Words that send the reader somewhere, and then a note in code marks or a link. Runtimes make some names themselves.
 _REFERENCE = re.compile(
-    r"(?:\b(?:see|read|consult|refer to|follow|(?:is|are|lives?|documented|described|details?|defined) in)\b"
-    r"|→|详见|参见)[^`\n.;]{0,40}?(?:`|\]\()((?:\./|\.(?=\w))?\w[\w/-]*(?:\.[\w-]+)*\.md)[`)#]",
+    r"(?:\b(?:see|read|consult|refer to|follow|using|(?:is|are|lives?|documented|described|details?|defined) in)\b"
+    r"|详见|参见)[^`\n.;(]{0,40}?(?:`|\[[^\]\n]*\]\()(?!(?:memory|skill|bootstrap|claude|agents|readme)\.md)"
+    r"((?:\./|\.(?=\w))?\w[\w/-]*(?:\.[\w-]+)*\.md)[`)#]",
     re.IGNORECASE,
 )
-# The file is yet to be written, may be absent, is an example, or was there once.
+# The file is yet to be written, may be absent, is an example or a pattern, or was there once.
 _NO_CLAIM = re.compile(
     r"\b(?:creat|generat|writ|sav(?:e|ing)|output|exist|present|available|optional|example|e\.g|template|delet|remov|renam"
-    r"|mov(?:ed|ing)|former|old\b|legacy|planned|todo|repo\b|repositor|YYYY|\d{4}-\d\d-\d\d\b)",
+    r"|mov(?:ed|ing)|former|old\b|legacy|planned|todo|repo\b|repositor|YYYY|\d{4}-\d\d-\d\d\b)"
+    r"|生成|创建|如果|(?:name|slug|title|topic|date|\bid|xx|nn|foo)\.md|[/`(](?:xx|nn|my-|your-|(?-i:[A-Z]+ID-))",
     re.IGNORECASE,
 )
 
@@ -140,7 +143,8 @@ def find_procedures(charter: Charter) -> list[Waste]:
 def find_dead_references(vault: Vault, agent: Agent, path: str, passages: Iterable[Passage]) -> list[Waste]:
     """It claims little: only a note that a line sends the agent to, and whose name no file in the project has."""
     project = project_of(vault, agent)
-    folders = ((vault.root / path).parent, project)
+    top = repository_of(project)
+    folders = ((vault.root / path).parent, top or project, project)
     missing: dict[Path, tuple[str, int]] = {}
     for passage in passages:
         if passage.kind == "block" or _NO_CLAIM.search("\n".join([*passage.headings[-1:], passage.text])):
@@ -151,7 +155,6 @@ def find_dead_references(vault: Vault, agent: Agent, path: str, passages: Iterab
                 missing.setdefault(places[-1], (target, passage.line))
     if not missing:
         return []
-    top = repository_of(project)
     everything = walk(top or project, lambda entry: entry.name not in (".git", "node_modules"), lambda _: None)
     names = {entry.name.casefold() for _, entry in everything}
     # What git ignores is made by a program, or is each person's own.
