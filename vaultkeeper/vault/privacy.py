@@ -1,9 +1,10 @@
 """Text of a private file stays private wherever we put it: out of commits, and no more readable than the file."""
 
+import glob
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -136,8 +137,18 @@ class Privacy:
         for agent in vault.config.agents:
             if private & {agent.notes, agent.charter}:
                 notes += self._private_notes(agent, private)
+            if private.intersection(each.notes for each in agent.kept):
+                notes += self._digests(agent)
         tracked = self._hide(notes)  # in a project, our own notes are no part of the work even if nothing is private
         return tracked if private else set()
+
+    def _digests(self, agent: Agent) -> Iterator[str]:
+        root = self._vault.root
+        for setting in (str(layer.path) for layer in agent.layers if layer.write):
+            for pattern in (setting, f"{setting}/*.md"):
+                for path in glob.glob(pattern, root_dir=root, recursive=True):
+                    if own_properties(head_text(root / path), "digest"):
+                        yield path
 
     @cached_property
     def private_files(self) -> set[str]:
