@@ -25,7 +25,9 @@ def test_the_demo_rotates_tidies_and_shows_problems_on_one_screen(tmp_path):
     assert "Archived 4 closed items" in done.stdout
     assert "no customer gets more than 14 days to pay" in done.stdout
     assert sum(max(1, math.ceil(len(line) / 100)) for line in (done.stdout + done.stderr).splitlines()) <= 24
-    assert "no weekly digest yet" in (tmp_path / "demo" / STATUS).read_text(encoding="utf-8")
+    assert "[x] Let vaultkeeper write the weekly digest" in done.stdout
+    assert "whether the fuse box" in done.stdout
+    assert "no weekly digest yet" not in (tmp_path / "demo" / STATUS).read_text(encoding="utf-8")
     assert "not an empty folder" in run([*COMMAND, "demo", tmp_path / "demo"], code=2).stderr
 
 

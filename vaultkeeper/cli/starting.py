@@ -35,6 +35,8 @@ def demo(folder: Path | None) -> int:
             copy = target / source.relative_to(sample)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, copy)
+    with (target / "Luna/notes.md").open("a", encoding="utf-8", newline="") as notes:
+        notes.write(_LAST_WEEK.format(day(time.time() - WEEK)))
     # What an earlier vault at this path left behind would read as lost memory.
     if (remembered := State(target.resolve()).folder).exists():
         shutil.rmtree(remembered)
@@ -51,17 +53,18 @@ def _show_demo(root: Path) -> int:
         report = run_pass(Vault.open(root), time.time()).report
     show_agents(report)
     show_problems(report)
+    proposals = {each.kind: each for each in report.proposals}
+    show_proposal(proposals["keep_ruling"], names_agent=True)
+    remedy = proposals["write_digest"]
+    digest = accept_proposals(Vault.open(root), time.time(), remedy.id)[-1].plan.changes[0]
+    say(f"\nOne tick in Memory status.md mends the layer, and writes {digest.path}:\n[x] {remedy.label}")
+    say("\n".join(re.findall("^- .*", digest.after, re.MULTILINE)))
     say("\nScout's durable text (█) crowds out his log (▒). `vaultkeeper accept suggested` tidies it:")
     operations = accept_proposals(Vault.open(root), time.time(), "suggested", None)
     done = "\n".join(f"{step}." for each in operations for step in each.steps)
     conclude(Vault.open(root), done)
-    say("\nA ruling stays in the log until you answer, with a tick in Memory status.md or with `accept`:")
-    for proposal in report.proposals:
-        if proposal.kind == "keep_ruling":
-            show_proposal(proposal, names_agent=True)
-    say(f"\nOpen the vault in Obsidian and read Start here.md, or try:\n  cd {command_line(root)}")
+    say(f"Open the vault in Obsidian and read Start here.md, or try:\n  cd {command_line(root)}")
     say('  vaultkeeper recall "oven fan"    # finds an entry that was moved')
-    say("  vaultkeeper undo                 # takes the tidy back")
     return report.exit_code(strict=False)
 
 
