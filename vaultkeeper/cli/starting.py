@@ -14,7 +14,12 @@ from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.reading import config_files
 from vaultkeeper.vault.state import State
-from vaultkeeper.wording import command_line, counted, listed
+from vaultkeeper.wording import WEEK, command_line, counted, day, listed
+
+# The sample's dates are fixed, and a digest is about last week.
+_LAST_WEEK = """- {0}: A power cut stopped the mixer at 04:10, and Tomas finished the rye by hand.
+- {0}: Follow-up: ask Mr Okafor whether the fuse box is his to replace.
+"""
 
 
 @click.command()
