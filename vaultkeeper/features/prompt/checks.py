@@ -154,7 +154,7 @@ def turn_parts(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Co
     parts: Counter[str] = Counter()
     for layer in snapshot.agent.context_layers:
         reading = snapshot.readings[layer]
-        parts[reading.path or layer.name] = len(reading.text or "")
+        parts[reading.path or layer.name] = len(body(reading.text or ""))
     for file in snapshot.loaded:
         parts[file.path] = file.chars
     return +parts
@@ -198,7 +198,8 @@ def _loader_notices(snapshot: AgentSnapshot, loader: Loader, parts: Counter[str]
         yield snapshot.notice(f"{loader.name}'s default limits are assumed, as its config was not read: {trouble}")
     if snapshot.failures == [] and not snapshot.notes:
         yield snapshot.notice(f"{loader.name} has not written {agent.notes} yet. It will be kept once it is there.")
-    if loader.instructions and len(parts) > 1 and parts.total() > _LARGE_TURN:
+    is_subagent = "/agent-memory" in agent.notes  # the project's own agent says it for all of them
+    if loader.instructions and not is_subagent and len(parts) > 1 and parts.total() > _LARGE_TURN:
         largest = listed([f"{path} ({size:,})" for path, size in parts.most_common(3)])
         yield snapshot.notice(f"{loader.name} sends {parts.total():,} characters on every turn, most of all {largest}.")
 

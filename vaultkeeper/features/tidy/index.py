@@ -173,7 +173,7 @@ def _lost_imports(vault: Vault, snapshot: AgentSnapshot) -> Iterator[Problem]:
     for file in files:
         for target, exists in file.lost_imports.items():
             title = f"{file.path} imports @{target}, which does not exist"
-            step = "Correct the path, or remove the import."
+            step = "Correct the path, which starts from that file's folder, or remove the import."
             if exists:
                 title = f"{file.path} imports @{target}, which is more than {loader.hops} imports deep"
                 step = "Import it from a file nearer the top."
