@@ -156,3 +156,9 @@ def test_a_reason_is_one_printable_line(noise, patch):
     reason = guess_patch(f"{noise} {patch} \udcff") or ""
     assert "\n" not in reason
     assert reason.encode().decode() == reason
+
+
+def test_a_stock_wording_is_a_patch_only_as_a_whole_rule():
+    assert guess_patch("Use specific JSON format.")
+    assert guess_patch("**Check constraints**")
+    assert not guess_patch("Check constraints on the orders table before a migration.")

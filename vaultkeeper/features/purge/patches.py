@@ -53,6 +53,13 @@ _SHORT_INTRODUCTION_WORDS = 8
 
 _EXAMPLE = r"^\W*(?:❌|✅|(?:wrong|bad|incorrect|good|right|correct)(?: \w+)?[*_]* ?[:(]|examples?[*_]*:)"
 _WRONG_ANSWERS = r"\b(?:wrong|bad|incorrect) (?:answer|response|repl[yi]|output|behavio)"
+# Whole rules that are too short for their words to weigh enough.
+_STOCK_WORDING = re.compile(
+    r"(?:always )?(?:(?:use|follow) (?:an? |the )?(?:(?:specific|exact|strict|valid|required|correct) )?"
+    r"(?:json|xml|yaml|output) (?:format|schema)(?: exactly)?|follow the format exactly|no yapping"
+    r"|(?:check|verify|validate) (?:all |the |your )*(?:constraints|output|arguments))\W*",
+    re.IGNORECASE,
+)
 # These only name a guess that was already made.
 KINDS = {
     "anti-invention": r"invent|fabricat|hallucinat|ma[dk]\w+ (?:\w+ )?up|guess|assum|speculat|provided|knowledge",
@@ -135,7 +142,7 @@ def ruling_heading(rule: Passage) -> str | None:
 
 def guess_patch(text: str) -> str | None:
     """Why its words look like a model patch, such as `format policing: "valid JSON"`, or None for a fact."""
-    if word_odds(text) <= _BY_WORDS:
+    if word_odds(text) <= _BY_WORDS and not _STOCK_WORDING.fullmatch(read_words(text)):
         return None
     every = sentences(read_words(text))
     telling = max(every, key=word_odds, default="")
