@@ -89,6 +89,9 @@ class Proposal(NamedTuple):
     history_edits: Sequence[HistoryEdit] = ()
     chosen: bool = False  # by a model
     stored_id: str = ""  # stands in for the text, which is not stored
+    page: str = ""  # the note that has its box, if that is not the status note
+    heading: str = ""  # under which it stands there
+    remark: str = ""  # why it is offered there
 
     @property
     def id(self) -> str:
@@ -103,7 +106,17 @@ class Proposal(NamedTuple):
     def stored(self) -> "Proposal":
         """Enough to show it again, but not to carry it out."""
         shown = self.saves, self.suggested, self.remedies, self.other_agents
-        return Proposal(self.kind, self.agent, self.path, self.label, "", *shown, chosen=self.chosen, stored_id=self.id)
+        return Proposal(
+            self.kind,
+            self.agent,
+            self.path,
+            self.label,
+            "",
+            *shown,
+            chosen=self.chosen,
+            stored_id=self.id,
+            page=self.page,
+        )
 
 
 def proposal_id(kind: str, agent: str | None, path: str, text: str) -> str:

@@ -90,7 +90,7 @@ def test_writing_adds_one_note_and_changes_nothing_else(vault):
     before = vault.files()
     assert "estimate" in vault.command("audit", "--write").stdout
     after = vault.files()
-    assert '| patch | [[charter]], line 5 | "Check a \\| b twice."' in after.pop("Memory audit.md").decode()
+    assert "- [ ] Check a \\| b twice. `" in after.pop("Memory audit.md").decode()
     assert after == before
 
 
@@ -180,3 +180,37 @@ def test_a_cut_is_named_as_the_loader_makes_it(vault):
     vault.write("AGENTS.md", f"## Suppliers\n{f'- {PARAGRAPH}' * 330}## Decisions\n- Never sail in fog.\n")
     vault.configure(notes="AGENTS.md", loader="codex")
     assert audited(vault).warnings == ['Pilot: in AGENTS.md, part of "Suppliers" and "Decisions" are not being sent.']
+
+
+@pytest.mark.parametrize("options", [[], ["--write"]])
+def test_the_proposals_stand_in_the_audit_note_and_wait_for_apply(vault, options):
+    vault.write("charter.md", before := f"{CHARTER}\n- Think step by step.\n- Count twice. #patch\n")
+    vault.command("audit", *options)
+    vault.keep()
+    status = vault.read("Memory status.md")
+    assert ("[[Memory audit]]" in status, "step by step" in status) == (True, False)
+    for label, left in (("Think", before), ("**Apply", before.replace("- Think step by step.\n", ""))):
+        vault.write("Memory audit.md", vault.read("Memory audit.md").replace(f"[ ] {label}", f"[x] {label}"))
+        vault.keep()
+        assert vault.read("charter.md") == left
+    note = vault.read("Memory audit.md")
+    assert ("[x]" in note, "[ ] Count twice" in note, "Sent each turn" in note) == (False, True, bool(options))
+
+
+@pytest.mark.parametrize(
+    ("charter", "rule", "count"),
+    [
+        ("- Always sell tickets on board.\n", "Never sell tickets on board.", 1),
+        ("Be kind. Use the north ramp.\n", "Avoid using the north ramp.", 1),
+        ("- Keep replies to Mara short.\n", "Keep replies to Mara long.", 1),
+        ("- Do not sell tickets on board.\n", "Never sell tickets on board.", 0),
+        ("Never:\n- Sell tickets on board.\n", "Never sell tickets on board.", 0),
+        ("If the kiosk is shut:\n- Sell tickets on board.\n", "Never sell tickets on board.", 0),
+        ("- Always use ramp 1.\n", "Never use ramp 2.", 0),
+    ],
+)
+def test_rules_that_reverse_each_other_are_named(vault, charter, rule, count):
+    vault.write("charter.md", charter)
+    vault.write("notes.md", f"## Rules\n\n- {rule}\n")
+    found = [each for each in places(audited(vault)) if each[0] == "contradiction"]
+    assert found == [("contradiction", "pilot", "notes.md", 3)] * count

@@ -16,7 +16,7 @@ from scratch import Scratch, entries, notes, problems
 
 from vaultkeeper.change.undo import undo
 from vaultkeeper.errors import NoteError, VaultkeeperError
-from vaultkeeper.features.purge.review import apply_review, write_review
+from vaultkeeper.inbox.review import apply_review, write_review
 from vaultkeeper.keeper.run import accept_proposals
 from vaultkeeper.vault.folder import Vault
 
@@ -112,7 +112,7 @@ class AnyHistory(RuleBasedStateMachine):
     def purge(self):
         settle(self.vault)
         opened = Vault.open(self.vault.root)
-        write_review(opened, opened.config.agents, "new", time.time())
+        write_review(opened, opened.config.agents, "new")
         with self.vault.locked() as locked:
             apply_review(locked, None)
 

@@ -1,12 +1,11 @@
 """The second opinion on lessons."""
 
 import sys
-import time
 
 import pytest
 
 from vaultkeeper.features.purge.lessons import BATCH, read_lessons
-from vaultkeeper.features.purge.review import write_review
+from vaultkeeper.inbox.review import write_review
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
 
@@ -31,7 +30,7 @@ def hire(vault, program, *, trusted=True):
 
 def judged(vault):
     opened = Vault.open(vault.root)
-    found = read_lessons(opened, opened.config.agents, History.load(opened.state), judged=True)
+    found = read_lessons(opened, opened.config.agents, History.load(opened.state), judge="ask")
     return [lesson.kind for file in found.files for lesson in file.lessons], found.troubles
 
 
@@ -39,8 +38,12 @@ def test_it_only_suggests_and_never_overrules_a_tag_or_a_decision(vault):
     hire(vault, CALLS_ALL_PATCHES)
     assert judged(vault) == (["patch", "fact", "fact"], [])
     opened = Vault.open(vault.root)
-    [(candidate, is_ticked)] = write_review(opened, opened.config.agents, "new", time.time()).ticks.items()
-    assert (is_ticked, candidate.reason) == (False, "the judge says patch: so")
+    assert write_review(opened, opened.config.agents, "new").ticks == [False]
+    review = vault.read("Purge review.md")
+    assert "the judge says patch: so" in review
+    vault.write("Purge review.md", review.replace("- [ ]", "- [x]"))
+    vault.keep()
+    assert "Retired 1 lesson" in vault.read("Purge review.md")
 
 
 def test_it_is_asked_in_batches_and_once_for_each_rule(vault):

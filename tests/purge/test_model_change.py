@@ -5,7 +5,7 @@ import sys
 import time
 
 import pytest
-from scratch import SMALL, STATUS, problems, run
+from scratch import SMALL, problems, run
 
 from vaultkeeper.inbox.dismissals import dismiss
 from vaultkeeper.keeper.run import accept_proposals
@@ -46,9 +46,7 @@ def test_the_problem_ends_once_each_proposal_is_answered(vault):
     [problem] = [each for each in report.problems if each.code == "purge_due"]
     json, think, lazy = purges(report)
     assert ("in 3 charters" in json.label, json.suggested, json.remedies) == (True, False, problem.id)
-    vault.write(
-        STATUS, "\n".join(e.replace("[ ]", "[x]") if json.id in e else e for e in vault.read(STATUS).split("\n"))
-    )
+    accept(vault, json)
     assert [each.id for each in purges(vault.keep())] == [think.id, lazy.id]
     dismiss(Vault.open(vault.root), think.id, None)
     assert problems(vault.keep(), "purge_due")

@@ -1,14 +1,14 @@
 """Proposing and retiring model patches."""
 
 import re
-import time
 
 import pytest
-from scratch import SMALL, problems
+from scratch import SMALL, STATUS, problems
 
 from vaultkeeper.errors import NoteError, VaultkeeperError
 from vaultkeeper.features.purge.proposals import restore_lesson
-from vaultkeeper.features.purge.review import apply_review, write_review
+from vaultkeeper.inbox.review import apply_review, write_review
+from vaultkeeper.note.passages import lesson_id
 from vaultkeeper.vault.folder import Vault
 
 REVIEW = "Purge review.md"
@@ -27,7 +27,7 @@ def _agent(vault):
 
 def review(vault, model="new", agent=None):
     opened = Vault.open(vault.root)
-    return write_review(opened, opened.config.select(agent), model, time.time())
+    return write_review(opened, opened.config.select(agent), model)
 
 
 def apply(vault, agent=None):
@@ -120,12 +120,10 @@ def test_a_patch_for_the_new_model_is_left_out(vault):
     assert boxes(vault) == [("x", "Older")]
 
 
-def test_an_edited_lesson_and_a_line_without_its_id_are_spared_by_name(vault):
+def test_an_edited_lesson_is_spared_by_name(vault):
     review(vault)
-    vault.write(REVIEW, vault.read(REVIEW) + "- [x] A line of my own\n")
     vault.write("charter.md", edited := CHARTER.replace("port code", "port name"))
-    own, spared = apply(vault).warnings
-    assert "A line of my own" in own
+    [spared] = apply(vault).warnings
     assert 'Spared "Spell out each port code."' in spared
     assert vault.read("charter.md") == edited
 
@@ -142,7 +140,7 @@ def test_a_guess_that_was_left_unticked_is_shown_apart_next_time(vault):
     review(vault)
     apply(vault)
     review(vault, "newer")
-    assert re.search(r"### Guesses that you left unticked before\n\n- \[ \] ALWAYS", vault.read(REVIEW))
+    assert re.search(r"### You left these unticked before\n\n- \[ \] ALWAYS", vault.read(REVIEW))
 
 
 def test_a_new_review_keeps_the_owners_choices(vault):
@@ -190,7 +188,7 @@ def test_a_shared_charter_is_proposed_and_cut_once(vault, name):
     (vault / "link.md").symlink_to("charter.md")
     two_agents(vault, name)
     assert len(review(vault).ticks) == 2
-    assert "shared with Mate" in vault.read(REVIEW)
+    assert vault.read(REVIEW).count("port code") == 1
     assert apply(vault).retired == vault.archived().count(TAGGED) == 1
     take_back(vault)
     assert vault.read(name) == CHARTER
@@ -222,7 +220,7 @@ def test_a_file_that_may_not_be_changed_is_not_proposed(vault, path, settings, w
     vault.write(path, CHARTER)
     vault.configure(**settings)
     proposal = review(vault)
-    assert proposal.ticks == {}
+    assert proposal.ticks == []
     assert [why in each for each in proposal.warnings] == [True]
 
 
@@ -252,7 +250,7 @@ def test_a_changed_model_asks_for_a_review_until_one_is_applied(vault):
     vault.configure(charter="charter.md", model="new")
     config = vault.read("vaultkeeper.yaml")
     review(vault)
-    assert ["purge --to new --agent pilot" in each for each in problems(vault.keep(), "purge_due")] == [True]
+    assert [REVIEW in each for each in problems(vault.keep(), "purge_due")] == [True]
     assert vault.read("charter.md") == CHARTER
     apply(vault)
     assert problems(vault.keep()) == []
@@ -276,13 +274,63 @@ def test_each_lesson_remembers_its_first_model(vault):
     assert [row["model"] for row in vault.json("lessons")["lessons"][:4]] == ["old", "old", "old", "new"]
 
 
-def test_equal_charters_and_equal_lines_each_have_a_box_of_their_own(vault):
-    twins = f"{TAGGED}{FACT}{TAGGED}"
-    vault.write("charter.md", twins)
-    vault.write("other.md", twins)
+def test_equal_rules_share_a_box(vault):
+    vault.write("other.md", TAGGED + FACT + TAGGED)
     two_agents(vault, "other.md")
-    review(vault)
-    assert len(set(re.findall(r"\^\S+", vault.read(REVIEW)))) == 4
-    mark(vault, r"other\]\], line 1", " ")
+    assert review(vault).ticks == [True, False]
     assert apply(vault).retired == 3
-    assert (vault.read("charter.md"), vault.read("other.md")) == (FACT, TAGGED + FACT)
+    assert vault.read("other.md") == FACT
+
+
+def changed_model(vault):
+    vault.keep()
+    vault.configure(charter="charter.md", model="new")
+    return vault.keep()
+
+
+def test_a_model_change_writes_the_review_and_nothing_goes_before_apply_is_ticked(vault):
+    long = "- Spell out " + "each port code and " * 60 + "the berth. #patch\n"
+    vault.write("charter.md", CHARTER + long)
+    changed_model(vault)
+    assert long[2:-8] in vault.read(REVIEW)
+    assert ("[[Purge review]]" in vault.read(STATUS), "port code" in vault.read(STATUS)) == (True, False)
+    mark(vault, "JSON")
+    mark(vault, "Spell", " ")
+    vault.keep()
+    (vault / "charter.md").rename(vault / "away.md")
+    vault.keep()
+    (vault / "away.md").rename(vault / "charter.md")
+    vault.keep()
+    assert vault.read("charter.md") == CHARTER + long
+    mark(vault, "Apply")
+    vault.check()
+    assert GUESSED in vault.read("charter.md")
+    assert problems(vault.keep(), "purge_due") == []
+    assert vault.read("charter.md") == CHARTER.replace(GUESSED, "") + long
+    vault.undo()
+    vault.keep()
+    assert vault.read("charter.md") == CHARTER + long
+
+
+def test_a_model_change_leaves_someone_elses_note_alone_and_says_so(vault):
+    vault.write(REVIEW, "My own thoughts.\n")
+    assert problems(changed_model(vault), "answer")
+    assert vault.read(REVIEW) == "My own thoughts.\n"
+    (vault / REVIEW).unlink()
+    assert not problems(vault.keep(), "answer")
+
+
+def test_a_run_in_a_review_of_version_2_goes_whole_and_only_from_its_own_file(vault):
+    run = "- Never invent fares.\n- Don't be lazy.\n- Think step by step.\n"
+    for path in ("charter.md", "other.md"):
+        vault.write(path, FACT + run)
+    two_agents(vault, "other.md")
+    head = '---\nvaultkeeper: review\nvaultkeeper_format: 1\nmodel: "new"\nagents: "07ae"\nwritten: "2026-01-01"\n---\n'
+    box = (
+        f"- [x] Never invent fares. · line 2 ^07ae-{lesson_id('charter.md', run)}\n    - Don't be lazy.\n    - Think.\n"
+    )
+    vault.write(REVIEW, head + box)
+    with pytest.raises(VaultkeeperError, match="holds your ticks"):
+        review(vault)
+    assert apply(vault).retired == 3
+    assert (vault.read("charter.md"), vault.read("other.md")) == (FACT, FACT + run)

@@ -1,7 +1,6 @@
 """A purge leaves a well-formed charter that means what it meant, and a lesson returns with what it needs."""
 
 import re
-import time
 
 import pytest
 from hypothesis import given, settings
@@ -9,7 +8,7 @@ from hypothesis import strategies as st
 from scratch import SMALL, problems
 
 from vaultkeeper.features.purge.proposals import restore_lesson
-from vaultkeeper.features.purge.review import apply_review, write_review
+from vaultkeeper.inbox.review import apply_review, write_review
 from vaultkeeper.note.passages import lesson_id, lesson_key, read_passages
 from vaultkeeper.note.plan import apply_edits
 from vaultkeeper.note.retired import read_retired
@@ -28,7 +27,7 @@ def _agent(vault):
 def review(vault, charter):
     vault.write("charter.md", charter)
     opened = Vault.open(vault.root)
-    return write_review(opened, opened.config.agents, "new", time.time())
+    return write_review(opened, opened.config.agents, "new")
 
 
 def apply(vault):
@@ -138,7 +137,7 @@ def test_a_lead_in_that_the_owner_deleted_is_written_again(vault):
 )
 def test_what_would_change_the_rest_is_named_and_not_offered(vault, charter):
     written = review(vault, charter)
-    assert (written.ticks, ["Edit it by hand" in each for each in written.warnings]) == ({}, [True])
+    assert (written.ticks, ["Edit it by hand" in each for each in written.warnings]) == ([], [True])
 
 
 @pytest.mark.parametrize(("block", "offers"), [("```\n{}\n```", 0), ("| a |\n|---|\n| b |", 0), ("<!-- b -->", 1)])
@@ -146,12 +145,10 @@ def test_a_guess_stays_with_the_code_or_table_that_it_introduces(vault, block, o
     assert len(review(vault, f"Output only valid JSON.\n\n{block}\n").ticks) == offers
 
 
-def test_a_run_is_one_unticked_box_that_shows_all_of_it(vault):
-    [is_ticked] = review(
-        vault, "- Dogs ride free.\n- Never invent fares.\n- Don't be lazy.\n- Think step by step.\n"
-    ).ticks.values()
-    assert not is_ticked
-    assert "\n    - Don't be lazy.\n    - Think step by step.\n" in vault.read(REVIEW)
+def test_only_a_lead_in_and_its_list_share_a_box(vault):
+    rules = "- Never invent fares.\n- Don't be lazy.\n- Think step by step.\n\nNever make up:\n- Times\n- Codes\n"
+    assert review(vault, rules).ticks == [False] * 4
+    assert re.search(r"Never make up: `\w+`\n    - Times\n    - Codes\n", vault.read(REVIEW))
 
 
 def test_an_emptied_section_of_the_notes_takes_its_marker_along(vault):
@@ -170,7 +167,7 @@ def test_a_box_of_an_earlier_release_finds_its_lesson_but_never_takes_a_lead_in_
     item, lead_in = "- Never invent fares\nOtherwise, sell.\n", "Never make up:\n"
     review(vault, f"{item}\n{lead_in}- Codes\n")
     boxes = "".join(f"- [x] Old · ^07ae-{lesson_id('charter.md', each)}\n" for each in (item, lead_in))
-    vault.write(REVIEW, re.sub(r"(?s)- \[ \].*", boxes, vault.read(REVIEW)))
+    vault.write(REVIEW, re.sub(r"(?s)\n---\n.*", '\nwritten: "2026-01-01"\n---\n', vault.read(REVIEW)) + boxes)
     assert ["Never make up" in each for each in apply(vault).warnings] == [True]
     assert vault.read("charter.md") == f"{lead_in}- Codes\n"
 
@@ -185,7 +182,7 @@ def test_the_history_knows_a_lesson_by_its_earlier_id_and_after_renumbering(vaul
         past.declined, past.first_seen = [lesson_id("charter.md", item)], {lesson_key("charter.md", item): "oldest"}
     for _ in range(2):
         review(vault, charter)
-        assert re.search(r"unticked before\n\n- \[ \] Never invent.*first seen under oldest", vault.read(REVIEW))
+        assert re.search(r"unticked before\n\n- \[ \] Never invent.*\n.*first seen under oldest", vault.read(REVIEW))
         with vault.locked() as locked:
             apply_review(locked, None)
         charter = vault.read("charter.md")

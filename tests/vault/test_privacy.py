@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import time
 
 import pytest
 from scratch import SMALL, STATUS, Scratch, entries, notes, problems, run
@@ -10,7 +9,7 @@ from scratch import SMALL, STATUS, Scratch, entries, notes, problems, run
 import vaultkeeper
 from vaultkeeper.errors import NoteError
 from vaultkeeper.features.purge.proposals import restore_lesson
-from vaultkeeper.features.purge.review import apply_review, write_review
+from vaultkeeper.inbox.review import apply_review, write_review
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.state import State
 
@@ -40,7 +39,7 @@ def keep_outside(vault, home, name="pilot"):
 
 def purge(vault):
     opened = Vault.open(vault.root)
-    write_review(opened, opened.config.agents, "new", time.time())
+    write_review(opened, opened.config.agents, "new")
     with vault.locked() as locked:
         apply_review(locked, None)
 

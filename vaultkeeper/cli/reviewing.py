@@ -36,7 +36,8 @@ if TYPE_CHECKING:
 @vault_argument
 def audit(vault: str | None, agent: str | None, write: bool, as_json: bool) -> None:
     """Measure what each agent is sent, and find what could go."""
-    from vaultkeeper.features.audit.audit import audit, audit_json, audit_lines, write_audit
+    from vaultkeeper.features.audit.audit import audit, audit_json, audit_lines, audit_note
+    from vaultkeeper.inbox.choices import draw_audit
 
     opened = Vault.open(vault)
     with progress("Auditing"):
@@ -47,7 +48,8 @@ def audit(vault: str | None, agent: str | None, write: bool, as_json: bool) -> N
         say("\n".join(audit_lines(found)))
     warn_of(found.warnings)
     if write:
-        write_audit(opened, found, day(time.time()))
+        with opened.state.lock():
+            draw_audit(opened, found.proposals, audit_note(found, day(time.time())))
         click.echo(f"Wrote {AUDIT_NOTE}.", err=as_json)
 
 
@@ -65,7 +67,7 @@ def lessons(vault: str | None, agent: str | None, as_json: bool) -> int:
 
     opened = open_vault(vault)
     with progress("Reading the lessons"):
-        found = read_lessons(opened, opened.config.select(agent), History.load(opened.state), judged=True)
+        found = read_lessons(opened, opened.config.select(agent), History.load(opened.state), judge="ask")
     warn_of(found.troubles)
     rows = []
     for file in found.files:
@@ -128,16 +130,16 @@ def purge(vault: str | None, agent: str | None, model: str, apply: bool, restore
 
 
 def _propose(vault: Vault, agent: str | None, model: str) -> int:
-    from vaultkeeper.features.purge.review import write_review
+    from vaultkeeper.inbox.review import write_review
 
     with progress("Reading the lessons"):
-        ticks, found, warnings = write_review(vault, vault.config.select(agent), model, time.time())
+        ticks, found, warnings = write_review(vault, vault.config.select(agent), model)
     warn_of(warnings)
     for gap in found.gaps.values():
         say(gap.message)
     if ticks:
-        say(f"Wrote {REVIEW_NOTE} with {counted(len(ticks), 'candidate')}, {sum(ticks.values())} ticked.")
-        say("Tick what should go, then run `vaultkeeper purge --apply`.")
+        say(f"Wrote {REVIEW_NOTE} with {counted(len(ticks), 'candidate')}, {sum(ticks)} ticked.")
+        say("Tick what should go, then tick Apply or run `vaultkeeper purge --apply`.")
     else:
         why = "No rule can be proposed" if warnings or found.unread else "No rule looks like a patch"
         say(f"{why}, so there is nothing to purge. Wrote {REVIEW_NOTE} with 0 candidates.")
@@ -146,7 +148,7 @@ def _propose(vault: Vault, agent: str | None, model: str) -> int:
 
 
 def _apply(vault: Vault, agent: str | None) -> int:
-    from vaultkeeper.features.purge.review import apply_review
+    from vaultkeeper.inbox.review import apply_review
 
     with changing(vault, "Retiring the lessons") as locked:
         done = apply_review(locked, agent)

@@ -204,7 +204,8 @@ class Followed(NamedTuple):
 
 def of_vault(vault: Vault) -> Followed:
     probes = [_file(vault.root / name)._replace(holds_passes=True) for name in CONFIG_NAMES]
-    probes += [_file(vault.root / vault.config.status_note)._replace(waits_for_quiet=True, holds_passes=True)]
+    for note in vault.config.own_notes:
+        probes.append(_file(vault.root / note)._replace(waits_for_quiet=True, holds_passes=True))
     probes += [_file(vault.state.folder / name) for name in ("trust.json", "alerts.json")]
     probes += [_moment(each.until) for each in History.load(vault.state).dismissals.values() if each.until]
     return Followed(probes, {vault.root, *_folders(vault, [vault.config.status_note, *CONFIG_NAMES])})

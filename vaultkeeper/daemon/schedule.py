@@ -139,9 +139,10 @@ class Schedule:
         self._rest = LONGEST_REST if outcome else REST_AFTER_FAILURE
         for name in self._notes.keys() - self.busy - self.unchanged:
             self._notes[name].take_in(_written(vault, self._notes[name].probe.note))
-        status_note = vault.root / vault.config.status_note
-        if (written := _written(vault, status_note)) and status_note in self._others:
-            self._others[status_note].take_in(written)
+        for path in vault.config.own_notes:
+            note = vault.root / path
+            if (written := _written(vault, note)) and note in self._others:
+                self._others[note].take_in(written)
         if not outcome or not self._left or self._left[0] != vault.config:
             self.unchanged = set()
             self._last_whole_pass = self._last_pass
@@ -163,7 +164,7 @@ class Schedule:
         if self._left != (vault.config, history_version(vault)) or abs(now - self._last_whole_pass) >= self._rest:
             return set()
         keys = {key for key, other in self._others.items() if other.is_pending}
-        keys.discard(vault.root / vault.config.status_note)
+        keys -= {vault.root / path for path in vault.config.own_notes}
         changed = {name for name, each in self._followed.items() if any(probe.key in keys for probe in each.probes)}
         changed |= {name for name, note in self._notes.items() if note.is_pending}
         if None in changed:

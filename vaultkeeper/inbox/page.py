@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from datetime import datetime
 
+from vaultkeeper.config.settings import AUDIT_NOTE
 from vaultkeeper.inbox.agents import agents_part, shown_name
-from vaultkeeper.inbox.status_note import NOT_CHECKED_ID, Answer, Box
+from vaultkeeper.inbox.status_note import NOT_CHECKED_ID, Answer, Box, box_line
 from vaultkeeper.markdown.escape import callout, escaped, folded, own_frontmatter, wikilink
 from vaultkeeper.report import GROUPS, Done, Problem, Proposal, Report, Watcher, by_weight
 from vaultkeeper.wording import DAY, WEEK, capitalised, counted, day, excerpt, listed, printable
@@ -21,7 +22,6 @@ _DECLINING = {
     "keep_ruling": "No, let it leave with the log",
     "add_agent": "No, it is not an agent",
     "mark_rolling": "No, it is not a log",
-    "purge": "No, keep it",
 }
 _FOR_ALL = {"put_back": "Put all {} back", "pause": "Pause all {}", "rarely_used": "All {} are rarely used"}
 _SAME_FOR_ALL_AGENTS = {"idle", "down", "untrusted", "purge_due", "conflict", "usage", "moved", "state"}
@@ -51,7 +51,7 @@ class StatusPage:
         self._waiting = waiting
         self._hidden_gaps = hidden_gaps
         self._has_fleet = len(report.agents) > 1
-        self._proposals = by_weight(report.proposals)
+        self._proposals = by_weight([each for each in report.proposals if not each.page])
         self._remedies: dict[str, list[Proposal]] = {problem.id: [] for problem in report.open_problems}
         for proposal in self._proposals:
             self._remedies.get(proposal.remedies, []).append(proposal)
@@ -179,6 +179,8 @@ class StatusPage:
         dismissed = {problem.id for problem in self._report.problems if problem.dismissed}
         shown = [each for each in others if each.remedies not in dismissed][: _MOST_SUGGESTIONS - len(first)]
         first += [self._proposal(each, names_agent=True) for each in shown]
+        if audited := sum(each.page == AUDIT_NOTE for each in self._report.proposals):
+            first.append(f"- {counted(audited, 'proposal')} of the audit{self._link(AUDIT_NOTE)}")
         folds = []
         for agent, box in folded_boxes.items():
             rest = self._undrawn(each for each in others if each.agent == agent)
@@ -220,8 +222,6 @@ class StatusPage:
         label = _markdown(excerpt(proposal.label, _LONGEST_LABEL))
         if names_agent and proposal.agent and self._has_fleet and shown_name(proposal.agent) not in label:
             label = f"{shown_name(proposal.agent)}: {label}"
-        if proposal.kind == "purge":  # a label can't quote all of a long run
-            label += self._link(proposal.path)
         if proposal.group:
             label += f" *({proposal.group})*"
         line = self._box(Box("accept", [proposal.id]), label)
@@ -286,8 +286,7 @@ class StatusPage:
 
     def _box(self, box: Box, label: str) -> str:
         self.drawn[box.id] = box
-        tick = "x" if all(answer in self._waiting for answer in box.answers) else " "
-        return f"- [{tick}] {label} `{box.id}`"
+        return box_line(label, box.id, all(answer in self._waiting for answer in box.answers))
 
     def _undrawn(self, proposals: Iterable[Proposal]) -> list[Proposal]:
         return [each for each in proposals if each.id not in self.drawn]

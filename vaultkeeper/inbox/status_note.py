@@ -22,6 +22,7 @@ EXPIRY = HOUR + 10 * MINUTE  # the stamp is renewed hourly, and sync needs a mom
 _CLOCK_SKEW = 30 * MINUTE
 _ATTEMPTS = 5
 _BOX_ID = re.compile(r"`([0-9a-f]{6})`[^`]*+$")  # the Tasks plugin adds a date after what it ticks
+_BOX = re.compile(r"^[ \t>]*+[-*+] \[.\] (.*) `([0-9a-f]{6})`[^`\n]*+$", re.MULTILINE)
 NOT_CHECKED_ID = digest("not checked", 6)
 
 # The targets of each are ids of proposals, of problems, of changes, or of the gaps under "Not checked".
@@ -62,6 +63,15 @@ def inbox_memo(history: History) -> InboxMemo:
 
 def keep_inbox_memo(history: History, **fields: Any) -> None:
     history.keep_memo("inbox", inbox_memo(history)._replace(**fields))
+
+
+def box_line(label: str, box_id: str, is_ticked: bool) -> str:
+    return f"- [{'x' if is_ticked else ' '}] {label} `{box_id}`"
+
+
+def read_boxes(text: str) -> dict[str, str]:
+    """The label of each, by its id."""
+    return {box_id: label for label, box_id in _BOX.findall(text)}
 
 
 def read_ticks(text: str) -> frozenset[str]:

@@ -17,6 +17,7 @@ from vaultkeeper.features.activity.signs import gather_signs
 from vaultkeeper.features.damage.put_back import layers_with_gone_text, plan_copies, plan_last_good
 from vaultkeeper.features.damage.tracking import tracking_of
 from vaultkeeper.features.rotation.rotating import plan_rotating
+from vaultkeeper.inbox.choices import apply_pages, draw_pages
 from vaultkeeper.inbox.status_note import StatusNote, inbox_memo, is_watched_here, unwritten
 from vaultkeeper.inbox.ticks import Ticks, accept, chosen, failed_answers
 from vaultkeeper.keeper.features import checks, failed_check, locking
@@ -119,9 +120,17 @@ class _Pass:
         if self._changes:
             busy = {each.agent.name for each in agents if each.failures is None}
             automatic = [agent.name for agent in vault.config.agents if self._watching and agent.tidy == "auto"]
-            if ticks.carry_out(lambda: _observe(snapshot, locked)[0].proposals, busy, automatic):
+
+            def proposals() -> list[Proposal]:
+                return _observe(snapshot, locked)[0].proposals
+
+            failures: list[Problem] = []
+            is_answered = ticks.carry_out(proposals, busy, automatic)
+            is_applied = not self._only and apply_pages(locked, proposals, busy, failures)
+            if is_answered or is_applied:
                 self._read_layers(vault, files_again=True)  # a proposal may have changed a charter, or the config
                 snapshot = self._snapshot(locked, self._keep_all(locked, {}), status)
+            snapshot = snapshot._replace(problems={**snapshot.problems, "applying": failures})
         report = self._conclude(locked, snapshot._replace(ticked=ticks.ids), status, ticks, publishes=publishes)
         if self._only:
             report = report.about({None, self._only})
@@ -233,6 +242,10 @@ class _Pass:
             locked.history = past
             problems["state"] = state_problems(vault)
             report, locked.history = _observe(snapshot._replace(problems=problems), locked)
+            if publishes and "pages" not in problems:
+                problems["pages"] = draw_pages(locked, report.proposals)
+                if problems["pages"] or any(each.basis == "pages" for each in report.problems):
+                    continue
             try:
                 if publishes:
                     forget_old(vault.state)

@@ -5,6 +5,7 @@ The patterns read lower case, and each has a line for a group of languages.
 
 import re
 import unicodedata
+from collections.abc import Hashable
 from functools import lru_cache
 
 from vaultkeeper.language.words import FILLERS, sentences, stem
@@ -157,6 +158,15 @@ def subject(text: str) -> frozenset[str]:
     for pattern in (NEGATION, BINDING, EXCEPTION):
         text = pattern.sub(" ", text)
     return frozenset(stem(word) for word in _TOKEN.findall(text) if word not in FILLERS and word not in NUMBER_WORDS)
+
+
+def topic(rule: str) -> Hashable:
+    """What a rule and its reverse have in common: the words that take no side, the numbers and the count of clauses."""
+    text = _STAMP.sub("", _plain(rule)).strip(" .:-—")
+    clauses = len(CLAUSE_END.findall(text))
+    for pattern in (REFUSAL, *(side for pair in OPPOSITES for side in pair)):
+        text = pattern.sub(" ", text)
+    return subject(text) - subject("use using"), numbers(rule), clauses
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,6 @@
 from scratch import SMALL
 
-from vaultkeeper.features.purge.review import apply_review
+from vaultkeeper.inbox.review import apply_review
 
 
 def prepare(vault):

@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from vaultkeeper.config.settings import AUDIT_NOTE, EFFORT_LEVELS, Agent
+from vaultkeeper.config.settings import EFFORT_LEVELS, Agent
 from vaultkeeper.errors import NoteError, SourceError
-from vaultkeeper.features.audit.checks import MEMO, AuditMemo, effort_disagreement
+from vaultkeeper.features.audit.checks import MEMO, AuditMemo, effort_disagreement, on_page
+from vaultkeeper.features.audit.contradictions import find_contradictions
 from vaultkeeper.features.audit.waste import (
     ASCII_PER_TOKEN,
     Charter,
@@ -32,11 +33,9 @@ from vaultkeeper.note.take_out import between, take_out_rules
 from vaultkeeper.report import Proposal, proposal_id
 from vaultkeeper.sources.layers import read_layers
 from vaultkeeper.sources.loading import descriptions, loaded_files
-from vaultkeeper.vault.commit import write_own_note
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.locked import holding_lock
-from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.vault.reading import config_files, read_bytes
 from vaultkeeper.wording import WEEK, capitalised, counted, printable, quoted
 
@@ -57,6 +56,10 @@ class Audit(NamedTuple):
     findings: Sequence[Waste]  # largest saving first
     warnings: Sequence[str]
     remarks: Sequence[str]  # such as that there is nothing to purge, and what was not examined
+
+    @property
+    def proposals(self) -> list[Proposal]:
+        return list({each.proposal.id: on_page(each.proposal) for each in self.findings if each.proposal}.values())
 
 
 def audit(vault: Vault, agents: Sequence[Agent], now: float) -> Audit:
@@ -85,6 +88,7 @@ def audit(vault: Vault, agents: Sequence[Agent], now: float) -> Audit:
     remarks = [gap.message for gap in lessons.gaps.values()]
     if not findings and not lessons.unread:
         remarks.insert(0, "No rule looks like a patch, so there is nothing to purge.")
+    findings += find_contradictions(lessons.files)
     files = {(file.agent.name, file.path): file for file in lessons.files}
     for each in distinct_files(lessons.files):
         try:
@@ -131,29 +135,27 @@ def audit_lines(audit: Audit) -> list[str]:
     return [*lines, *audit.remarks]
 
 
-def write_audit(vault: Vault, audit: Audit, today: str) -> None:
+def audit_note(audit: Audit, today: str) -> str:
+    """Up to its boxes, which show the findings that have a proposal."""
     costs = []
     for agent, layers in audit.costs.items():
         sizes = ", ".join(f"{escaped(layer.name)} {layer.chars:,}" for layer in layers)
         costs.append((escaped(capitalised(agent.name)), f"{agent.chars:,}", f"{agent.tokens:,}", sizes))
     findings = []
     for each in audit.findings:
-        file = wikilink(each.path, in_table=True) if each.path.endswith(".md") else escaped(each.path)
-        where = f"{file}, line {each.line}"
-        findings.append((f"{each.saves:,}", escaped(capitalised(each.agent)), each.code, where, escaped(each.message)))
+        if not each.proposal:
+            file = wikilink(each.path) if each.path.endswith(".md") else escaped(each.path)
+            findings.append(f"- {escaped(f'{capitalised(each.agent)}: {each.message}')} → {file}, line {each.line}")
     blocks = [
         *(f"> [!warning] {escaped(warning)}" for warning in audit.warnings),
         "## Sent each turn",
         table(("Agent", "Characters", "Tokens", "Layers"), costs, numbers=[1, 2]),
         _ESTIMATE,
         "## Findings",
-        table(("Saves", "Agent", "Kind", "Where", "What"), findings, numbers=[0]) if findings else "None.",
+        "\n".join(findings) or "None that you must mend by hand.",
         *map(escaped, audit.remarks),
     ]
-    text = own_frontmatter("audit", {"written": today}) + "\n\n".join(blocks) + "\n"
-    with vault.state.lock():
-        Privacy(vault).guard_own_note(AUDIT_NOTE)
-        write_own_note(vault, AUDIT_NOTE, "audit", text)
+    return own_frontmatter("audit", {"written": today}) + "\n\n".join(blocks) + "\n\n"
 
 
 def _measure(vault: Vault, agent: Agent, history: History, now: float) -> tuple[list[Cost], list[str]]:
@@ -244,7 +246,7 @@ def _patches(vault: Vault, files: Sequence[LessonFile]) -> list[Waste]:
         file, (first, *others), passages = candidate
         message = quoted(first.passage.wording)
         if others:
-            message += f", with the {counted(len(others), 'rule')} after it,"
+            message += ", with its list,"
         if candidate.is_tagged:
             message += f" is tagged as a patch for {first.model or 'one model'}, and other models may not need it."
         else:
@@ -299,7 +301,7 @@ def _store_proposals(vault: Vault, audited: Collection[str], findings: Sequence[
         declined = history.all_declined
         for waste in findings:
             if waste.proposal:
-                proposals[waste.proposal.id] = waste.proposal._replace(suggested=False)
+                proposals[waste.proposal.id] = waste.proposal
             if waste.proposal and waste.proposal.id not in declined:
                 message = f"{waste.message} Proposal: `vaultkeeper accept {waste.proposal.id}`."
                 named.append(waste._replace(message=message))

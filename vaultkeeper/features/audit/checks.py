@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from vaultkeeper.config.settings import Agent
+from vaultkeeper.config.settings import AUDIT_NOTE, Agent
 from vaultkeeper.features.purge.checks import lesson_paths, why_unchangeable
 from vaultkeeper.markdown.frontmatter import body_start, read_properties
 from vaultkeeper.markdown.text import split_lines
@@ -41,8 +41,14 @@ def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> list[Proposal]:
     standing = []
     for proposal in proposals:
         if all(present(move.agent, move.source) >= {*move.keys, *move.staying} for move in proposal.moves):
-            standing.append(proposal)
+            standing.append(on_page(proposal))
     return standing
+
+
+def on_page(proposal: Proposal) -> Proposal:
+    heading = proposal.heading or "Repeats and procedures"
+    remark = proposal.remark or proposal.label
+    return proposal._replace(page=AUDIT_NOTE, heading=heading, remark=remark, suggested=False)
 
 
 def check(snapshot: Snapshot, history: History, now: float) -> list[Proposal]:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from vaultkeeper.config.settings import NOTE_SUFFIXES, Agent
+from vaultkeeper.config.settings import NOTE_SUFFIXES, REVIEW_NOTE, Agent
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.report import Finding, HistoryEdit, Problem, Proposal
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
@@ -15,7 +15,7 @@ from vaultkeeper.sources.layers import read_layers
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.locked import Locked
-from vaultkeeper.wording import capitalised, command_line, listed, same_model
+from vaultkeeper.wording import capitalised, listed, same_model
 
 
 class _Patches(NamedTuple):
@@ -52,10 +52,7 @@ def check_model(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> I
 
 
 def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> _Patches:
-    asking = []
-    for model, changed in _changed(locked.vault.config.agents, locked.history).items():
-        if not _is_dismissed(model, locked.history):
-            asking += changed
+    asking = due_agents(locked.vault.config.agents, locked.history)
     if not asking:
         return _Patches()
     from vaultkeeper.features.purge.lessons import read_lessons
@@ -88,6 +85,15 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
                 pasts[name].models = [*pasts[name].models, model]
         for name, past in pasts.items():
             yield from past.edits_since(history.agents[name], name)
+
+
+def due_agents(agents: Sequence[Agent], history: History) -> list[Agent]:
+    """Those whose new model is neither reviewed nor dismissed."""
+    due = []
+    for model, changed in _changed(agents, history).items():
+        if not _is_dismissed(model, history):
+            due += changed
+    return due
 
 
 def model_changes(agents: Sequence[Agent], history: History) -> list[Problem]:
@@ -140,14 +146,8 @@ def _problem(model: str, agents: Sequence[Agent], everyone: Sequence[Agent], his
     if sum(same_model(each, model) for each in models) != 1:
         title += f" for {listed([*map(capitalised, names)], 3)}"
         whose = None
-    # Without --agent, the review would also propose the patches of agents that stay on the old model.
-    command = ["vaultkeeper", "purge", "--to", model]
-    if len(names) == 1:
-        command += ["--agent", names[0]]
-    elif len(names) < len(models):
-        command += ["--agent", "NAME"]
     advice = (
-        "Rules that propped up the old one may now be dead weight. Accept or decline each purge proposal, "
-        f"review them with `{command_line(*command)}`, or dismiss this."
+        f"Rules that propped up the old one may now be dead weight. Tick what should go in {REVIEW_NOTE}, and then its "
+        "Apply box. Or dismiss this."
     )
-    return Problem("purge_due", "warning", whose, model, title, advice, len(names))
+    return Problem("purge_due", "warning", whose, model, title, advice, len(names), REVIEW_NOTE)

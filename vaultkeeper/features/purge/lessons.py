@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.config.trust import command_grant
@@ -81,7 +81,10 @@ class Lessons(NamedTuple):
     troubles: list[str]  # with the judge
 
 
-def read_lessons(vault: Vault, agents: Sequence[Agent], history: History, *, judged: bool = False) -> Lessons:
+def read_lessons(
+    vault: Vault, agents: Sequence[Agent], history: History, *, judge: Literal["ask", "recall"] | None = None
+) -> Lessons:
+    """To "recall" is to take only the opinions that the judge has given before."""
     readers = defaultdict(list)
     for agent in vault.config.agents:
         if charter := charter_path(vault, agent):
@@ -108,13 +111,13 @@ def read_lessons(vault: Vault, agents: Sequence[Agent], history: History, *, jud
             real_path = vault.locate(path)
             sharers = [name for name in readers[real_path] if name != agent.name]
             files.append(LessonFile(agent, past, path, real_path, sharers, text, passages, classify(path, durable)))
-        if judged and agent.judge and (trouble := _add_opinions(vault, agent.judge, files)):
+        if judge and agent.judge and (trouble := _add_opinions(vault, agent.judge, files, asks=judge == "ask")):
             found.troubles.append(trouble)
         found.files.extend(files)
     return found
 
 
-def _add_opinions(vault: Vault, judge: Sequence[str], files: Sequence[LessonFile]) -> str | None:
+def _add_opinions(vault: Vault, judge: Sequence[str], files: Sequence[LessonFile], *, asks: bool) -> str | None:
     """Works them into the files' lessons, and says what went wrong."""
     grant = command_grant(judge)
     if not vault.trusts(grant):
@@ -124,7 +127,7 @@ def _add_opinions(vault: Vault, judge: Sequence[str], files: Sequence[LessonFile
     unasked = [wording for wording in wordings if digest(wording) not in opinions]
     trouble = None
     try:
-        while unasked:
+        while asks and unasked:
             opinions |= _ask(judge, vault.root, unasked[:BATCH])
             vault.state.try_write(f"judge/{grant.key}", opinions)
             del unasked[:BATCH]

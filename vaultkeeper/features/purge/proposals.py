@@ -1,18 +1,17 @@
-"""The proposals that retire patches, for the status note, the audit and the review; and bringing a lesson back."""
+"""The proposals that retire patches, for the review and the audit; and bringing a lesson back."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby
 from typing import NamedTuple
 
 from vaultkeeper.change.apply import apply
 from vaultkeeper.change.planning import plan_proposals
-from vaultkeeper.config.settings import Agent
+from vaultkeeper.config.settings import REVIEW_NOTE, Agent
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.features.purge.checks import lesson_paths, why_unchangeable
 from vaultkeeper.features.purge.lessons import LessonFile
-from vaultkeeper.features.purge.patches import Lesson, guess_patch, read_words, ruling_heading, shows_wrong_answers
+from vaultkeeper.features.purge.patches import Lesson, read_words, ruling_heading
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.model import Move, ToRetired
 from vaultkeeper.note.passages import Passage, lesson_id, read_passages
@@ -23,13 +22,9 @@ from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.wording import capitalised, counted, listed, quoted, same_model
 
-# Fewer rules that each stand on their own are easier to answer one by one.
-_SHORTEST_RUN = 3
-_MOST_QUOTED = 4
-
 
 class Candidate(NamedTuple):
-    """What leaves one file together or not at all: a patch, or a run or a section of them."""
+    """What leaves one file together or not at all: a patch, or a lead-in with all that it introduces."""
 
     file: LessonFile
     lessons: tuple[Lesson, ...]
@@ -41,8 +36,12 @@ class Candidate(NamedTuple):
 
     @property
     def reason(self) -> str:
-        """That of a rule whose own words gave it away says most."""
-        return next((each for each in self.lessons if guess_patch(each.passage.wording)), self.lessons[0]).reason
+        return self.lessons[0].reason
+
+    @property
+    def origin(self) -> str:
+        model = self.file.model_of(self.lessons[0])
+        return f"; first seen under {model}" if model else ""
 
     @property
     def is_tagged(self) -> bool:
@@ -58,23 +57,16 @@ class Candidate(NamedTuple):
 
 
 def purge_proposals(
-    vault: Vault, files: Sequence[LessonFile], model: str | None = None, *, per_file: bool = False
+    vault: Vault, files: Sequence[LessonFile], model: str | None = None
 ) -> tuple[dict[Candidate, Proposal], dict[str, Agent]]:
     """Each candidate with its proposal; and what can't be proposed, with the agent to tell.
 
-    `model` is the new one, by default each agent's own. Equal candidates share a proposal, unless it is `per_file`.
+    `model` is the new one, by default each agent's own. Equal candidates share a proposal.
     """
-    distinct = distinct_files(files)
-    shared = set()
-    if not per_file:
-        wordings: Counter[str] = Counter()
-        for file in distinct:
-            wordings.update({lesson.passage.wording for lesson in file.lessons})
-        shared = {wording for wording, count in wordings.items() if count > 1}
-    groups: dict[object, list[Candidate]] = defaultdict(list)
+    groups: dict[str, list[Candidate]] = defaultdict(list)
     warnings = {}
-    for file in distinct:
-        candidates = find_candidates(file, model or file.agent.model, shared)
+    for file in distinct_files(files):
+        candidates = find_candidates(file, model or file.agent.model)
         if not candidates:
             continue
         if why := why_unchangeable(vault, file.path):
@@ -86,7 +78,7 @@ def purge_proposals(
                 where = f"Line {candidate.passages[0].line} of {file.path}"
                 warnings[f"{where} can't be proposed: {why}. Edit it by hand."] = file.agent
             else:
-                groups[candidate if per_file else _key(candidate)].append(candidate)
+                groups[_key(candidate)].append(candidate)
     asking = {file.agent.name for file in files}
     proposals = {}
     for equal in groups.values():
@@ -103,10 +95,13 @@ def proposal_for(equal: Sequence[Candidate], model: str | None, asking: Collecti
     if len(files) > 1:
         has_notes = any(file.path == file.agent.notes for file in files)
         where = counted(len(files), "file" if has_notes else "charter")
-    suggested = all(each.is_tagged for each in equal)
-    remarks = "tagged as a patch" if suggested else f"a guess: {first.reason}"
+    is_tagged = all(each.is_tagged for each in equal)
+    suggested = is_tagged
+    heading = "Tagged as patches" if is_tagged else "Guessed to be patches"
+    remarks = "tagged as a patch" if is_tagged else f"a guess: {first.reason}"
     if any(each.was_declined for each in equal):
         remarks += "; you kept it in a review"
+        heading = "You left these unticked before"
         suggested = False
     if behind := [capitalised(name) for name in agents if name not in asking]:
         remarks += f"; it also goes for {listed(behind)}"
@@ -116,20 +111,24 @@ def proposal_for(equal: Sequence[Candidate], model: str | None, asking: Collecti
         moves.append(retiring_move(file, passages, model))
         if any(map(ruling_heading, passages)):
             suggested = False
-    longest = 100 if len(first.lessons) == 1 else 60
-    rules = [quoted(read_words(lesson.passage.wording), longest) for lesson in first.lessons]
+    rule = quoted(read_words(first.passages[0].wording), 100)
+    if first.passages[1:]:
+        rule += " with what it introduces"
     return Proposal(
         "purge",
         agents[0],
         first.file.path,
-        f"Retire {listed(rules, _MOST_QUOTED)}, in {where} ({remarks}).",
+        f"Retire {rule}, in {where} ({remarks}).",
         first.text,
         sum(len(each.text) for each in equal),
-        suggested,
+        is_tagged if model else suggested,
         other_agents=agents[1:],
         done=f"Retired text from {where}",
         moves=moves,
         stored_id=proposal_id("purge", None, "", _key(first)),
+        page=REVIEW_NOTE,
+        heading=heading,
+        remark=remarks + first.origin,
     )
 
 
@@ -152,23 +151,20 @@ def distinct_files(files: Iterable[LessonFile]) -> list[LessonFile]:
     return list(firsts.values())
 
 
-def find_candidates(file: LessonFile, model: str | None, shared: Collection[str] = ()) -> list[Candidate]:
-    """Those that are due on a change to this model. A rule whose wording is `shared` is asked about by itself."""
+def find_candidates(file: LessonFile, model: str | None) -> list[Candidate]:
+    """Those that are due on a change to this model."""
     due = {}
     for lesson in file.lessons:
         is_for_model = model and lesson.model and same_model(lesson.model, model)
         if lesson.is_from_judge or (lesson.kind == "patch" and not is_for_model):
             due[lesson.passage] = lesson
-    roots = dict.fromkeys((lesson.passage.ancestors() or [lesson.passage])[0] for lesson in file.lessons)
     found = []
-    for run in _runs(roots, due, _all_guessed(roots, due)):
-        passages = tuple(each for top in run for each in top.family() if each in due or each.kind == "block")
-        lessons = tuple(due[each] for each in passages if each in due)
-        stand_alone = all(each in due and not each.children and guess_patch(each.wording) for each in passages)
-        if stand_alone and (len(lessons) < _SHORTEST_RUN or any(each.wording in shared for each in passages)):
-            found += [Candidate(file, (lesson,), (lesson.passage,)) for lesson in lessons]
-        elif lessons:
-            found.append(Candidate(file, lessons, passages))
+    taken: set[Passage] = set()
+    for rule in due:
+        if rule not in taken and all(each in due for each in rule.family() if each.is_lesson):
+            passages = tuple(each for each in rule.family() if each in due or each.kind == "block")
+            found.append(Candidate(file, tuple(due[each] for each in passages if each in due), passages))
+            taken.update(passages)
     return found
 
 
@@ -177,7 +173,7 @@ def restore_lesson(locked: Locked, agents: Sequence[Agent], wanted: str) -> str:
     vault = locked.vault
     matches = {}
     for agent in agents:
-        for note, lesson in retired_lessons(vault, agent):
+        for note, lesson in _retired_lessons(vault, agent):
             if lesson.id == wanted or wanted.casefold() in lesson.text.casefold():
                 matches[lesson.id] = agent, note, lesson
     if not matches:
@@ -201,7 +197,7 @@ def restore_lesson(locked: Locked, agents: Sequence[Agent], wanted: str) -> str:
     return f"{label}."
 
 
-def retired_lessons(vault: Vault, agent: Agent) -> Iterator[tuple[str, Retired]]:
+def _retired_lessons(vault: Vault, agent: Agent) -> Iterator[tuple[str, Retired]]:
     """Each after the path of the note that holds it."""
     for archive in vault.archives(agent):
         for lesson in read_retired(vault.read_if_present(archive.retired_note) or ""):
@@ -211,33 +207,3 @@ def retired_lessons(vault: Vault, agent: Agent) -> Iterator[tuple[str, Retired]]
 def _key(candidate: Candidate) -> str:
     """The same in every file that says it."""
     return digest("\n".join(passage.wording for passage in candidate.passages))
-
-
-def _runs(siblings: Iterable[Passage], due: Collection[Passage], guessed: set[Passage]) -> Iterator[list[Passage]]:
-    for is_guessed, group in groupby(siblings, key=guessed.__contains__):
-        run = list(group)
-        if is_guessed:
-            yield [passage for passage in run if passage.kind != "heading"]
-            yield from ([passage] for passage in run if passage.kind == "heading")
-            continue
-        for passage in run:
-            if passage in due and all(each in due for each in passage.family() if each.is_lesson):
-                yield [passage]
-            else:
-                yield from _runs(passage.children, due, guessed)
-
-
-def _all_guessed(roots: Iterable[Passage], due: Mapping[Passage, Lesson]) -> set[Passage]:
-    """The passages that hold nothing but guessed patches, their introductions and their examples."""
-    found: set[Passage] = set()
-    for passage in reversed([each for root in roots for each in root.family()]):
-        content = [child for child in passage.children if child.kind not in ("block", "divider")]
-        blocks = [child for child in passage.children if child.kind == "block"]
-        if lesson := due.get(passage):
-            is_guessed = lesson.source == "guess" and not lesson.is_from_judge
-        else:
-            is_introduction = bool(content) and passage.kind in ("heading", "title", "lead-in")
-            is_guessed = is_introduction and (not blocks or shows_wrong_answers(passage))
-        if is_guessed and found.issuperset(content):
-            found |= {passage, *blocks}
-    return found
