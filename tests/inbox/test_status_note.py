@@ -121,3 +121,10 @@ def test_every_box_has_an_id_of_its_own_and_few_are_unfolded():
     assert set(ids) > {each.id for each in proposals}
     assert status.count("Do the 4 that are suggested") == 13
     assert len(re.findall(r"^- \[ \]", status, re.MULTILINE)) == 5
+
+
+def test_the_verdict_names_a_single_problem(vault):
+    vault.write("notes.md", SMALL)
+    vault.configure(layers={"digest": "digest.md"})
+    vault.keep()
+    assert "> - Pilot: the digest has never produced anything\n" in vault.read(STATUS).partition("## Needs you")[0]

@@ -95,14 +95,13 @@ class StatusPage:
         if self._report.notices:
             remarks += f" {counted(len(self._report.notices), 'notice')} below."
 
-        # A cut is named once, and a single cause stands right below.
+        # A cut is named only once.
         headlines = [f"- **{_markdown(agent.not_sent_headline)}**" for agent in cut]
-        if len(causes) > 1:
-            said = {("over_budget", agent.name) for agent in cut}
-            others = [cause for cause in causes if (cause[0].code, cause[0].agent) not in said]
-            headlines += [f"- {_headline(cause)}" for cause in others[:_MOST_HEADLINES]]
-            if unnamed := others[_MOST_HEADLINES:]:
-                headlines.append(f"- and {len(unnamed)} more")
+        said = {("over_budget", agent.name) for agent in cut}
+        others = [cause for cause in causes if (cause[0].code, cause[0].agent) not in said]
+        headlines += [f"- {_headline(cause)}" for cause in others[:_MOST_HEADLINES]]
+        if unnamed := others[_MOST_HEADLINES:]:
+            headlines.append(f"- and {len(unnamed)} more")
         not_checked = ""
         gaps, described = self._gaps(hidden=False)
         if gaps:
