@@ -16,6 +16,7 @@ from vaultkeeper.features.activity.checks import activity_of
 from vaultkeeper.features.activity.signs import gather_signs
 from vaultkeeper.features.damage.put_back import layers_with_gone_text, plan_copies, plan_last_good
 from vaultkeeper.features.damage.tracking import tracking_of
+from vaultkeeper.features.digest.writing import write_digests
 from vaultkeeper.features.rotation.rotating import plan_rotating
 from vaultkeeper.inbox.choices import apply_pages, draw_pages
 from vaultkeeper.inbox.status_note import StatusNote, inbox_memo, is_watched_here, unwritten
@@ -175,6 +176,11 @@ class _Pass:
             if agent.name not in self._rotated and not self._watching:
                 history.undone = False
             rotated += _change(locked, agent, own, failures)
+            with failing_as_problem(agent, failures, "digest", "a digest was not written"):
+                if write_digests(locked, agent):
+                    written = read_layers(vault, [layer for layer in agent.layers if layer.write])
+                    self._readings |= written
+                    own |= written
         self._rotated[agent.name] = rotated
         own |= read_layers(vault, [agent.notes_layer])
         bare = layers_snapshot(locked, agent, own, self._signs.get(agent.name) or gather_signs(vault, agent))
