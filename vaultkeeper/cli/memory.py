@@ -51,10 +51,11 @@ def context(
 
 @click.command()
 @click.option("--settings", is_flag=True, help="Print the settings to paste into .claude/settings.json.")
+@click.option("--plugin", is_flag=True, help="Send no context: only tell of cuts, and bring older memory.")
 @one_agent_option
 @vault_argument
-def hook(vault: str | None, agent: str | None, settings: bool) -> None:
-    """Serve as a Claude Code hook.
+def hook(vault: str | None, agent: str | None, settings: bool, plugin: bool) -> None:
+    """Serve as a hook of Claude Code or Codex.
 
     It gives the context when a session starts and records use when a person speaks. It always exits 0.
     """
@@ -65,7 +66,7 @@ def hook(vault: str | None, agent: str | None, settings: bool) -> None:
         say_json(claude_code.settings(opened, opened.config.one(agent)))
         return
     event = claude_code.read_event(b"" if sys.stdin.isatty() else sys.stdin.buffer.read())
-    if answer := claude_code.answer(vault, agent, event, time.time()):
+    if answer := claude_code.answer(vault, agent, event, time.time(), is_plugin=plugin):
         say_json(answer)
 
 
