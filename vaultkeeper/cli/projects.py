@@ -1,13 +1,11 @@
 """How `check` shows a project, and a folder of projects."""
 
 from vaultkeeper.cli import say
-from vaultkeeper.inbox.agents import bar
 from vaultkeeper.keeper.run import PassResult
 from vaultkeeper.report import AgentReport
 from vaultkeeper.sources.loading import project_of
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.git import repository_of
-from vaultkeeper.wording import capitalised, excerpt
 
 
 def worst_first(result: PassResult) -> list[AgentReport]:
@@ -30,17 +28,23 @@ def show_projects(vault: Vault, result: PassResult) -> bool:
         return False
     width = max(map(len, rows))
     for name, agent in rows.items():
-        state = next((each.title for each in result.report.about({agent.name}).open_problems), "fits")
-        say(f"{name:{width}}  {bar(agent.notes, 16)}  {agent.turn_chars:9,} characters a turn  {excerpt(state, 70)}")
+        state = "OK"
+        if problems := result.report.about({agent.name}).open_problems:
+            path = (problems[0].link or agent.notes.path).removeprefix(f"{name}/")
+            state = f"{path} is cut" if agent.not_sent else f"{path}: {problems[0].title}"
+        say(f"{name:{width}}  {agent.turn_chars:9,} characters a turn  {state}")
     say("`vaultkeeper check FOLDER` says more of one project.")
     return True
 
 
 def show_loaded(result: PassResult) -> None:
-    for agent in result.report.agents:
-        snapshot = result.snapshots[agent.name]
-        if (loader := snapshot.agent.runtime) and snapshot.loaded:
-            say(f"{loader.name} loads {agent.turn_chars:,} characters a turn for {capitalised(agent.name)}:")
-            for file in snapshot.loaded:
+    """Each file once, though a subagent is sent it too."""
+    shown = set()
+    for snapshot in result.snapshots.values():
+        loader = snapshot.agent.runtime
+        for file in snapshot.loaded:
+            if loader and (loader.name, file.path) not in shown:
+                shown.add((loader.name, file.path))
                 start, end = file.dropped
-                say(f"  {file.chars:9,}  {file.path}" + (f", and cuts {end - start:,}" if start < end else ""))
+                cut = f" ({end - start:,} more are cut)" if start < end else ""
+                say(f"{loader.name:12} loads {file.chars:9,} characters of {file.path}{cut}")

@@ -10,6 +10,7 @@ from vaultkeeper.config.trust import Grant
 from vaultkeeper.features.agents.layouts import Found, instruction_agents
 from vaultkeeper.vault.folder import ConfigError, NoConfigError, UnwrittenVault, Vault, find_root
 from vaultkeeper.vault.git import project_of
+from vaultkeeper.vault.reading import config_files
 from vaultkeeper.vault.state import State
 
 
@@ -29,11 +30,12 @@ class FoundVault(UnwrittenVault):
 
 
 def find_project(given: str | None) -> Path:
-    """Like `find_root`, but a working folder with no memory of its own stands for its project."""
+    """Like `find_root`, but in a repository with instructions at its top, a working folder stands for all of it."""
     root = find_root(given)
-    if given or any(root.glob("vaultkeeper.y*ml")) or any(each.stem != "README" for each in root.glob("*.md")):
-        return root
-    return project_of(root) or root
+    top = project_of(root)
+    if top and not given and not config_files(root) and any(instruction_agents(top, PurePosixPath(), is_top=True)):
+        return top
+    return root
 
 
 def open_or_discover(given: str | None) -> tuple[Vault, list[str]]:
