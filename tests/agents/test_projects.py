@@ -102,23 +102,21 @@ def test_a_healthy_project_shows_only_its_config(home, name):
 @pytest.mark.parametrize("config_in", ["code/shop", "code"])
 def test_moved_text_is_committed_with_its_file_under_plain_links(home, config_in):
     shop = committed(home / "code/shop", {"CLAUDE.md": LOG})
-    kept = Scratch(home / config_in)
-    kept.command("init")
-    kept.command("run")
+    for command in ("init", "run"):
+        run([*shop.argv(command)[:-1], str(home / config_in)])
     assert "rolling_sections" in shop.read("CLAUDE.md")
     [target] = re.findall(r"Older entries: \[.*\]\(<(docs/agent-notes/.*)>\)", shop.read("CLAUDE.md"))
     assert (shop / target).is_file()
     assert f"+{entries(1)[0]}" in staged(shop)
     assert "[[" not in staged(shop)
-    assert kept.json("check")["problems"] == []
+    assert "OK." in run([*shop.argv("check")[:-1], str(home / config_in)]).stdout
 
 
 @pytest.mark.parametrize("config_in", ["code/shop", "code"])
 def test_text_of_ignored_instructions_is_not_committed(home, config_in):
     shop = committed(home / "code/shop", {".gitignore": "CLAUDE.local.md\n", "CLAUDE.local.md": LOG})
-    kept = Scratch(home / config_in)
-    kept.command("init")
-    kept.command("run")
+    for command in ("init", "run"):
+        run([*shop.argv(command)[:-1], str(home / config_in)])
     assert entries(1)[0] not in shop.read("CLAUDE.local.md")
     assert "agent-notes/" not in staged(shop)
 
@@ -154,6 +152,16 @@ def test_older_memory_comes_without_a_config(home):
     memory(home, shop, "- [Winch](winch.md)\n")
     memory(home, shop, "The winch was oiled with linseed.\n", "winch.md")
     assert "linseed" in hook(shop, "--plugin", prompt="was the winch oiled with linseed?")
+
+
+def test_one_config_for_all_projects_gives_each_only_its_own_memory(home):
+    shop = committed(home / "shop", {})
+    ferry = committed(home / "ferry", {"CLAUDE.md": "- Be kind.\n"})
+    memory(home, shop, "- [Winch](winch.md)\n")
+    memory(home, shop, "The winch was oiled with linseed.\n", "winch.md")
+    home.command("init")
+    said = [hook(each, "--plugin", prompt="was the winch oiled with linseed?") for each in (ferry, shop)]
+    assert ["linseed" in each for each in said] == [False, True]
 
 
 @pytest.mark.parametrize("order", [(["--plugin"], []), ([], ["--plugin"])])

@@ -75,14 +75,27 @@ def run(vault: str | None, agent: str | None, dry_run: bool, strict: bool, as_js
 def check(vault: str | None, agent: str | None, as_json: bool) -> int:
     """Report on the vault as it is, and write nothing in it.
 
-    Exits 1 if there are problems.
+    With no config, it reports on what `init` would find. Exits 1 if there are problems.
     """
+    from vaultkeeper.cli.projects import show_loaded, show_projects, worst_first
+    from vaultkeeper.features.agents.projects import FoundVault, open_or_discover
     from vaultkeeper.keeper.run import check_vault
 
-    opened = Vault.open(vault)
     with progress():
-        report = check_vault(opened, time.time(), only=agent).report
-    _show_report(opened, report, as_json=as_json)
+        opened, troubles = open_or_discover(vault)
+        result = check_vault(opened, time.time(), only=agent)
+    warn_of(troubles)
+    report = result.report
+    pointer = ""
+    if isinstance(opened, FoundVault):
+        report.agents = worst_first(report)
+        pointer = "Nothing was written. `vaultkeeper init` sets up rotation and tidying."
+        if not as_json:
+            if show_projects(opened, report):
+                return report.exit_code(strict=True)
+            report.proposals = []  # none can be accepted without a config
+            show_loaded(result)
+    _show_report(opened, report, pointer, as_json=as_json)
     return report.exit_code(strict=True)
 
 

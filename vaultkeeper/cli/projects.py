@@ -1,35 +1,27 @@
 """How `check` shows a project, and a folder of projects."""
 
 from vaultkeeper.cli import say
+from vaultkeeper.features.agents.projects import FoundVault
 from vaultkeeper.keeper.run import PassResult
-from vaultkeeper.report import AgentReport
-from vaultkeeper.sources.loading import project_of
-from vaultkeeper.vault.folder import Vault
-from vaultkeeper.vault.git import repository_of
+from vaultkeeper.report import AgentReport, Report
 
 
-def worst_first(result: PassResult) -> list[AgentReport]:
-    troubled = {problem.agent for problem in result.report.open_problems}
-    return sorted(result.report.agents, key=lambda a: (not a.not_sent, a.name not in troubled, -a.turn_chars))
+def worst_first(report: Report) -> list[AgentReport]:
+    troubled = {problem.agent for problem in report.open_problems}
+    return sorted(report.agents, key=lambda a: (not a.not_sent, a.name not in troubled, -a.turn_chars))
 
 
-def show_projects(vault: Vault, result: PassResult) -> bool:
-    """One row for each project, with its worst agent. False if the folder holds no projects."""
+def show_projects(vault: FoundVault, report: Report) -> bool:
+    """One row for each project, with its worst agent. False if there is only one project."""
     rows: dict[str, AgentReport] = {}
-    has_projects = False
-    for agent in worst_first(result):
-        name = agent.name
-        top = repository_of(project_of(vault, result.snapshots[name].agent))
-        if top and vault.root in top.parents:
-            name = top.relative_to(vault.root).as_posix()
-            has_projects = True
-        rows.setdefault(name, agent)
-    if not has_projects:
+    for agent in report.agents:
+        rows.setdefault(vault.projects[agent.name], agent)
+    if len(rows) < 2:
         return False
     width = max(map(len, rows))
     for name, agent in rows.items():
         state = "OK"
-        if problems := result.report.about({agent.name}).open_problems:
+        if problems := report.about({agent.name}).open_problems:
             path = (problems[0].link or agent.notes.path).removeprefix(f"{name}/")
             state = f"{path} is cut" if agent.not_sent else f"{path}: {problems[0].title}"
         say(f"{name:{width}}  {agent.turn_chars:9,} characters a turn  {state}")

@@ -123,12 +123,21 @@ def _real(vault: Vault, path: str | None) -> Path:
 
 def _beside_runtime(conversation: Conversation, root: str | None, now: float) -> dict[str, Any]:
     """The runtime loads the memory, so only what it cuts and what it no longer has are added."""
+    from vaultkeeper.config.runtimes import claude_memory
     from vaultkeeper.sources.loading import project_of
 
     vault = Vault.open(root, fall_back=True) if config_files(find_root(root)) else conversation.project
     if not vault:
         return {}
-    agents = [each for each in vault.config.owners if conversation.folder.is_relative_to(project_of(vault, each))]
+    memory = claude_memory(conversation.folder)
+    agents = []
+    for agent in vault.config.owners:
+        if agent.is_index and not agent.charter:  # only its place says whose memory it is
+            is_here = memory is not None and memory.resolve() == _real(vault, agent.notes)
+        else:
+            is_here = conversation.folder.is_relative_to(project_of(vault, agent))
+        if is_here:
+            agents.append(agent)
     if conversation.event["hook_event_name"] == "UserPromptSubmit":
         return _prompt(conversation, vault, agents, now)
     for agent in agents:

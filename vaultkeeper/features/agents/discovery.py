@@ -309,6 +309,7 @@ def _name(tree: Tree, found: list[Found]) -> None:
         name = agent.name
         top = tree.project(agent.folder)
         if top.parts or project_of(tree.root):
+            agent.project = top
             project = file_name((tree.root / top).name).casefold()
             if name in ("assistant", project):
                 name = project

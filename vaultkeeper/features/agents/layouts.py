@@ -31,6 +31,7 @@ class Evidence(IntEnum):
 class Found:
     def __init__(self, folder: PurePosixPath, notes: object, loader: str = "", charter: str | None = None) -> None:
         self.folder = folder
+        self.project = folder  # its repository, if it has one
         self.name = name_for(folder)
         self.notes = PurePosixPath(str(notes))
         self.evidence = Evidence.AGENT

@@ -22,6 +22,7 @@ class FoundVault(UnwrittenVault):
         if not isinstance(config, Config):
             raise ConfigError([mistake.text for mistake in config])
         super().__init__(Vault(root, State(root), config))
+        self.projects = {each.name: str(each.project) for each in agents}
 
     def trusts(self, grant: Grant) -> bool:
         """The folder of a runtime's own memory, but nothing to which a link leads."""
