@@ -36,10 +36,12 @@ if TYPE_CHECKING:
 @vault_argument
 def audit(vault: str | None, agent: str | None, write: bool, as_json: bool) -> None:
     """Measure what each agent is sent, and find what could go."""
+    from vaultkeeper.features.agents.projects import open_or_discover
     from vaultkeeper.features.audit.audit import audit, audit_json, audit_lines, audit_note
     from vaultkeeper.inbox.choices import draw_audit
 
-    opened = Vault.open(vault)
+    opened, troubles = (Vault.open(vault), []) if write else open_or_discover(vault)
+    warn_of(troubles)
     with progress("Auditing"):
         found = audit(opened, opened.config.select(agent), time.time())
     if as_json:

@@ -33,12 +33,14 @@ from vaultkeeper.keeper.reading import (
     trust_problems,
     with_notes,
 )
+from vaultkeeper.markdown.escape import plain_links
 from vaultkeeper.report import Problem, Proposal, Report, Watcher
 from vaultkeeper.snapshot import AgentSnapshot, Kept, Snapshot
 from vaultkeeper.sources.layer_state import is_stale
 from vaultkeeper.sources.layers import Reading, read_layers
 from vaultkeeper.sources.loading import are_notes_awaited, with_room
 from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.git import project_of
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.journal import forget_old
 from vaultkeeper.vault.locked import Locked
@@ -242,7 +244,7 @@ class _Pass:
             page = StatusPage(shown, stamp, exists, ticks.waiting(ticked), inbox_memo(locked.history).hidden_gaps)
             text = page.text(watcher)
             ticks.remember(page.drawn, shown)
-            return text
+            return plain_links(text, status.path) if project_of(vault.root) else text
 
         while True:
             locked.history = past
