@@ -25,6 +25,7 @@ RANDOM = "Kd8" + "mQ2x" * 9
         ("| router | admin | {} |", "Kd8mQ2xw7Lp"),
         ("Use redis://:{}@db.example", "p@ss"),
         ("Wifi password: {} (for guests)", "marmalade"),
+        ("Basic auth for the tunnel: `mara:{}`, since May", "Gulls4pier!"),
         ("Login: admin / {}", "gull4pier"),
         ("password: {}", "Gu11.pw"),
         ("Door PIN: {}", "4471"),

@@ -40,6 +40,8 @@ _PATTERNS = (
     rf"|{_HAS_DIGIT_AND_LETTER}(?=[\w.=+/-]{{16}})(?=[\w.=+/-]{{0,80}}?[a-z0-9]{{12}})){_VALUE}",
     rf"authorization{_MARKS}:{_MARKS}(?:bearer|basic) {_NO_REFERENCE}(?=[a-z0-9+/=]{{12}}){_VALUE}",
     rf"\b(?:login|credentials){_OF}{_MARKS}:{_MARKS}[^\s/]{{1,80}} / {_MARKS}{_HAS_DIGIT_AND_LETTER}{_VALUE}",
+    rf"\b(?:auth|login|credentials|creds)\b[^\r\n:]{{0,30}}:{_MARKS}[\w.@-]{{1,80}}:(?!/|\d{{1,5}}\b){_NO_REFERENCE}"
+    rf"{_HAS_DIGIT_AND_LETTER}([^\s`\"',]{{6,}})",
     # In a command or an address
     rf"\b(?:mysql|mariadb)[^\r\n]{{0,200}}? (?-i:-p)[\"']?+{_NO_REFERENCE}{_VALUE}",
     rf"(?:\bsshpass -p|\bredis-cli\b[^\r\n]{{0,200}}? -a|\blogin -[^\r\n]{{0,200}}? -p|--password|identified by)"
