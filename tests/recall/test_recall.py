@@ -66,7 +66,7 @@ class Vault:
     def recall(self, query, agent=None, limit=10):
         def search(database):
             message = read_message(query[:2000], datetime.date(2026, 3, 4))
-            return rank(SearchIndex(database, [agent] if agent else []), message, {}, limit, widely=False).hits
+            return rank(SearchIndex(database, [agent] if agent else []), message, {}, limit, is_turn=False)
 
         found = search_index(self.index, ArchiveListing(self.root, "Archive", OWNERS), search)
         return Recall([Hit(hit.path, hit.date, hit.text, hit.agent) for hit in found.hits], found.troubles)
@@ -391,7 +391,7 @@ def test_a_long_passage_is_cut_into_pieces_that_fit_a_prompt(long):
         ("last week", ["2026-03-01", "2026-02-23"]),
         ("上周", ["2026-03-01", "2026-02-23"]),
         ("on Sunday", ["2026-03-01"]),
-        ("three days ago", ["2026-03-01"]),
+        ("3 days ago", ["2026-03-01"]),
         ("in March", ["2026-03-03", "2026-03-01"]),
         ("last month", ["2026-02-23", "2026-02-22"]),
         ("may I?", []),

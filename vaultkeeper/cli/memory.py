@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import nullcontext
 
 import click
 
@@ -93,8 +94,9 @@ def recall(query: str, vault: str | None, agent: str | None, limit: int, as_json
     from vaultkeeper.features.recall.search import recall_json
     from vaultkeeper.markdown.escape import link_target
 
-    with progress("Indexing the archive"):
-        answer = recall_json(open_vault(vault, fall_back=True), query, agent, limit)
+    opened = open_vault(vault, fall_back=True)
+    with nullcontext() if opened.config.search_model else progress("Indexing the archive"):  # a model shows its own
+        answer = recall_json(opened, query, agent, limit)
     warn_of(answer["warnings"])
     if as_json:
         say_json(answer)

@@ -196,6 +196,7 @@ class Config(NamedTuple):
     archive: str = "Memory archive"
     quiet: float = 10
     alerts: Alerts = Alerts()
+    search_model: str | None = None
 
     @property
     def owners(self) -> tuple[Agent, ...]:

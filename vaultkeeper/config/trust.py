@@ -1,4 +1,4 @@
-"""Which settings need the owner's consent on this machine: commands, URLs, and paths that lead out of the vault."""
+"""What needs the owner's consent on this machine: commands, URLs, a model, and paths that lead out of the vault."""
 
 import glob
 import json
@@ -14,7 +14,7 @@ from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.archive import Archive
 
-Action = Literal["run", "contact", "read", "write"]
+Action = Literal["run", "contact", "read", "write", "load"]
 IMPLIED_SEARCH = "search beside the notes"  # the owner did not ask for it, so only a search says that it lacks trust
 
 
@@ -61,6 +61,14 @@ def path_grant(root: Path, setting: str, action: Action) -> Grant:
     return Grant(action, os.path.realpath(root / setting[:start]), setting[start:])
 
 
+def model_grant(root: Path, name: str) -> Grant:
+    """The target is the real path of a folder, or else a name on the hub."""
+    folder = root / os.path.expanduser(name)
+    if re.fullmatch(r"\w[\w.-]*/[\w.-]+", name) and not os.path.lexists(folder):
+        return Grant("load", name)
+    return Grant("load", os.path.realpath(folder))
+
+
 def wanted_grants(
     root: Path, config: Config, archive_of: Callable[[Agent], Archive]
 ) -> dict[Grant, tuple[str | None, str]]:
@@ -69,6 +77,8 @@ def wanted_grants(
     wanted |= {Grant("contact", url): (None, "alerts.urls") for url in config.alerts.urls}
     if config.alerts.ping:
         wanted[Grant("contact", config.alerts.ping)] = None, "alerts.ping"
+    if config.search_model:
+        wanted[model_grant(root, config.search_model)] = None, "search_model"
 
     @cache
     def stays_inside(path: str) -> bool:
@@ -83,7 +93,7 @@ def wanted_grants(
     return {
         grant: asker
         for grant, asker in wanted.items()
-        if grant.action in ("run", "contact") or not Path(grant.target).is_relative_to(root)
+        if grant.action in ("run", "contact", "load") or not Path(grant.target).is_relative_to(root)
     }
 
 

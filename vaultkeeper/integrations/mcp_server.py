@@ -55,7 +55,7 @@ def serve(root: Path, only: str | None) -> None:
     def recall(query: str, agent: str | None = None, limit: int = 10) -> dict[str, Any]:
         """Searches archived entries, topic notes, daily notes and retired lessons for plain words."""
         with opened(agent) as (vault, name):
-            answer = recall_json(vault, query, name, min(max(limit, 1), _MOST_RESULTS))
+            answer = recall_json(vault, query, name, min(max(limit, 1), _MOST_RESULTS), may_embed=False)
             return {**answer, "warnings": [*answer["warnings"], *vault.state.troubles]}
 
     @tool

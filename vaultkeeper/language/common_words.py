@@ -330,6 +330,8 @@ weekly weigh welfare western wet wheel whereas wherever whisper widely wild will
 wise withdraw witness wood wooden worker workshop worried wound writing yell yellow youth zero zone
 """
 
+BANDS = (GRAMMAR, CHAT, CODING, COMMON, FAMILIAR)
+
 # Groups of words, of which a message may use one and the memory another.
 ALIKE = """
 picture pic image photo screenshot img 图片 截图 画像 이미지 사진, folder directory dir 目录 文件夹 폴더, delete remove
@@ -354,12 +356,12 @@ chosen choose pick 决定, reason cause 原因, rule policy convention guideline
 sound audio voice speech tts 语音, video clip movie film 视频, size big large small 大小, name naming called rename
 命名, link url address endpoint 链接 地址, network connection proxy internet wifi 网络 代理, retry reconnect attempt
 重试 重连, duplicate twice double repeat dedupe 重复, old legacy deprecated previous obsolete, money cash fund dollar
-revenue income profit earn, lose loss lost, win won winner victory, fight combat battle attack, talk chat conversation
-message spoke speak, meet met meeting, kid child children son daughter, mom mum mother, dad father, parent mother
-father, family sibling brother sister relative, wife husband spouse partner married wedding, friend buddy pal, dog puppy
-pup pet, cat kitten pet, car vehicle van truck drive drove, house home apartment flat, job work career profession
-employer, school college university study degree class, trip travel vacation holiday visit journey flight, doctor gp
-physician hospital clinic medical health, sick ill illness injury injured hurt, medicine medication pill drug
+revenue income profit earn mrr turnover, lose loss lost, win won winner victory, fight combat battle attack, talk chat
+conversation message spoke speak, meet met meeting, kid child children son daughter, mom mum mother, dad father, parent
+mother father, family sibling brother sister relative, wife husband spouse partner married wedding, friend buddy pal,
+dog puppy pup pet, cat kitten pet, car vehicle van truck drive drove, house home apartment flat, job work career
+profession employer, school college university study degree class, trip travel vacation holiday visit journey flight,
+doctor gp physician hospital clinic medical health, sick ill illness injury injured hurt, medicine medication pill drug
 prescription dose, food meal dish recipe cook dinner, eat ate eaten, drink drank, book novel read author, music song
 band concert album, art painting drawing sketch, exercise workout gym fitness, hobby interest pastime passion, love
 enjoy favorite favourite prefer, lend lent borrow loan, give gave given gift present, make made, take took taken, see
@@ -390,12 +392,14 @@ compliance regulation, contract agreement 合同, delivery shipping parcel couri
 player character hero avatar, level stage map, damage attack hit health hp, move movement motion walk, name title label,
 live lives location located address, birthday born birth age 生日, allergy allergic intolerant 过敏, dentist tooth teeth
 dental, vet veterinarian, sleep bedtime insomnia 睡眠, weight diet calorie, coffee espresso latte, restaurant cafe
-takeaway takeout, hotel airbnb accommodation booking reservation 酒店, train rail bus transit, bike bicycle cycling,
-hike hiking trail walk, sport football soccer basketball tennis, game gaming videogame, party celebration celebrate,
-volunteer charity donate, garden plant flower, clothes clothing shirt dress jacket, heating boiler radiator furnace
-thermostat, fridge refrigerator freezer, tv television, wrong mistake incorrect issue problem 问题, problem trouble
-issue incident outage 事故, disable deactivate 关闭 禁用, enable activate 开启 启用, increase raise bump boost, reduce
-decrease lower shrink, split separate divide 拆分, merge combine join 合并, cancel abort 取消, delay postpone defer late
-延迟, require need mandatory prerequisite, support compatible integration 支持, prefer preference favorite 偏好 喜欢,
-happy glad joy excited, sad upset depressed, afraid scared fear anxious worried, tired fatigue exhausted
+takeaway takeout, hotel airbnb accommodation booking reservation 酒店, train rail bus transit, bike bicycle cycling
+motorbike motorcycle, owe debt loan unpaid overdue outstanding, quiet silent silence inactive idle, month monthly, week
+weekly, year yearly annual, hike hiking trail walk, sport football soccer basketball tennis, game gaming videogame,
+party celebration celebrate, volunteer charity donate, garden plant flower, clothes clothing shirt dress jacket, heating
+boiler radiator furnace thermostat, fridge refrigerator freezer, tv television, wrong mistake incorrect issue problem
+问题, problem trouble issue incident outage 事故, disable deactivate 关闭 禁用, enable activate 开启 启用, increase
+raise bump boost, reduce decrease lower shrink, split separate divide 拆分, merge combine join 合并, cancel abort 取消,
+delay postpone defer late 延迟, require need mandatory prerequisite, support compatible integration 支持, prefer
+preference favorite 偏好 喜欢, happy glad joy excited, sad upset depressed, afraid scared fear anxious worried, tired
+fatigue exhausted
 """

@@ -18,7 +18,7 @@ from vaultkeeper.vault.places import source_of
 from vaultkeeper.wording import cause
 
 # Raise it with any change to the tables, or to how text becomes passages and words.
-_FORMAT = 6
+_FORMAT = 7
 
 # The ascii tokenizer splits only at the spaces between our words. Paths are bytes, as a file name need not be UTF-8.
 _SCHEMA = f"""
@@ -133,10 +133,10 @@ class SearchIndex:
                 above = " ".join([*index_words(" ".join([about, *each.under])), readers])
             words = index_words(each.text)
             if each.date:
-                words += day_words(each.date)
-            if SUPERSEDING.search(each.text):
+                words += day_words(each.date).values()
+            if SUPERSEDING.search(each.text) and not each.is_withdrawn:
                 words.append(SUPERSEDES)
-            gist = each.gist
+            gist = each.gist if each.date else f"{about[:60]}\n{each.gist}"  # Odile's terms are not Bertil's
             values = (id_, file, each.text, "\x1f".join(each.under), each.is_withdrawn, int(digest(gist, 15), 16), gist)
             self.database.execute("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)", values)
             sql = "INSERT INTO search (rowid, own, above) VALUES (?, ?, ?)"

@@ -8,9 +8,8 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
-from vaultkeeper.features.recall.index import IDS_PER_DAY, IDS_PER_SECTION, Hit, SearchIndex, any_of
+from vaultkeeper.features.recall.index import IDS_PER_SECTION, Hit, SearchIndex, any_of
 from vaultkeeper.language.search_words import FAMILIAR, Message, Term, query_terms
 
 _MOST_TERMS = 40
@@ -24,6 +23,8 @@ _TELLING = (0, 0.15, 0.3, 0.6, 0.8, 1.0)
 _ELSEWHERE = 0.15  # of that, for a word that is anywhere in the memory
 _QUESTION = 0.5
 _SHARED_PAST = 0.4
+_UNRELATED = 0.3  # the cosine of texts that have little to do with each other
+_NEAR = 4  # times what a cosine has beyond that
 _OPENS_AT = 0.9
 # What a word counts, if it is not in the passage as it is in the message.
 _RELATED = 0.5
@@ -33,51 +34,42 @@ _OF_SECTION = 0.25  # of the best score in its section or day
 _TIME = 1.5
 _USUAL_LENGTH = 80
 _LENGTH = 0.2
-_MEANING = 2.0  # for each standard deviation by which the model finds a passage nearer than others
+_MEANING = 25  # times the cosine
 _LEAST_SHARE = 0.2  # of the best score, for a place in a prompt
 _FEW = 8  # entries, that name a matter
 
 
-class Ranking(NamedTuple):
-    hits: list[Hit]  # best first
-    is_meant: bool  # the message is about this memory
+def rank(index: SearchIndex, message: Message, nearness: Mapping[int, float], most: int, *, is_turn: bool) -> list[Hit]:
+    """Best first, and repeats count once.
 
-
-def rank(index: SearchIndex, message: Message, nearness: Mapping[int, float], most: int, *, widely: bool) -> Ranking:
-    """Repeats count once. With `widely`, the neighbours of a match are found too, and later entries on its matter."""
-    terms = heapq.nlargest(_MOST_TERMS, message.terms, key=lambda term: term.band)
-    matches = _matches(index, terms)
+    A turn also gets the neighbours of a match and a later entry on its matter, but nothing unless the memory is meant.
+    """
+    matches = _matches(index, heapq.nlargest(_MOST_TERMS, message.terms, key=lambda term: term.band))
     size = max(sum(index.files().values()), _SMALLEST_ARCHIVE)
-    weights = {term: _weight(term, found, size) for term, found in matches.items()}
-    direct: dict[int, float] = defaultdict(float)
-    for term, found in matches.items():
+    farthest = min(nearness.values(), default=0)
+    direct = defaultdict(float, {passage: _MEANING * (cosine - farthest) for passage, cosine in nearness.items()})
+    weighted = [(_weight(term, found, size), found) for term, found in matches.items()]
+    for weight, found in weighted:
         for passage, strength in found.items():
-            direct[passage] += weights[term] * strength
-    for passage, deviations in nearness.items():
-        direct[passage] += _MEANING * deviations
-    shortlist = _distinct(index, direct, max(most, _SHORTLIST))
-    best_of_section: dict[int, float] = {}
+            direct[passage] += weight * strength
+    shortlist = _best(index, direct, max(most, _SHORTLIST))
+    best_of_section = {hit.id // IDS_PER_SECTION: direct[hit.id] for hit in reversed(shortlist)}
+    if is_turn:
+        shortlist += filter(None, (index.hit(hit.id + step) for hit in shortlist[:20] for step in (-1, 1, 2)))
+    scores = {}
     for hit in shortlist:
-        best_of_section.setdefault(hit.id // IDS_PER_SECTION, direct[hit.id])
-    if widely:
-        around = {hit.id + step for hit in shortlist[:20] for step in (-1, 1, 2)} - {hit.id for hit in shortlist}
-        shortlist += filter(None, map(index.hit, around))
-
-    def score(hit: Hit) -> float:
         total = direct[hit.id] + _OF_SECTION * best_of_section.get(hit.id // IDS_PER_SECTION, 0)
-        for term, found in matches.items():
+        for weight, found in weighted:
             nearby = _NEXT_DOOR * max(found.get(hit.id - 1, 0), found.get(hit.id + 1, 0))
-            total += weights[term] * max(nearby - found.get(hit.id, 0), 0)
-        return total / math.pow(max(len(hit.text) / _USUAL_LENGTH, 1), _LENGTH)
-
-    scored = sorted(((score(hit), hit) for hit in shortlist), reverse=True)
-    hits = [hit for _, hit in scored]
-    if widely and hits:
-        hits = [hit for total, hit in scored if total >= _LEAST_SHARE * scored[0][0]]
-        hits[1:1] = _later_entries(index, hits[0])
-    firsts = {hit.key: hit for hit in reversed(hits)}
-    hits = list({hit.key: firsts[hit.key] for hit in hits}.values())[:most]
-    return Ranking(hits, _is_meant(message, matches, hits))
+            total += weight * max(nearby - found.get(hit.id, 0), 0)
+        scores[hit.id] = total / max(len(hit.text) / _USUAL_LENGTH, 1) ** _LENGTH
+    hits = _best(index, scores, most)
+    if not is_turn:
+        return hits
+    hits = [hit for hit in hits if not hit.is_withdrawn and scores[hit.id] >= _LEAST_SHARE * scores[hits[0].id]]
+    if not _is_meant(message, matches, nearness, hits):
+        return []
+    return [hits[0], *_later_entries(index, hits[0]), *hits[1:]]
 
 
 def _matches(index: SearchIndex, terms: Sequence[Term]) -> dict[Term, dict[int, float]]:
@@ -103,14 +95,14 @@ def _weight(term: Term, found: Mapping[int, float], size: int) -> float:
     return (_TIME if term.is_time else _WEIGHT[term.band]) * math.log(1 + size / (count + 0.5))
 
 
-def _distinct(index: SearchIndex, scores: Mapping[int, float], most: int) -> list[Hit]:
+def _best(index: SearchIndex, scores: Mapping[int, float], most: int) -> list[Hit]:
     """The best, and of equals the newest."""
-    hits: dict[int, Hit] = {}
+    hits: dict[object, Hit] = {}
     for _, passage in sorted(zip(scores.values(), scores, strict=True), reverse=True):
         if len(hits) == most:
             break
         if hit := index.hit(passage):
-            hits.setdefault(hit.key, hit)
+            hits.setdefault((hit.key, hit.is_withdrawn), hit)
     return list(hits.values())
 
 
@@ -119,20 +111,22 @@ def _later_entries(index: SearchIndex, hit: Hit) -> list[Hit]:
     if not hit.date:
         return []
     shared: dict[int, float] = defaultdict(float)
-    next_day = (hit.id // IDS_PER_DAY + 1) * IDS_PER_DAY
     for term in query_terms(hit.text)[:_MOST_TERMS]:
-        if term.band >= FAMILIAR and len(found := index.newest(f"own: {any_of(term.words)}", _FEW, next_day)) < _FEW:
+        found = index.newest(f"own: {any_of(term.words)}", _FEW, hit.id + IDS_PER_SECTION)
+        if term.band >= FAMILIAR and len(found) < _FEW:
             for passage in found:
                 shared[passage] += _TELLING[term.band]
-    return _distinct(index, {passage: sign for passage, sign in shared.items() if sign >= 1}, 1)
+    return [later for later in _best(index, shared, 1) if shared[later.id] >= 1 and not later.is_withdrawn]
 
 
-def _is_meant(message: Message, matches: Mapping[Term, Mapping[int, float]], hits: Sequence[Hit]) -> bool:
+def _is_meant(
+    message: Message, matches: Mapping[Term, Mapping[int, float]], nearness: Mapping[int, float], hits: Sequence[Hit]
+) -> bool:
     """One rare word in a good passage is enough, however much else the message says. Common ones must add up."""
     sign = 0.0
     for hit in hits[:10]:
-        if not hit.is_withdrawn:
-            sign = max(sign, sum(_TELLING[term.band] * found.get(hit.id, 0) for term, found in matches.items()))
+        by_words = sum(_TELLING[term.band] * found.get(hit.id, 0) for term, found in matches.items())
+        sign = max(sign, by_words, _NEAR * (nearness.get(hit.id, 0) - _UNRELATED))
     if not sign:
         return False
     sign += _ELSEWHERE * sum(_TELLING[term.band] for term, found in matches.items() if found)

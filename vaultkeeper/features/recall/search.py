@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.config.trust import UntrustedError
 from vaultkeeper.errors import NoteError, VaultkeeperError
-from vaultkeeper.features.recall.index import SUPERSEDES, Hit, Results, SearchIndex, any_of, search_index
+from vaultkeeper.features.recall.index import SUPERSEDES, Hit, SearchIndex, search_index
 from vaultkeeper.features.recall.listing import ArchiveListing
 from vaultkeeper.features.recall.ranking import rank
+from vaultkeeper.features.recall.search_model import SearchModel
 from vaultkeeper.language.credentials import masked
-from vaultkeeper.language.search_words import CHAT, Message, query_terms, read_message
+from vaultkeeper.language.search_words import CHAT, Message, Term, query_terms, read_message
 from vaultkeeper.markdown.escape import in_layer_tag, without_layer_tags
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.archive import source_link
-from vaultkeeper.note.budget import SUPERSEDING
 from vaultkeeper.sources.guarded_files import guarded_files
 from vaultkeeper.sources.layers import searched_files
 from vaultkeeper.vault.folder import Vault
@@ -31,50 +31,51 @@ _READ_CHARS = 2000  # of the message
 _CANDIDATES = 60
 _MOST_CLAIMS = 200
 _RULING_NAME = r"\d{4}-\d\d-\d\d|\b[A-Z]{1,5}-?\d{1,5}\b"  # its date, or an id such as D-12
+_CLAIM = rf"(?m)^(.*\b(?i:super[sc]edes|replaces|overrides|revokes)\b.{{0,40}}?({_RULING_NAME}).*)"
+_IF_SO = "If this message stays, run `vaultkeeper recall WORD`, which names the cause."
 _REMARK = "From your older memory, as the message seems to be about it. It may be out of date."
 
 
 class Recalled(NamedTuple):
-    text: str = ""
-    troubles: tuple[str, ...] = ()
+    text: str
+    troubles: list[str]
 
 
-def recall_json(vault: Vault, query: str, agent: str | None, limit: int) -> dict[str, Any]:
+def recall_json(vault: Vault, query: str, agent: str | None, limit: int, *, may_embed: bool = True) -> dict[str, Any]:
     """The answer of the command, the Python API and the MCP tool alike."""
-    found = _search(vault, _read(query), agent, limit, is_turn=False)
+    hits, troubles = _search(vault, _read(query), agent, limit, may_embed=may_embed)
     owners = {each.name: each.owner or each.name for each in vault.config.agents}
     results = []
-    for hit in found.hits:
+    for hit in hits:
         under = hit.under
         if hit.is_withdrawn:
             under = ["(Retired, replaced or removed, so it may no longer hold.)", *under]
         result = {"path": hit.path, "date": hit.date, "text": printable(hit.text), "under": printable("\n".join(under))}
         results.append(result | {"agent": owners.get(hit.agent or "", hit.agent)})
     broken = [f"{vault.config_error}\nThe last good config was used."] if vault.config_error else []
-    return {"version": 1, "results": results, "warnings": [*broken, *found.troubles]}
+    return {"version": 1, "results": results, "warnings": broken + troubles}
 
 
 def recall_for(vault: Vault, agent: Agent, text: str, session: str | None = None) -> Recalled:
     """A passage is given once in a conversation. It never waits for the index, and never fails the turn."""
     message = _read(text)
     if message.is_small_talk:
-        return Recalled()
+        return Recalled("", [])
     try:
-        found = _search(vault, message, agent.name, _CANDIDATES, is_turn=True)
+        hits, troubles = _search(vault, message, agent.name, _CANDIDATES, is_turn=True)
     except VaultkeeperError as error:
-        return Recalled(troubles=(f"Older memory was not searched. {error}",))
-    troubles = (*found.troubles, *(_index_in_background(vault) if found.is_behind else ()))
-    sent: list[str] = vault.state.read(_record(agent, session)).get("passages", []) if session else []
+        return Recalled("", [f"Older memory was not searched. {error}"])
+    sent: list[int] = vault.state.read(_record(agent, session)).get("passages", []) if session else []
     chosen: list[Hit] = []
-    for hit in found.hits:
-        if not hit.is_withdrawn and len(_layout([*chosen, hit])) <= _ROOM:
+    for hit in hits:
+        if hit not in chosen and len(_layout([*chosen, hit])) <= _ROOM:
             chosen.append(hit)
     # Only now, or a repeated question would bring ever worse matches.
-    chosen = [hit for hit in chosen if digest(hit.text) not in sent]
+    chosen = [hit for hit in chosen if hit.key not in sent]
     if not chosen:
-        return Recalled(troubles=troubles)
+        return Recalled("", troubles)
     if session:
-        vault.state.try_write(_record(agent, session), {"passages": [*sent, *(digest(hit.text) for hit in chosen)]})
+        vault.state.try_write(_record(agent, session), {"passages": [*sent, *(hit.key for hit in chosen)]})
     return Recalled(in_layer_tag("recalled", without_layer_tags(printable(_layout(chosen))), _REMARK), troubles)
 
 
@@ -85,8 +86,10 @@ def _layout(hits: Sequence[Hit]) -> str:
         lines.append(f"\nFrom {path}:")
         shown: list[str] = []
         for hit in sorted(each for each in hits if each.path == path):
-            lines += [line for depth, line in enumerate(hit.under, 1) if hit.under[:depth] != shown[:depth]]
-            lines.append(hit.text)
+            new = [line for depth, line in enumerate(hit.under, 1) if hit.under[:depth] != shown[:depth]]
+            if not new and len(shown) > len(hit.under) + 1:  # or it would seem to stand under the last lead-in
+                new = ["", *hit.under[-1:]]
+            lines += [*new, hit.text]
             shown = [*hit.under, hit.text]
     return "\n".join(lines).lstrip() + "\n"
 
@@ -103,7 +106,10 @@ def _read(text: str) -> Message:
     return read_message(text[:_READ_CHARS], datetime.date.today())
 
 
-def _search(vault: Vault, message: Message, agent: str | None, most: int, *, is_turn: bool) -> Results:
+def _search(
+    vault: Vault, message: Message, agent: str | None, most: int, *, is_turn: bool = False, may_embed: bool = False
+) -> tuple[list[Hit], list[str]]:
+    """With its troubles. What it may not wait for is done in the background."""
     selected = vault.config.select(agent)
     for each in selected:
         vault.locate(vault.following.archive(each).note(""))  # refuses an archive outside the vault that is not trusted
@@ -114,41 +120,62 @@ def _search(vault: Vault, message: Message, agent: str | None, most: int, *, is_
     _add_followed(vault, listing)
     readers = [name for each in selected for name in (each.name, source_link(each.notes))] if agent else []
 
+    file = vault.state.folder / "recall.sqlite"
+    model = None
+    if name := vault.config.search_model:
+        setting = SearchModel(vault, name)
+        model = setting.load(may_download=may_embed)
+        if not model:
+            troubles.append(f"The search went by words alone, without its model. {setting.fault}")
+            if setting.is_untried and not may_embed:
+                troubles += _index_in_background(vault)
+    if model and may_embed:
+        search_index(file, listing, lambda _: [])
+        # If another process is at it, or the index can't be kept, the search says so.
+        with suppress(VaultkeeperError, sqlite3.Error), vault.state.lock("embedding", 0):
+            model.update(file)
+    unembedded: list[object] = []
+
     def search(database: sqlite3.Connection) -> list[Hit]:
         index = SearchIndex(database, readers)
-        hits, is_meant = rank(index, message, {}, most, widely=is_turn)
-        if not hits or (is_turn and not is_meant):
-            return []
-        claims = _superseding_lines(vault, selected, index)
-        return [_with_successor(hit, claims) for hit in hits]
+        nearness = {}
+        if model and message.terms:
+            unembedded[:] = model.unembedded(database)
+            nearness = model.nearness(index, message.text)
+        return _with_successors(vault, selected, index, rank(index, message, nearness, most, is_turn=is_turn))
 
-    found = search_index(vault.state.folder / "recall.sqlite", listing, search, may_wait=not is_turn)
-    return found._replace(troubles=[*troubles, *found.troubles])
+    found = search_index(file, listing, search, may_wait=not is_turn)
+    troubles += found.troubles
+    if found.is_behind:
+        troubles.append(f"The search index is being brought up to date, so this turn may lack older memory. {_IF_SO}")
+    elif unembedded:
+        troubles.append(f"New passages are being embedded, and are searched by words meanwhile. {_IF_SO}")
+    if (found.is_behind or unembedded) and not may_embed:
+        troubles += _index_in_background(vault)
+    return found.hits, troubles
 
 
-def _superseding_lines(vault: Vault, agents: Sequence[Agent], index: SearchIndex) -> list[tuple[str, str]]:
-    """Each line of the memory that says that it supersedes another, with the name of that other."""
-    texts = [hit.text for hit in map(index.hit, index.newest(any_of([SUPERSEDES]), _MOST_CLAIMS)) if hit]
-    for path in {path for agent in agents for path in (agent.notes, agent.charter) if path}:
+def _with_successors(vault: Vault, agents: Sequence[Agent], index: SearchIndex, hits: Sequence[Hit]) -> list[Hit]:
+    """A ruling comes with the line that says that it supersedes it."""
+    texts = [hit.text for hit in filter(None, map(index.hit, index.newest(SUPERSEDES, _MOST_CLAIMS)))]
+    for agent in agents:
         with suppress(NoteError):  # a turn and a pass report it, as they read it for the prompt
-            texts.append(vault.read(path))
-    claims = []
-    for text in texts:
-        for claim in SUPERSEDING.finditer(text):
-            before, after = text[: claim.start()].rpartition("\n")[2], text[claim.start() :].partition("\n")[0]
-            if claim[0].lower().endswith("s") and (name := re.search(_RULING_NAME, after[:50])):
-                claims.append((name[0], masked(before + after).strip()))
-    return claims
+            texts += map(vault.read, filter(None, (agent.notes, agent.charter)))
+    claims = re.findall(_CLAIM, "\n".join(texts))
+    marked = []
+    for hit in hits:
+        for line, name in claims:
+            is_named = name in re.findall(_RULING_NAME, hit.text[:30]) and line not in hit.text
+            # A day may have several entries, so the two must also share a word.
+            if is_named and (name[0].isalpha() or _telling_terms(line) & _telling_terms(hit.text)):
+                hit = hit._replace(text=f"{hit.text}\n  (Superseded? The memory also says: {masked(line)[:300]})")
+                break
+        marked.append(hit)
+    return marked
 
 
-def _with_successor(hit: Hit, claims: Sequence[tuple[str, str]]) -> Hit:
-    """A day may have several entries, so the two must also share a word."""
-    for name, line in claims:
-        if name in re.findall(_RULING_NAME, hit.text[:30]) and line not in hit.text:
-            words = {term for term in query_terms(hit.text) if term.band > CHAT and not term.words[0].isdigit()}
-            if name[0].isalpha() or words.intersection(query_terms(line)):
-                return hit._replace(text=f"{hit.text}\n  (Superseded? The memory also says: {line[:300]})")
-    return hit
+def _telling_terms(text: str) -> set[Term]:
+    return {term for term in query_terms(text) if term.band > CHAT and term.words[0].isalpha()}
 
 
 def _archive_listing(vault: Vault, selected: Sequence[Agent]) -> tuple[ArchiveListing, list[str]]:
@@ -205,7 +232,4 @@ def _index_in_background(vault: Vault) -> list[str]:
         subprocess.Popen(argv, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
     except OSError as error:
         return [f"The search index could not be built ({cause(error)}). Run `vaultkeeper recall` once."]
-    return [
-        "The search index is being brought up to date, so this turn may lack some older memory. If this message "
-        "stays, run `vaultkeeper recall WORD`, which names the cause."
-    ]
+    return []

@@ -10,7 +10,7 @@ from vaultkeeper.language.rules import Strength, rule_strength, subject_words
 from vaultkeeper.language.words import sentences
 from vaultkeeper.markdown.frontmatter import marker_key
 from vaultkeeper.note.budget import UNIT_NAMES, Load, load_of
-from vaultkeeper.note.model import InFile, Move, Outline, ToArchive
+from vaultkeeper.note.model import REPLACED_RULINGS, InFile, Move, Outline, ToArchive
 from vaultkeeper.note.passages import Passage, addresses, read_passages
 from vaultkeeper.note.put_in import place_key
 from vaultkeeper.note.rulings import Held
@@ -105,7 +105,7 @@ def _findings(snapshot: AgentSnapshot, history: AgentHistory) -> Iterator[Findin
         done = f"Kept the ruling {_quote(wording)}"
         if older := older_rulings.replaced_by(wording):
             staying = [address[each] for each in older.ancestors()]
-            moves.append(Move(agent.name, agent.notes, [address[older]], ToArchive("Replaced rulings"), staying))
+            moves.append(Move(agent.name, agent.notes, [address[older]], ToArchive(REPLACED_RULINGS), staying))
             label += f", in place of {_quote(older.text)}"
             done += " and archived the one before"
         proposal = Proposal(KEEP_RULING, agent.name, agent.notes, label, wording, remedies=remedies)
