@@ -80,6 +80,9 @@ def test_all_that_claude_code_loads_is_counted_and_a_large_turn_is_named(vault):
     }
     [notice] = vault.check().notices
     assert "characters on every turn, most of all big.md" in notice.message
+    shown = vault.command("check").stdout
+    assert f"{len(RULE)} characters of .claude/rules/always.md\n" in shown
+    assert f"{sum(loaded(vault).values()):,} characters a turn" in shown
     [agent] = json.loads(vault.command("check", "--json").stdout)["agents"]
     assert agent["turn"][0] == {"name": "big.md", "chars": len(LONG) * 10}
 

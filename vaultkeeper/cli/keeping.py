@@ -94,7 +94,9 @@ def check(vault: str | None, agent: str | None, as_json: bool) -> int:
             if show_projects(opened, report):
                 return report.exit_code(strict=True)
             report.proposals = []  # none can be accepted without a config
-            show_loaded(result)
+    is_fleet = len(report.agents) > 1 and not (isinstance(opened, FoundVault) or opened.exists(".git"))
+    if not (as_json or is_fleet):
+        show_loaded(result)
     _show_report(opened, report, pointer, as_json=as_json)
     return report.exit_code(strict=True)
 
@@ -312,6 +314,8 @@ def _size(notes: NotesSummary, moved: str) -> str:
 
 def _facts(agent: AgentReport, moved: str) -> str:
     facts = [_size(agent.notes, moved), *(layer.fault for layer in agent.layers if layer.state != "ok")]
+    if len(agent.turn) > len(agent.layers) + len(agent.more_notes):  # its runtime loads more than the config names
+        facts.append(f"{agent.turn_chars:,} characters a turn")
     if agent.paused:
         facts.append("paused")
     elif agent.activity.state != "unknown":
