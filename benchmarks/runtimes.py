@@ -6,6 +6,7 @@ It installs both from npm into a temporary folder, or uses those that `npm insta
 Each runs in an empty home folder, with telemetry and updates off. Its API and its proxy are one loopback stand-in,
 which keeps the request and refuses it. Every section of the memory files holds one marked line.
 What a project adds to a turn is the length of the request, less that of a request from an empty project.
+Last, each installs this repository's plugin.
 """
 
 import json
@@ -241,6 +242,77 @@ def compare_turns(programs: Path) -> bool:
     return max(map(abs, errors)) <= 0.05
 
 
+def trust_hooks(codex: Path, project: Path, env: dict[str, str]) -> None:
+    """What a person does under `/hooks`. Codex skips a hook until then."""
+    requests = {"initialize": {"clientInfo": {"name": "benchmark", "version": "1"}}, "hooks/list": {}}
+    pipe = subprocess.PIPE
+    argv = [codex, "app-server"]
+    with subprocess.Popen(argv, 0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, cwd=project, env=env) as server:
+        for method, params in requests.items():
+            server.stdin.write(json.dumps({"id": method, "method": method, "params": params}).encode() + b"\n")
+            answer = next(each for each in map(json.loads, server.stdout) if each.get("id") == method)
+    with Path(env["HOME"], ".codex/config.toml").open("a") as config:
+        for hook in answer["result"]["data"][0]["hooks"]:
+            config.write(f"\n[hooks.state.{json.dumps(hook['key'])}]\n")
+            # A plugin's hook has a second hash, of the plugin's files.
+            for key, value in zip(
+                ("trusted_hash", "trusted_content_hash"), hook["currentHash"].split("/"), strict=False
+            ):
+                config.write(f'{key} = "{value}"\n')
+
+
+def with_plugin(programs: Path, program: str, *, is_cut: bool) -> list[int]:
+    """How often a cut was told, an archived entry arrived and a loaded rule arrived. A settings hook runs too."""
+    with tempfile.TemporaryDirectory() as folder, stand_in() as (url, bodies):
+        home = Path(folder).resolve()
+        project = home / "shop"
+        subprocess.run(["git", "init", "-q", project], check=True)
+        env = environment(home, url)
+        env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
+
+        def run(*argv: object) -> bytes:
+            done = subprocess.run([*map(str, argv)], cwd=project, env=env, input=b"", capture_output=True, timeout=120)
+            return done.stdout
+
+        if program == "claude":
+            notes = home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(project)) / "memory/MEMORY.md"
+            settings = project / ".claude/settings.json"
+        else:
+            notes = project / "AGENTS.md"
+            settings = home / ".codex/hooks.json"
+            write(home / ".codex/config.toml", CODEX_CONFIG.format(url=url).replace("plugins = false, ", ""))
+        log = "".join(f"- 2026-02-{1 + n // 40:02}: Stacked shelf {n} with plain mugs and bowls.\n" for n in range(800))
+        write(notes, f"{sections('A', 1)}\n## Session log\n\n- 2026-01-01: Tuned the zither with a brass key.\n{log}")
+        for arguments in (["init"], ["trust", "--yes"], ["run"]):
+            run("vaultkeeper", *arguments)
+        if is_cut:
+            write(notes, notes.read_text() + sections("B", 800))
+        run(programs / program, "plugin", "marketplace", "add", Path(__file__).resolve().parents[1])
+        run(programs / program, "plugin", "install" if program == "claude" else "add", "vaultkeeper@vaultkeeper")
+        hooks = json.loads(run("vaultkeeper", "hook", "--settings"))["hooks"]
+        if is_cut:  # which of the two tells of a cut is a race, and only the plugin tells the model
+            del hooks["SessionStart"]
+        write(settings, json.dumps({"hooks": hooks}))
+        if program == "codex":
+            trust_hooks(programs / program, project, env)
+        run(programs / program, "-p" if program == "claude" else "exec", "How was the zither tuned?")
+        request = next(body for body in bodies if "How was the zither" in body)
+    return [request.count(words) for words in ("was loaded without", "brass key", "mark-A000-end")]
+
+
+def compare_plugin(programs: Path) -> bool:
+    """Whether all that is due arrives, and only once."""
+    print(f"\n{'':45}{'cut told':>10}{'recalled':>10}{'a rule':>10}")
+    is_right = True
+    for program in ("claude", "codex"):
+        for is_cut in (False, True):
+            counts = with_plugin(programs, program, is_cut=is_cut)
+            is_right &= counts == [is_cut, 1, 1]
+            name = f"{program} with the plugin: {'cut' if is_cut else 'fits'}"
+            print(f"{name:45}" + "".join(f"{number:10}" for number in counts), flush=True)
+    return is_right
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         prefix = Path(sys.argv[1] if sys.argv[1:] else scratch).resolve()
@@ -256,7 +328,8 @@ def main() -> int:
                 print(f"{loader + ': ' + name:45}" + "".join(f"{number:10}" for number in rows[-1]), flush=True)
         print(f"{'all':45}" + "".join(f"{sum(column):10}" for column in zip(*rows, strict=True)))
         are_totals_right = compare_turns(prefix / "node_modules/.bin")
-    return int(any(row[-1] for row in rows) or not are_totals_right)
+        is_plugin_right = compare_plugin(prefix / "node_modules/.bin")
+    return int(any(row[-1] for row in rows) or not are_totals_right or not is_plugin_right)
 
 
 if __name__ == "__main__":

@@ -75,6 +75,11 @@ def test_the_home_folder_has_a_row_for_each_project_and_init_adopts_the_same(hom
     assert {agent["name"] for agent in home.json("check", code=1)["agents"]} == found
 
 
+def test_a_file_that_the_agent_opens_itself_is_not_called_cut(home):
+    shop = committed(home / "shop", {"CLAUDE.md": "Read MEMORY_NOTES.md.\n", "AGENT_MEMORY.md": LARGE})
+    assert [agent["not_sent"] for agent in shop.json("check", code=1)["agents"]] == [[], []]
+
+
 def test_openclaws_workspaces_are_named_by_their_ids(home):
     for folder in ("workspace", "workspace-ada"):
         home.write(f".openclaw/{folder}/SOUL.md", "Be kind.\n")
@@ -90,7 +95,7 @@ def test_without_a_config_a_link_out_of_the_project_is_not_read(home):
     assert "Quillfeather" not in done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md", "memory-bank/activeContext.md"])
+@pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md", "memory-bank/activeContext.md", "AGENT_MEMORY.md"])
 def test_a_healthy_project_shows_only_its_config(home, name):
     shop = committed(home / "shop", {name: SMALL})
     shop.command("init")

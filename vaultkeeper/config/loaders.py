@@ -151,6 +151,7 @@ LOADERS = {
         limit_keys={"": "memory_char_limit", "user.md": "user_char_limit", "soul.md": "context_file_max_chars"},
     ),
     "cline": Loader("Cline", rule=FileRule(beyond="loads all"), search={"activecontext.md": "**/*.md"}),
+    "whole": Loader("The agent", rule=FileRule(beyond="loads all")),
     "head": Loader("A loader that keeps the head"),
     "tail": Loader("A loader that keeps the tail", rule=FileRule(head_share=0, tail_share=1)),
 }

@@ -233,7 +233,11 @@ def _without_repeats(
 
 def _by_name(tree: Tree, folder: PurePosixPath) -> Iterator[Found]:
     for name in tree.folders[folder].values():
-        agent = Found(folder, folder / name)
+        if not (_NOTES.fullmatch(name) or _HANDOVER.fullmatch(name)):
+            continue
+        # In a project, the agent opens such a file itself, and nothing cuts it.
+        is_opened = name != "notes.md" and project_of(tree.root / folder)
+        agent = Found(folder, folder / name, "whole" if is_opened else "")
         if match := _NOTES.fullmatch(name):
             prefix = (match[1] or "").casefold()
             if prefix not in ("", "agent"):
@@ -241,7 +245,7 @@ def _by_name(tree: Tree, folder: PurePosixPath) -> Iterator[Found]:
             _weigh(tree, agent, prefix)
             if agent.evidence or not prefix:
                 yield agent
-        elif _HANDOVER.fullmatch(name) and (_AGENT_WORDS.search(str(agent.notes)) or not folder.parts):
+        elif _AGENT_WORDS.search(str(agent.notes)) or not folder.parts:
             if not _AGENT_WORDS.search(name):
                 agent.evidence = Evidence.LIKELY
             yield agent
@@ -274,7 +278,8 @@ def _weigh(tree: Tree, agent: Found, prefix: str) -> None:
         is_named = re.search(rf"(?<![\w-]){re.escape(agent.notes.name)}", tree.text(instructions), re.IGNORECASE)
         if is_named or agent.evidence > Evidence.LIKELY:
             agent.evidence = Evidence.AGENT
-            charter = instructions
+            if "loader" not in agent.settings:
+                charter = instructions
         else:
             agent.evidence = Evidence.NAME
     if charter:
@@ -286,7 +291,9 @@ def _adopt(tree: Tree, found: list[Found]) -> None:
     # In `Crew/Ada` and `Crew/Bo`, the folder that holds one agent vouches for the other. Its name alone does not.
     crews = set()
     for each in found:
-        if each.evidence == Evidence.AGENT and (len(each.settings) > 1 or not _AGENT_WORDS.search(each.folder.name)):
+        if each.evidence == Evidence.AGENT and (
+            "charter" in each.settings or each.topics or not _AGENT_WORDS.search(each.folder.name)
+        ):
             crews.add((each.notes.parent.parent, each.notes.name.casefold()))
     with_digests = {folder.name.casefold() for folder in tree.folders if _DIGESTS.search(folder.parent.name)}
     for agent in found:
@@ -316,7 +323,7 @@ def _name(tree: Tree, found: list[Found]) -> None:
             elif top.parts:
                 name = f"{project}-{name}"
         numbered = (f"{name[:55]}-{number}" for number in range(2, len(found) + 2))
-        by_loader = f"{name[:45]}-{agent.settings.get('loader', 'notes')}"
+        by_loader = f"{name[:45]}-{agent.settings.get('loader', 'notes').replace('whole', 'notes')}"
         agent.name = next(each for each in (name[:58], by_loader, *numbered) if each not in taken)
         taken.add(agent.name)
 
@@ -362,7 +369,7 @@ def draft_config(root: Path, agents: list[Found]) -> str:
             text += re.sub(r"(?m)^  ", "  # ", entry)
             continue
         text += entry
-        if agent.settings.get("loader") in (None, "cline"):
+        if agent.settings.get("loader") in (None, "cline", "whole"):
             text += "    budget: 8000       # characters, for the whole file\n"
         if agent is agents[0] and "loader" not in agent.settings:
             if "layers" not in agent.settings:
