@@ -45,7 +45,7 @@ class Kept:
     """What a watcher keeps of an agent, so that its later passes need neither read nor check it."""
 
     folders: Collection[Path]  # those that we write for it
-    files: Collection[Path]  # the archive notes that are guarded against stale saves
+    files: Collection[Path]  # those that are guarded against loss
     surroundings: object = None  # it is read again once they differ
     history: "AgentHistory | None" = None  # with which the checks gave `findings`
     findings: dict[object, Sequence[Finding]] = field(default_factory=dict)  # by check

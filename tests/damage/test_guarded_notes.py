@@ -104,6 +104,23 @@ def test_a_loss_ends_with_a_restored_file_or_a_dismissal_and_the_next_one_is_tol
         assert rotated.keep().problems == []
 
 
+@pytest.mark.parametrize("days", [29, 31])
+def test_the_text_of_a_dismissed_loss_can_be_had_back_for_thirty_days(rotated, days):
+    (rotated / MARCH).unlink()
+    dismiss(Vault.open(rotated.root), rotated.keep().problems[0].id, None)
+    [notice] = [each.message for each in rotated.keep().notices if "--revoke" in each.message]
+    for later in (days - 1, days):
+        report = rotated.keep(later=later * DAY)
+        assert (problems(report, "durable_lost"), [each.kind for each in report.proposals].count("put_back")) == ([], 0)
+    copies = "".join(file.read_text() for file in (State(rotated.root).folder / "copies").iterdir())
+    assert ("S0001" in copies) == (days < 30)
+    if days < 30:
+        dismiss(Vault.open(rotated.root), notice.partition("--revoke ")[2].partition("`")[0], None, revoke=True)
+        put_back(rotated)
+        assert counts(rotated, entries()) == {1}
+        assert "put_back" not in [each.kind for each in rotated.keep().proposals]
+
+
 @pytest.mark.parametrize("new", ["Memory archive/pilot/Spring.md", "Diary/Spring.md"])
 @pytest.mark.parametrize("is_seen_first", [True, False])
 def test_a_renamed_archive_note_is_followed_and_undo_doubles_nothing(rotated, new, is_seen_first):

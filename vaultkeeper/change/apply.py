@@ -8,6 +8,7 @@ from vaultkeeper.change.operation import Operation, check_config_changes, reload
 from vaultkeeper.change.recovery import Recovery
 from vaultkeeper.change.stale_saves import StaleSaves
 from vaultkeeper.config.settings import Agent
+from vaultkeeper.note.plan import Plan
 from vaultkeeper.note.verify import verify
 from vaultkeeper.report import Done
 from vaultkeeper.vault.commit import commit
@@ -43,14 +44,17 @@ def apply(locked: Locked, agents: Sequence[Agent], plan: Callable[[], Operation]
         except ChangedError:
             if not (attempts_left := attempts_left - 1):
                 raise
-    for recovery in recoveries if operation.plan.changes else ():
-        with suppress(ChangedError):  # the late text stays in its displaced file, which the report names
-            recovery.bring_back()
+    if operation.plan.changes:
+        for recovery in recoveries:
+            with suppress(ChangedError):  # the late text stays in its displaced file, which the report names
+                recovery.bring_back()
     return operation
 
 
 def _carry_out(locked: Locked, agents: Sequence[Agent], operation: Operation, change: str = "") -> None:
-    vault, plan, change = locked.vault, operation.plan, change or new_change()
+    vault = locked.vault
+    plan = operation.plan
+    change = change or new_change()
     if plan.changes:
         verify(plan, vault.read_if_present)
         check_config_changes(vault, plan)
@@ -60,38 +64,33 @@ def _carry_out(locked: Locked, agents: Sequence[Agent], operation: Operation, ch
             operation.kind, names, plan.changes, plan.transfers, change, operation.noun, operation.is_automatic
         )
         guards = [StaleSaves(locked, agent) for agent in agents]
-        _remember_paths(locked, agents, operation)
+        _remember_paths(locked, agents, plan)
         for guard in guards:
             guard.watch_returns(plan)
-        with recorded(vault, record) if operation.label else nullcontext("") as name:
+        with recorded(vault, record) if operation.label else nullcontext():
             commit(vault, plan)
         for guard in guards:
-            guard.watch_departures(plan, name)
+            guard.watch_departures(plan)
         reload_config(vault, plan)
         for listener in locked.after_commit:
-            listener(locked, plan)
+            listener(locked, agents, plan)
     for agent in agents:
-        _remember_outcome(locked, agent, operation, change)
+        past = locked.history.of(agent)
+        for event in operation.events:
+            past.add_event(event._replace(change=change))
+        if plan.changes and operation.label:
+            receivers = sorted({transfer.destination for transfer in plan.transfers})
+            past.done = [Done(locked.now, operation.label, receivers, operation.kind, change), *past.done][:_MOST_DONE]
     locked.history.edit(operation.history_edits)
 
 
-def _remember_paths(locked: Locked, agents: Sequence[Agent], operation: Operation) -> None:
+def _remember_paths(locked: Locked, agents: Sequence[Agent], plan: Plan) -> None:
     """Before the commit, so that late text finds its way back whatever becomes of this process or of the config."""
-    replaced = {each.path for each in operation.plan.changes if each.before is not None}
-    paths = {path for path in replaced if not locked.vault.is_archived(path)}
+    paths = {each.path for each in plan.changes if each.before is not None and not locked.vault.is_archived(each.path)}
     for agent in locked.vault.config.agents:
-        paths -= {agent.notes, *locked.history.of(agent).written} if paths else set()
+        paths -= {agent.notes, *locked.history.of(agent).written}
     if paths and agents:
         for path in sorted(paths):
             past = locked.history.of(next((agent for agent in agents if agent.charter == path), agents[0]))
             past.written = [*past.written, path]
         locked.history.store(locked.vault.state)
-
-
-def _remember_outcome(locked: Locked, agent: Agent, operation: Operation, change: str) -> None:
-    past, plan = locked.history.of(agent), operation.plan
-    for event in operation.events:
-        past.add_event(event._replace(change=change))
-    if plan.changes and operation.label:
-        receivers = sorted({transfer.destination for transfer in plan.transfers})
-        past.done = [Done(locked.now, operation.label, receivers, operation.kind, change), *past.done][:_MOST_DONE]

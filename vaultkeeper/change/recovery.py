@@ -6,16 +6,7 @@ from contextlib import contextmanager
 
 from vaultkeeper.change.operation import Operation
 from vaultkeeper.change.stale_saves import StaleSaves
-from vaultkeeper.change.written_files import (
-    archived_lines,
-    at_the_end,
-    displaced_files,
-    late_text_plan,
-    setting_aside,
-    stray_files,
-    written_folders,
-    written_notes,
-)
+from vaultkeeper.change.written_files import at_the_end, late_text_plan
 from vaultkeeper.config.settings import NOTE_SUFFIXES, Agent
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.escape import LINK_LINE
@@ -34,29 +25,26 @@ _STILL_WRITING = 5
 _LINES_TRIED = 4
 
 
-class Recovery:
-    """For the files that we write for one agent."""
-
+class Recovery(StaleSaves):
     def __init__(self, locked: Locked, agent: Agent, carry_out: Callable[[Operation], None]) -> None:
-        self._locked = locked
-        self._vault = locked.vault
-        self._agent = agent
+        super().__init__(locked, agent)
         self._carry_out = carry_out
-        self._stale_saves = StaleSaves(locked, agent)
         self._has_tidied = False
 
     def bring_back(self) -> None:
         with _failing_clearly("put back"):
-            if finish_replacing(displaced for _, displaced in self._displaced()):
-                self._vault.forget_listings()
+            if finish_replacing(self.displaced_files()):
+                self.vault.forget_listings()
         if not self._has_tidied:
             self._tidy()
         with _failing_clearly("read"):
             for path, displaced in self._readable():
                 self._read_on(path, displaced)
-            self._stale_saves.repair(self._carry_out)
-            self._stale_saves.clear_needless_notes(self._carry_out)
-        self._pass_on_cautions()
+            self.repair(self._carry_out)
+        if self.vault.cautions:
+            for real, path in self.written_notes().items():
+                if caution := self.vault.cautions.pop(real, None):
+                    self.history.remember(caution.format(path), self.now)
 
     def account_for_saved(self, changes: Sequence[Change]) -> None:
         """Late text that a stale save has brought to a note can be recognised only until we change that note."""
@@ -69,28 +57,23 @@ class Recovery:
                     content = _content(displaced)
                     if not displaced.was_never_displaced() and _is_saved_again(texts[path], content, displaced.size):
                         displaced.account_for(content)
-                        self._vault.forget_listings()
-
-    def _displaced(self) -> list[tuple[str, Displaced]]:
-        return displaced_files(self._vault, self._agent, self._locked.history.of(self._agent))
+                        self.vault.forget_listings()
 
     def _readable(self) -> list[tuple[str, Displaced]]:
-        return [(path, displaced) for path, displaced in self._displaced() if self._can_read(displaced)]
+        return [(path, displaced) for displaced, path in self.displaced_files().items() if self._can_read(displaced)]
 
     def _tidy(self) -> None:
         self._has_tidied = True
-        history = self._locked.history.of(self._agent)
         with _failing_clearly("tidied"):
-            folders = {each for each in written_folders(self._vault, self._agent, history) if is_writable(each)}
-            for folder in folders:
-                names = self._vault.listing(folder)
+            for folder in filter(is_writable, self.written_folders()):
+                names = self.vault.listing(folder)
                 sweep_drafts(folder, names)
                 if any(name.endswith(".displaced1") for name in names):
                     from vaultkeeper.vault.migrations import hide_old_displaced
 
-                    hide_old_displaced(self._vault, folder)
-            paths = {displaced: path for path, displaced in self._displaced()}
-            strays = stray_files(self._locked, self._agent)
+                    hide_old_displaced(self.vault, folder)
+            paths = self.displaced_files()
+            strays = self.stray_files()
             files = [each for each in (*paths, *strays) if is_writable(each.path.parent) and self._can_read(each)]
             # No pass finishes these, as their note is not known here, and they may be its only copy.
             for draft in [each for each in files if each.is_halfway()]:
@@ -100,11 +83,12 @@ class Recovery:
                 files.remove(unused)
                 patiently(unused.path.unlink)
             # Programs keep an agent's own files open, but not its archive.
-            now = min(time.time(), self._vault.state.sure_time)
-            let_go(files, now, lambda displaced: not self._vault.is_archived(paths.get(displaced, "")))
-            for stray in (each for each in files if each in strays and each.path.exists()):
-                self._report_unknown_text(stray)
-            follow_modes(self._vault, self._agent, {each.path: path for each, path in paths.items()})
+            now = min(time.time(), self.vault.state.sure_time)
+            let_go(files, now, lambda displaced: not self.vault.is_archived(paths.get(displaced, "")))
+            for stray in strays:
+                if stray in files and stray.path.exists():
+                    self._report_unknown_text(stray)
+            follow_modes(self.vault, self.agent, {each.path: path for each, path in paths.items()})
 
     def _can_read(self, displaced: Displaced) -> bool:
         """One that can't be read is kept, and holds nothing up."""
@@ -123,23 +107,16 @@ class Recovery:
         if stray.has_no_news(content) or stray.is_only_converted(content):
             return
         late = decode(content[stray.size :]) if stray.starts(content) else body(decode(content))
-        known = {*text_lines(self._vault.read_if_present(self._agent.notes) or "")}
-        known |= archived_lines(self._vault, self._agent, stray.at_ms / 1000 - WEEK)
+        known = {*text_lines(self.vault.read_if_present(self.agent.notes) or "")}
+        known |= self.archived_lines(stray.at_ms / 1000 - WEEK)
         if any(line not in known and not LINK_LINE.match(line) for line in text_lines(late[: late.rfind("\n") + 1])):
             self._notice(
                 f"An old copy of {stray.note.name} holds text that is not in the notes. It came by a copy or a sync, "
                 f"or its note is no longer kept, so it is not put back. Take what you need, then delete {stray.path}"
             )
 
-    def _pass_on_cautions(self) -> None:
-        if self._vault.cautions:
-            history = self._locked.history.of(self._agent)
-            for real, path in written_notes(self._vault, self._agent, history).items():
-                if caution := self._vault.cautions.pop(real, None):
-                    history.remember(caution.format(path), self._locked.now)
-
     def _notice(self, message: str) -> None:
-        self._locked.history.of(self._agent).add_event(Event(self._locked.now + HOUR, message))
+        self.history.add_event(Event(self.now + HOUR, message))
 
     def _read_on(self, path: str, displaced: Displaced) -> None:
         if displaced.was_never_displaced():
@@ -148,8 +125,8 @@ class Recovery:
         is_free = displaced.is_held() is False
         content = _content(displaced)
         if displaced.intent:
-            self._vault.forget_listings()
-            displaced = displaced.settle(content, encode(self._vault.read_if_present(path) or ""))
+            self.vault.forget_listings()
+            displaced = displaced.settle(content, encode(self.vault.read_if_present(path) or ""))
         if not is_free and abs(time.time() - displaced.path.stat().st_mtime) < _STILL_WRITING:
             if displaced.starts(content):
                 content = content[: max(content.rfind(b"\n") + 1, displaced.size)]
@@ -157,21 +134,21 @@ class Recovery:
                 return  # half of a save in place
         if displaced.has_no_news(content):
             return
-        self._vault.forget_listings()
+        self.vault.forget_listings()
         self._put_back(path, displaced, content).account_for(content)
 
     def _put_back(self, path: str, displaced: Displaced, content: bytes) -> Displaced:
-        may_change = path.lower().endswith(NOTE_SUFFIXES) and (self._agent.rotate or path != self._agent.notes)
-        note = self._vault.read_if_present(path) if may_change else None
+        may_change = path.lower().endswith(NOTE_SUFFIXES) and (self.agent.rotate or path != self.agent.notes)
+        note = self.vault.read_if_present(path) if may_change else None
         edits = None if note is None else self._place(note, displaced, content)
         if edits is None:
             late = content[displaced.size :] if displaced.starts(content) else content
             why = "was saved while vaultkeeper replaced the note"
-            self._carry_out(setting_aside(self._locked, self._agent, path, decode(late), why))
+            self._carry_out(self.setting_aside(path, decode(late), why))
         elif note is not None and edits:
             plan = late_text_plan(path, note, edits[0])
             unfinished = note[edits[0].start : edits[0].end]
-            self._stale_saves.watch_text(path, edits[0].text, f"{displaced.at_ms}-{displaced.size}", unfinished)
+            self.watch_text(path, edits[0].text, f"{displaced.at_ms}-{displaced.size}", unfinished)
             displaced = displaced.intend(content, encode(plan.changes[0].after))
             self._carry_out(Operation("recovery", plan))
         return displaced
@@ -184,7 +161,7 @@ class Recovery:
         if displaced.starts(content) and not is_new_copy:
             unfinished = content[: displaced.size].rpartition(b"\n")[2]
             return [at_the_end(note, decode(content[displaced.size :]), decode(unfinished))]
-        archived = archived_lines(self._vault, self._agent, displaced.at_ms / 1000 - WEEK)
+        archived = self.archived_lines(displaced.at_ms / 1000 - WEEK)
         if is_new_copy:  # it was saved while the note was aside, so what the saver started from is not known
             return _place_save(note, decode(content), archived, len(content), lambda _: False)
         return _place_save(note, decode(content), archived, displaced.size, displaced.starts)
@@ -226,18 +203,20 @@ def _place_save(
     The version that the saver started from is known only by its size and by `is_base`.
     """
     known = {*text_lines(note), *elsewhere}
-    lines = split_lines(saved[body_start(saved) :])
+    properties = saved[: body_start(saved)]
+    lines = split_lines(saved[len(properties) :])
+    data = encode(saved)
     new = [n for n, line in enumerate(lines) if line.strip() and line.rstrip("\r\n") not in known]
     new = [n for n in new if not LINK_LINE.match(lines[n])]
-    properties_known = set(text_lines(saved[: body_start(saved)])) <= known
+    properties_known = set(text_lines(properties)) <= known
     if not new:
-        return [] if properties_known and len(encode(saved)) <= base_size else None
+        return [] if properties_known and len(data) <= base_size else None
     for first in range(new[0], max(new[0] - _LINES_TRIED, -1), -1):
-        above = saved[: body_start(saved)] + "".join(lines[:first])
+        above = properties + "".join(lines[:first])
         start = len(encode(above))
-        end = start + len(encode(saved)) - base_size
-        if end > start and is_base(encode(above) + encode(saved)[end:]):
-            return _between(note, above, decode(encode(saved)[start:end]), decode(encode(saved)[end:]))
+        end = start + len(data) - base_size
+        if end > start and is_base(encode(above) + data[end:]):
+            return _between(note, above, decode(data[start:end]), decode(data[end:]))
     if properties_known and len(new) == len(text_lines("".join(lines[new[0] :]))):
         return [at_the_end(note, "".join(lines[new[0] :]))]
     return None

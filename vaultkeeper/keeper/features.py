@@ -4,7 +4,7 @@ A check is pure. It yields problems, notices and proposals, and a `HistoryEdit` 
 needs more than the snapshot holds, it has a `read`, whose result is `snapshot.part(read)`.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
@@ -79,13 +79,14 @@ def checks(depth: Depth) -> list[Check]:
 
 
 @contextmanager
-def locking(vault: Vault, now: float) -> Iterator[Locked]:
+def locking(vault: Vault, now: float, unchanged: Collection[str] = ()) -> Iterator[Locked]:
     """For all that may change a note. The features see what others did first, and then each commit of ours."""
     from vaultkeeper.features.damage.reading import Guard, track_own_changes
 
     with holding_lock(vault, now, [track_own_changes]) as locked:
         for agent in vault.config.agents:
-            Guard(locked, agent).look()
+            if agent.name not in unchanged:  # a watcher's pass has a cheaper look at these
+                Guard(locked, agent).look()
         yield locked
 
 

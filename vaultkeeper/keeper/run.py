@@ -1,20 +1,18 @@
 """The pass: change, read, observe, report."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
-from pathlib import Path
 from typing import NamedTuple
 
 from vaultkeeper.change.apply import apply
 from vaultkeeper.change.operation import Operation
-from vaultkeeper.change.stale_saves import StaleSaves
-from vaultkeeper.change.written_files import find_leftovers, written_folders
+from vaultkeeper.change.written_files import AgentFiles
 from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.errors import NoteError, VaultkeeperError
 from vaultkeeper.features.activity.checks import activity_of
 from vaultkeeper.features.activity.signs import gather_signs
 from vaultkeeper.features.damage.put_back import layers_with_gone_text, plan_copies, plan_last_good
+from vaultkeeper.features.damage.reading import Guard
 from vaultkeeper.features.damage.tracking import tracking_of
 from vaultkeeper.features.digest.writing import write_digests
 from vaultkeeper.features.rotation.rotating import plan_rotating
@@ -36,6 +34,7 @@ from vaultkeeper.keeper.reading import (
 from vaultkeeper.markdown.escape import plain_links
 from vaultkeeper.report import Problem, Proposal, Report, Watcher
 from vaultkeeper.snapshot import AgentSnapshot, Kept, Snapshot
+from vaultkeeper.sources.guarded_files import guarded_files
 from vaultkeeper.sources.layer_state import is_stale
 from vaultkeeper.sources.layers import Reading, read_layers
 from vaultkeeper.sources.loading import are_notes_awaited, with_room
@@ -45,7 +44,7 @@ from vaultkeeper.vault.history import History
 from vaultkeeper.vault.journal import forget_old
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.privacy import Privacy
-from vaultkeeper.vault.reading import link_status, version_of
+from vaultkeeper.vault.reading import link_status, real_path, version_of
 from vaultkeeper.wording import day
 
 _ROUNDS = 4  # a steady writer always leaves more; the next pass takes that
@@ -70,8 +69,10 @@ class PassResult(NamedTuple):
 def run_pass(vault: Vault, now: float, *, only: str | None = None, watching: Watching | None = None) -> PassResult:
     """With `only`, just that agent's notes are changed and reported, but the status note still shows them all."""
     this = _Pass(vault, only, watching, changes=True)
-    with locking(vault, now) as locked:
-        return this.make(locked, publishes=True)
+    with locking(vault, now, watching.unchanged if watching else ()) as locked:
+        result = this.make(locked, publishes=True)
+        locked.is_stored = True
+    return result
 
 
 def check_vault(
@@ -153,6 +154,8 @@ class _Pass:
             snapshot = last._replace(rotated=0, signs=self._signs[name])
             if _is_unchanged(locked, snapshot):
                 unchanged[name] = snapshot
+            else:
+                Guard(locked, last.agent).look()
         return {name: e for name, e in unchanged.items() if all(file.name in unchanged for file in e.agent.more_notes)}
 
     def _keep_all(self, locked: Locked, snapshots: dict[str, AgentSnapshot]) -> list[AgentSnapshot]:
@@ -191,7 +194,7 @@ class _Pass:
             return bare._replace(unsettled_notes=snapshot.notes, rotated=rotated)
         failures = list(snapshot.failures or ())
         with failing_as_problem(agent, failures, "leftovers", "the folder of the notes was not checked"):
-            snapshot = snapshot._replace(leftovers=find_leftovers(vault, agent, history))
+            snapshot = snapshot._replace(leftovers=AgentFiles(locked, agent).leftovers())
             if self._watching and not failures:
                 snapshot = snapshot._replace(kept=_kept(locked, snapshot))
         return snapshot._replace(failures=failures, rotated=rotated)
@@ -287,8 +290,6 @@ def _observe(snapshot: Snapshot, locked: Locked) -> tuple[Report, History]:
 
 def _kept(locked: Locked, snapshot: AgentSnapshot) -> Kept | None:
     """None if it must be read each time. A failure, an open file or a link's hold on an entry ends without a trace."""
-    vault = locked.vault
-    agent = snapshot.agent
     leftovers = snapshot.leftovers
     if any(reading.trouble and layer.path for layer, reading in snapshot.readings.items()):
         return None
@@ -296,8 +297,8 @@ def _kept(locked: Locked, snapshot: AgentSnapshot) -> Kept | None:
         return None
     if snapshot.due and (snapshot.due.linked or snapshot.due.moves):
         return None
-    files = [Path(os.path.realpath(vault.root / path)) for path in StaleSaves(locked, agent).archive_notes()]
-    kept = Kept(written_folders(vault, agent, locked.history.of(agent)), files)
+    files = [real_path(locked.vault.root / path) for path in guarded_files(locked.history.of(snapshot.agent))]
+    kept = Kept(AgentFiles(locked, snapshot.agent).written_folders(), files)
     kept.surroundings = _surroundings(locked, snapshot, kept)
     return kept
 
@@ -329,7 +330,10 @@ def _surroundings(locked: Locked, snapshot: AgentSnapshot, kept: Kept) -> object
 def _change(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading], failures: list[Problem]) -> int:
     """Gives the number of entries rotated."""
     rotated = 0
+    guard = Guard(locked, agent)
     with failing_as_problem(agent, failures):
+        for path in guard.saved_over():
+            apply(locked, [agent], partial(guard.plan_rescue, path))
         for _ in range(_ROUNDS if agent.rotate and not locked.history.of(agent).undone else 0):
             plan = apply(locked, [agent], partial(plan_rotating, locked, agent)).plan
             rotated += sum(transfer.source is not None for transfer in plan.transfers)

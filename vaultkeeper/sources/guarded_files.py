@@ -18,6 +18,8 @@ class GuardedFile(NamedTuple):
     version: Sequence[int] = ()
     has_loss: bool = False
     was_moved: bool = False
+    is_saved_over: bool = False  # its loss came by an editor's save of an older copy
+    kept_until: float = 0  # for the text of a loss that was dismissed
 
 
 class Guarded(NamedTuple):

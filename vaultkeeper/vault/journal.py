@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from vaultkeeper.errors import NoteError
@@ -16,7 +15,7 @@ from vaultkeeper.vault.places import Moves
 from vaultkeeper.vault.state import State, by_name, restored
 from vaultkeeper.wording import DAY, WEEK
 
-MOST_RECORDS = 20  # for each agent, once they are a week old; until then they guard the archive against stale saves
+MOST_RECORDS = 20  # for each agent, once they are a week old
 LONGEST_KEPT = 30 * DAY
 
 
@@ -41,19 +40,10 @@ class PutBack(NamedTuple):
     origin: str  # a second attempt from the same place in a displaced file replaces the first
 
 
-class Archived(NamedTuple):
-    path: FilePath
-    at: float
-    record: str  # in the journal, which holds its text
-
-
-@dataclass
-class Added:
+class Added(NamedTuple):
     """What we lately added to an agent's files, and a stale save could erase."""
 
-    put_back: list[PutBack] = field(default_factory=list)
-    batches: list[Archived] = field(default_factory=list)
-    versions: dict[FilePath, list[int]] = field(default_factory=dict)  # of archive notes that had their batches
+    put_back: list[PutBack] = []  # noqa: RUF012 (it is never changed in place)
 
 
 def rename_in_journal(state: State, moves: Moves, names: Mapping[str, str]) -> None:
@@ -70,8 +60,8 @@ def new_change() -> str:
 
 
 @contextmanager
-def recorded(vault: Vault, record: Record) -> Iterator[str]:
-    """Around a commit; gives the record's name. It is withdrawn if the commit fails before it changes a file."""
+def recorded(vault: Vault, record: Record) -> Iterator[None]:
+    """Around a commit. The record is withdrawn if the commit fails before it changes a file."""
     state, owner = vault.state, digest("\n".join(record.agents), 8)
     names = state.names("undo")
     # Later than every other, even if the clock was set back.
@@ -82,7 +72,7 @@ def recorded(vault: Vault, record: Record) -> Iterator[str]:
     state.write(name, by_name(record), durable=True)
     written = dict(vault.written)
     try:
-        yield name
+        yield
     except NoteError:
         last = vault.locate(record.changes[-1].path)
         if vault.written.get(last) is written.get(last):
@@ -96,14 +86,9 @@ def forget_old(state: State) -> None:
     state.prune("undo/*.json", LONGEST_KEPT)
 
 
-def load(vault: Vault, name: str) -> Record | None:
-    data = vault.state.read(name)
-    return restored(Record, data) if data else None
-
-
-def newest_first(vault: Vault, agent: str | None) -> Iterator[tuple[str, Record]]:
+def newest_first(vault: Vault, agent: str | None = None) -> Iterator[tuple[str, Record]]:
     forget_old(vault.state)
     for name in reversed(vault.state.names("undo")):
-        record = load(vault, name)
-        if record and (agent is None or agent in record.agents):
-            yield name, record
+        stored = vault.state.read(name)
+        if stored and agent in (None, *stored["agents"]):
+            yield name, restored(Record, stored)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from vaultkeeper.config.settings import CONFIG_NAMES, is_inside, paths_of
+from vaultkeeper.config.settings import CONFIG_NAMES, Agent, is_inside, paths_of
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.vault.folder import Vault
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from vaultkeeper.note.plan import Plan
     from vaultkeeper.vault.displaced import Displaced
 
-AfterCommit = Callable[["Locked", "Plan"], None]
+AfterCommit = Callable[["Locked", Sequence[Agent], "Plan"], None]
 
 
 @dataclass
@@ -33,6 +33,7 @@ class Locked:
     history: History
     now: float
     after_commit: Sequence[AfterCommit] = ()  # the features that must know of our own changes
+    is_stored: bool = False  # the holder has stored the history, and is done with it
 
 
 @contextmanager
@@ -50,7 +51,8 @@ def holding_lock(vault: Vault, now: float, after_commit: Sequence[AfterCommit] =
         try:
             yield locked
         finally:
-            locked.history.store(state)
+            if not locked.is_stored:
+                locked.history.store(state)
             _note_places(vault)
 
 

@@ -121,9 +121,7 @@ def _history_of_version_1(data: Data) -> Data:
 
 
 def _added_of_version_1(data: Data) -> Data:
-    data["put_back"] = [_named("path text at origin", each) for each in data.get("put_back", ())]
-    data["batches"] = [_named("path rotation at record", each) for each in data.get("batches", ())]
-    return data
+    return {"put_back": [_named("path text at origin", each) for each in data.get("put_back", ())]}
 
 
 def _alerts_of_version_1(data: Data) -> Data:

@@ -267,6 +267,11 @@ def is_present(root: Path, path: str) -> bool:
     return os.path.lexists(f"{root}/{path}") or os.path.lexists(f"{root}/{folder}/.{name}.icloud")
 
 
+def real_path(path: Path | str) -> Path:
+    """Unlike `resolve`, it does not fail on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
 def link_status(path: Path) -> os.stat_result | None:
     """Of a link itself, not of what it leads to."""
     try:

@@ -26,12 +26,13 @@ from vaultkeeper.markdown.text import body, says_nothing, text_lines
 from vaultkeeper.note.model import InFile, Move
 from vaultkeeper.report import Finding, Problem, Proposal, problem_id, proposal_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
-from vaultkeeper.sources.guarded_files import note_name
+from vaultkeeper.sources.guarded_files import guarded_files, note_name
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.locked import Locked
-from vaultkeeper.wording import counted, day, listed, quoted, quoted_passage
+from vaultkeeper.wording import DAY, counted, day, listed, quoted, quoted_passage
 
 _MOST_SHOWN = 5  # rulings in a problem, and proposals for a file
+_DISMISSED_KEPT = 30 * DAY
 _LONGEST_QUOTE = 200
 _OPENING_LINES = 6
 _SHORTEST_OPENING = 60
@@ -63,7 +64,7 @@ def check_losses(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> 
         yield _problem(snapshot, subject_of(files), damaged)._replace(is_unconfirmed=is_unread)
 
 
-def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> dict[str, dict[str, str]]:
+def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> dict[str, dict[str, tuple[str, str]]]:
     from vaultkeeper.features.damage.reading import Guard
 
     return {each.agent.name: Guard(locked, each.agent).losses() for each in agents}
@@ -87,8 +88,8 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
                 if _is_layer_problem(name, file):
                     problem = problem_id("layer", agent.name, name)
                 yield _proposal(agent, file, losses, problem)
-        if lost := snapshot.part(read).get(agent.name):
-            yield from _guarded_losses(agent, lost, answered, snapshot.ticked)
+        if texts := snapshot.part(read).get(agent.name):
+            yield from _guarded_losses(agent, texts, answered, snapshot.ticked, now)
         yield from past.edits_since(history.of(agent), agent.name)
 
 
@@ -193,25 +194,32 @@ def _proposal(agent: Agent, file: TrackedFile, losses: Sequence[Gone], problem: 
 
 
 def _guarded_losses(
-    agent: Agent, lost: Mapping[str, str], history: History, ticked: frozenset[str]
+    agent: Agent, texts: Mapping[str, tuple[str, str]], history: History, ticked: frozenset[str], now: float
 ) -> Iterator[Finding]:
-    from vaultkeeper.features.damage.reading import forget_losses
+    """The text of a dismissed loss stays on offer for a while, as a declined proposal."""
+    from vaultkeeper.features.damage.reading import end_loss
 
-    paths = sorted(lost)
+    past = history.of(agent)
+    paths = sorted(path for path, file in guarded_files(past).items() if file.has_loss)
     names = [note_name(path).removeprefix(f"{file_name(agent.name)} ") for path in paths]
     title = f"{listed(paths, 3)} {'was' if len(paths) == 1 else 'were'} deleted, cut short or overwritten"
-    step = "Accept the `put_back` proposal, or restore" if any(lost.values()) else "Restore"
+    step = "Accept the `put_back` proposal, or restore" if any(texts[path][0] for path in paths) else "Restore"
     advice = f"{step} the text from the trash or a backup. If you meant it, dismiss this."
     problem = Problem("durable_lost", "error", agent.name, f"archive {' '.join(names)}", title, advice)
-    if is_answered(problem, history, ticked):
-        forget_losses(history.of(agent), paths)
-        return
-    yield problem
-    for path, text in lost.items():
-        if text:
-            label = f"Put back what {path} lost."
-            proposal = Proposal("put_back", agent.name, path, label, masked(text), remedies=problem.id)
-            yield _with_moves(proposal, agent, [text])
+    is_dismissed = is_answered(problem, history, ticked)
+    if paths and not is_dismissed:
+        yield problem
+    for path, (lost, dismissed) in texts.items():
+        offer = Proposal("put_back", agent.name, path, f"Put back what {path} lost.", "dismissed")
+        if path in paths and is_dismissed:
+            end_loss(past, path, now + _DISMISSED_KEPT)
+            past.declined_proposals = sorted({*past.declined_proposals, offer.id})
+            until = day(now + _DISMISSED_KEPT)
+            past.remember(f"Until {until}, `vaultkeeper dismiss --revoke {offer.id}` offers what {path} lost.", now)
+        elif path in paths and lost:
+            yield _with_moves(offer._replace(text=masked(lost), remedies=problem.id), agent, [lost])
+        if dismissed:
+            yield _with_moves(offer, agent, [dismissed])._replace(text=masked(dismissed), stored_id=offer.id)
 
 
 def _with_moves(proposal: Proposal, agent: Agent, texts: Sequence[str]) -> Proposal:

@@ -1,13 +1,14 @@
 """The changes that damage makes: what other writers took is copied to the archive, and put back on request."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import reduce
 from string import digits
 
 from vaultkeeper.change.operation import Operation, line_edits
-from vaultkeeper.change.written_files import archived_lines
+from vaultkeeper.change.written_files import AgentFiles
 from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.config.trust import UntrustedError
-from vaultkeeper.features.damage.reading import TAKEN_BY_OTHERS, Guard, lines_beyond
+from vaultkeeper.features.damage.reading import TAKEN_BY_OTHERS, Guard, joined, lines_beyond
 from vaultkeeper.features.damage.tracking import (
     ANSWER_WITHIN,
     ENTRY_MARK,
@@ -46,18 +47,9 @@ def plan_put_back(locked: Locked, agent: Agent, path: str, texts: Collection[str
     """Of the losses with these `texts`. A passage that had taken the place of one goes to the archive."""
     files = tracking_of(locked.history.of(agent)).files.values()
     file = next((each for each in files if each.path == path and each.losses), None)
-    if file is None:
-        return _putting_back_guarded(locked, agent, path)
-    before = locked.vault.read_if_present(path)
-    text = before or ""
-    if not text.strip() and body(file.whole).strip():
-        return _returning(locked, agent, path, before, file.whole)
-    losses = [each for each in file.losses if each.text in texts]
-    replaced: list[str] = []
-    # What went last comes first, as it may be the neighbour of what went before it.
-    for run in sorted(_runs(losses), key=lambda run: -run[0].at):
-        text = _with_run(text, run, replaced)
-    return _returning(locked, agent, path, before, _with_markers(text, file.whole, before or "", losses), replaced)
+    if file:
+        return _Return(locked, agent).of_tracked(file, texts)
+    return _Return(locked, agent).of_guarded(path, texts)
 
 
 def plan_last_good(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading]) -> Operation:
@@ -95,7 +87,7 @@ def plan_copies(locked: Locked, agent: Agent, layer: str) -> Operation:
     )
     copier = _Copier(locked, agent, file.path)
     # Another machine may have rotated them, or a pass that was cut short.
-    held = set(map(wording, [*archived_lines(locked.vault, agent, 0), *text_lines(copier.before)]))
+    held = set(map(wording, [*AgentFiles(locked, agent).archived_lines(0), *text_lines(copier.before)]))
     events = []
     for lead, roles in (("", ["entry"]), (OLD_WORDING, ["copy", "ruling", "text"])):
         pieces = {}
@@ -161,13 +153,8 @@ def _runs(losses: Sequence[Gone]) -> list[list[Gone]]:
     last = None
     for each in losses:
         follows = last and not last.became and last.at == each.at and each.above[0] in keys_of(last.text)
-        if (
-            follows
-            and last
-            and not each.became
-            and each.role != "heading"
-            and each.heading in (last.heading, last.text)
-        ):
+        is_under_it = last and each.role != "heading" and each.heading in (last.heading, last.text)
+        if follows and is_under_it and not each.became:
             runs[-1].append(each)
         else:
             runs.append([each])
@@ -227,67 +214,73 @@ def _with_markers(text: str, whole: str, damaged: str, losses: Sequence[Gone]) -
     return text
 
 
-def _putting_back_guarded(locked: Locked, agent: Agent, path: str) -> Operation:
-    """What the file has now stays, and the lost lines follow it."""
-    guard = Guard(locked, agent)
-    if not (lost := guard.losses().get(path)):
-        return Operation("put_back")
-    present = guard.read(path)
-    try:
-        locked.vault.locate(path)
-    except UntrustedError:  # a topic file outside the vault may only be read
-        path = locked.vault.archive(agent).topic_note(note_name(path))
-        lost = masked(lost)
-    before = locked.vault.read_if_present(path)
-    if before and before.strip():
-        gap = "" if lost.startswith(before) and before.endswith("\n") else padding(before)
-        lost = before + gap + ended(lines_beyond(body(lost), body(present)))
-    return _returning(locked, agent, path, before, lost)
+class _Return(Guard):
+    def of_tracked(self, file: TrackedFile, texts: Collection[str]) -> Operation:
+        before = self.vault.read_if_present(file.path)
+        text = before or ""
+        if not text.strip() and body(file.whole).strip():
+            return self._returning(file.path, before, file.whole)
+        losses = [each for each in file.losses if each.text in texts]
+        replaced: list[str] = []
+        # What went last comes first, as it may be the neighbour of what went before it.
+        for run in sorted(_runs(losses), key=lambda run: -run[0].at):
+            text = _with_run(text, run, replaced)
+        return self._returning(file.path, before, _with_markers(text, file.whole, before or "", losses), replaced)
 
+    def of_guarded(self, path: str, texts: Collection[str]) -> Operation:
+        """What the file has now stays, and the lost lines follow it."""
+        if not (lost := reduce(joined, [text for text in self.losses().get(path, ()) if text in texts], "")):
+            return Operation("put_back")
+        present = self.read(path)
+        try:
+            self.vault.locate(path)
+        except UntrustedError:  # a topic file outside the vault may only be read
+            path = self.vault.archive(self.agent).topic_note(note_name(path))
+            lost = masked(lost)
+        before = self.vault.read_if_present(path)
+        if before and before.strip():
+            gap = "" if lost.startswith(before) and before.endswith("\n") else padding(before)
+            lost = before + gap + ended(lines_beyond(body(lost), body(present)))
+        return self._returning(path, before, lost)
 
-def _returning(
-    locked: Locked, agent: Agent, path: str, before: str | None, after: str, replaced: Sequence[str] = ()
-) -> Operation:
-    """The lines come by way of the last good note, so that `undo` has a place to take them to.
+    def _returning(self, path: str, before: str | None, after: str, replaced: Sequence[str] = ()) -> Operation:
+        """The lines come by way of the last good note, so that `undo` has a place to take them to.
 
-    A line with a credential does not, as no other note may have it. So `undo` leaves that one where it is.
-    """
-    staying = body(before or "")
-    for passage in replaced:
-        staying = lines_beyond(staying, passage)
-    lines = text_lines(lines_beyond(body(after), staying))
-    if not lines:
-        return Operation("put_back")
-    credentials = masked_lines(after)
-    note = locked.vault.archive(agent).last_good_note
-    transfers = [Transfer(f"{line}\n", None if line in credentials else note, path) for line in lines]
-    if not (before or "").strip():
-        transfers.append(Transfer(after[: body_start(after)], None, path))
-    changes = [Change(path, before, line_edits(before or "", after))]
-    staging = Plan()
-    if text := "".join(each.text for each in transfers if each.source):
-        staging, taking = _staged(locked, agent, note, text, path)
-        changes.append(taking)
-    archiving = Plan()
-    if replaced:
-        copier = _Copier(locked, agent, path)
-        copier.add(f"{OLD_WORDING}{note_name(path)}, taken back", replaced, leaving=path)
-        archiving = copier.plan()
-    plan = Plan((*archiving.changes, *changes), (*archiving.transfers, *transfers))
-    return Operation("put_back", plan, f"Put back {counted(len(lines), 'line')} in {path}", "line", staging=staging)
+        A line with a credential does not, as no other note may have it. So `undo` leaves that one where it is.
+        """
+        staying = reduce(lines_beyond, replaced, body(before or ""))
+        lines = text_lines(lines_beyond(body(after), staying))
+        if not lines:
+            return Operation("put_back")
+        credentials = masked_lines(after)
+        note = self.vault.archive(self.agent).last_good_note
+        transfers = [Transfer(f"{line}\n", None if line in credentials else note, path) for line in lines]
+        if not (before or "").strip():
+            transfers.append(Transfer(after[: body_start(after)], None, path))
+        changes = [Change(path, before, line_edits(before or "", after))]
+        staging = archiving = Plan()
+        if text := "".join(each.text for each in transfers if each.source):
+            staging, taking = self._staged(note, text, path)
+            changes.append(taking)
+        if replaced:
+            copier = _Copier(self.locked, self.agent, path)
+            copier.add(f"{OLD_WORDING}{note_name(path)}, taken back", replaced, leaving=path)
+            archiving = copier.plan()
+        plan = Plan((*archiving.changes, *changes), (*archiving.transfers, *transfers))
+        return Operation("put_back", plan, f"Put back {counted(len(lines), 'line')} in {path}", "line", staging=staging)
 
-
-def _staged(locked: Locked, agent: Agent, note: str, text: str, source: str) -> tuple[Plan, Change]:
-    """The plan that ends the last good note with the text, and the change that takes it out again."""
-    head = own_frontmatter("last good", {"agent": agent.name, "source": source_link(agent.notes)}) + LAST_GOOD_INTRO
-    before = locked.vault.read_if_present(note)
-    staged = before or ""
-    staging = Plan()
-    if not staged.endswith("\n" + text):  # an undo or an earlier attempt may have left it there
-        addition = padding(staged) + text if staged else f"{head}\n{text}"
-        staging = adding(note, before, addition, (agent.notes, source))
-        staged += addition
-    rest = staged.removesuffix(text)
-    if text_lines(rest) == text_lines(head):
-        return staging, removing(note, staged)
-    return staging, Change(note, staged, line_edits(staged, rest))
+    def _staged(self, note: str, text: str, source: str) -> tuple[Plan, Change]:
+        """The plan that ends the last good note with the text, and the change that takes it out again."""
+        agent = self.agent
+        head = own_frontmatter("last good", {"agent": agent.name, "source": source_link(agent.notes)}) + LAST_GOOD_INTRO
+        before = self.vault.read_if_present(note)
+        staged = before or ""
+        staging = Plan()
+        if not staged.endswith("\n" + text):  # an undo or an earlier attempt may have left it there
+            addition = padding(staged) + text if staged else f"{head}\n{text}"
+            staging = adding(note, before, addition, (agent.notes, source))
+            staged += addition
+        rest = staged.removesuffix(text)
+        if text_lines(rest) == text_lines(head):
+            return staging, removing(note, staged)
+        return staging, Change(note, staged, line_edits(staged, rest))

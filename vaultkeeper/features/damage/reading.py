@@ -8,16 +8,20 @@ import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
+from vaultkeeper.change.operation import Operation
+from vaultkeeper.change.written_files import AgentFiles
 from vaultkeeper.config.settings import Agent, Layer
 from vaultkeeper.config.trust import UntrustedError
 from vaultkeeper.errors import NoteError
 from vaultkeeper.features.damage.tracking import Gone, TrackedFile, keep_file, track, tracking_of, tracking_snapshot
 from vaultkeeper.language.credentials import masked_lines
-from vaultkeeper.markdown.frontmatter import marker_key
+from vaultkeeper.markdown.frontmatter import marker_key, own_properties
 from vaultkeeper.markdown.text import body, digest, encode, padding, split_lines, text_lines
+from vaultkeeper.note.archive import BATCH_LINE
 from vaultkeeper.note.plan import Change, Plan
 from vaultkeeper.sources.guarded_files import Guarded, GuardedFile, guarded_files, note_name, topic_files
 from vaultkeeper.vault.folder import Vault
@@ -34,7 +38,8 @@ from vaultkeeper.vault.reading import (
     read_settled,
     version_of,
 )
-from vaultkeeper.wording import HOUR, counted
+from vaultkeeper.vault.state import restored
+from vaultkeeper.wording import HOUR, WEEK, counted
 
 TAKEN_BY_OTHERS = ", removed by another writer"  # ends the title of our copies in the archive
 
@@ -47,57 +52,71 @@ _SYNC_LAG = HOUR  # a synced note keeps the time at which the other machine wrot
 _ABSENT = [0, 0, 0]
 
 
-class Guard:
-    def __init__(self, locked: Locked, agent: Agent) -> None:
-        self._vault = locked.vault
-        self._agent = agent
-        self._now = locked.now
-        self._history = locked.history.of(agent)
+class Copy(NamedTuple):
+    """Of a guarded file, in the local state."""
 
+    text: str = ""  # as last seen
+    lost: str = ""  # in a loss, or to small edits so far
+    dismissed: str = ""  # an agent can tick a box too, so this is kept for a while
+
+
+class Guard(AgentFiles):
     def look(self) -> None:
         """Takes note of what others did, before any change of ours."""
-        known = guarded_files(self._history)
-        archived = [path for path in _archive_notes(self._vault, self._agent) if not _TEMPORARY.search(path)]
-        new = [path for path in (*archived, *topic_files(self._vault, self._agent)) if path not in known]
+        known = guarded_files(self.history)
+        archived = [path for path in _archive_notes(self.vault, self.agent) if not _TEMPORARY.search(path)]
+        new = [path for path in (*archived, *topic_files(self.vault, self.agent)) if path not in known]
         for path in [*known, *new]:
             try:
                 self._look_at(path, new, is_ours=path in archived)
             except UntrustedError:
                 continue  # the pass reports every untrusted setting
             except NoteError as error:
-                self._history.remember(f"A loss of text would go unnoticed. {error}", self._now)
+                self.history.remember(f"A loss of text would go unnoticed. {error}", self.now)
 
     def note_own(self, change: Change) -> None:
         """What we take from a file is no loss."""
         path = change.path
-        is_archived = any(posixpath.dirname(path) == each.folder for each in self._vault.archives(self._agent))
-        if path not in guarded_files(self._history) and (not is_archived or _TEMPORARY.search(path)):
+        is_archived = any(posixpath.dirname(path) == each.folder for each in self.vault.archives(self.agent))
+        if path not in guarded_files(self.history) and (not is_archived or _TEMPORARY.search(path)):
             return
-        file, lost = self._compared(path, self._file(path, is_ours=True), change.before or "")
-        if change.removes_file and not file.has_loss:
-            self._vault.state.remove(file.copy)
-            _keep(self._history, path, None)
+        file, copy = self._compared(path, self._file(path, is_ours=True), change.before or "")
+        if change.removes_file and not file.has_loss and not file.kept_until:
+            self.vault.state.remove(file.copy)
+            _keep(self.history, path, None)
         else:
-            made = self._vault.written.get(self._vault.locate(path))
-            self._store(path, file._replace(version=version_of(made) if made else ()), change.after, lost)
+            made = self.vault.written.get(self.vault.locate(path))
+            self._store(path, file._replace(version=version_of(made) if made else ()), copy._replace(text=change.after))
 
-    def losses(self) -> dict[str, str]:
-        """The text that each file had before its loss. A loss ends once all its lines are back, here or nearby."""
+    def losses(self) -> dict[str, tuple[str, str]]:
+        """Each file's lost text, and its dismissed text. A loss ends once all its lines are back, here or nearby."""
         found = {}
-        for path, file in guarded_files(self._history).items():
-            if file.has_loss:
-                text, lost = self._copy(file)
-                if self._missing(lost, text, path) or not (lost or text):
-                    found[path] = lost
-                else:
-                    forget_losses(self._history, [path])
+        for path, file in guarded_files(self.history).items():
+            if file.has_loss or file.kept_until:
+                text, lost, dismissed = self._copy(file)
+                if file.has_loss and (lost or text) and not self._missing(lost, text, path):
+                    end_loss(self.history, path, file.kept_until)
+                found[path] = lost, dismissed if self._missing(dismissed, text, path) else ""
         return found
+
+    def saved_over(self) -> list[str]:
+        return [path for path, file in guarded_files(self.history).items() if file.is_saved_over]
+
+    def plan_rescue(self, path: str) -> Operation:
+        """Nobody meant to erase what we had just archived, so it returns unasked, in a recovery note."""
+        from vaultkeeper.note.verify import ERASED_IN_ARCHIVE, own_lines
+
+        text, lost, _ = self._copy(guarded_files(self.history)[path])
+        if not self._missing(lost, text, path):
+            return Operation("recovery")
+        erased = lines_beyond(body(lost), "\n".join([text, *own_lines(lost).elements()]))
+        return self.setting_aside(path, erased, ERASED_IN_ARCHIVE)
 
     def read(self, path: str) -> str:
         try:
-            real = self._vault.locate(path)
+            real = self.vault.locate(path)
         except UntrustedError:
-            real = self._vault.locate_source(path, self._agent.implied_search)
+            real = self.vault.locate_source(path, self.agent.implied_search)
         try:
             return decode_leniently(read_settled(real, path, LARGEST_ARCHIVE))
         except MissingError:
@@ -106,48 +125,51 @@ class Guard:
     def _look_at(self, path: str, new: Sequence[str], *, is_ours: bool) -> None:
         file = self._file(path, is_ours=is_ours)
         try:
-            version = version_of(os.stat(os.path.join(self._vault.root, path)))
+            version = version_of(os.stat(os.path.join(self.vault.root, path)))
         except OSError:
             version = _ABSENT  # unless it is gone, reading it names the cause
-        if version == file.version:
+        if 0 < file.kept_until < min(self.now, self.vault.state.sure_time):
+            file = file._replace(kept_until=0)
+        elif version == file.version:
             return
         text = self.read(path)
         if version == _ABSENT and (new_path := self._new_path(path, file, new)):
-            rename_in_journal(self._vault.state, {path: new_path}, {})
-            self._vault.following.moves = chained(self._vault.following.moves, {path: new_path})
-            _keep(self._history, path, None)
-            _keep(self._history, new_path, file._replace(was_moved=True))
+            rename_in_journal(self.vault.state, {path: new_path}, {})
+            self.vault.following.moves = chained(self.vault.following.moves, {path: new_path})
+            _keep(self.history, path, None)
+            _keep(self.history, new_path, file._replace(was_moved=True))
             self._look_at(new_path, (), is_ours=is_ours)
         else:
-            file, lost = self._compared(path, file, text)
-            self._store(path, file._replace(version=version), text, lost)
+            file, copy = self._compared(path, file, text)
+            self._store(path, file._replace(version=version), copy._replace(text=text))
 
-    def _compared(self, path: str, file: GuardedFile, text: str) -> tuple[GuardedFile, str]:
-        """With the text that it has lost, or that small edits have taken so far."""
-        last, lost = self._copy(file)
+    def _compared(self, path: str, file: GuardedFile, text: str) -> tuple[GuardedFile, Copy]:
+        """Adds to the copy what the file has lost."""
+        last, lost, _ = copy = self._copy(file)
         missing = self._missing(last, text, path)
-        if missing and file.version:
-            on_a_branch = _left_by_checkout(self._vault, path, file.version[1] / 10**9)
+        seen_at = (file.version or _ABSENT)[1] / 10**9
+        if missing and seen_at:
+            on_a_branch = _left_by_checkout(self.vault, path, seen_at)
             missing = [line for line in missing if line not in on_a_branch]
         if not missing:
-            return file, lost
-        if _is_loss(last, text, missing, is_ours=file.is_ours):
+            return file, copy
+        # An owner who deletes entries leaves the first line of their batch; an old copy of the note lacks it.
+        batches = list(BATCH_LINE.finditer(last))
+        if batches and text.strip() and batches[-1][0].strip() not in text and self.now - seen_at < WEEK:
+            file = file._replace(is_saved_over=True)
+        if file.is_saved_over or _is_loss(last, text, missing, is_ours=file.is_ours):
             if not file.is_ours:
-                self._queue_copy(path, last)
-            lost += padding(lost) + lines_beyond(body(last), lost) if lost else last
-            return file._replace(has_loss=True), lost
+                waiting = tracking_of(self.history).files.get(path, TrackedFile()).gone
+                gone = Gone(body(last).lstrip("\r\n"), "copy", note_name(path), self.now)
+                keep_file(self.history, path, TrackedFile(path, gone=[*waiting, gone]))
+            return file._replace(has_loss=True), copy._replace(lost=joined(lost, last))
         if file.is_ours and (fewer := len(text_lines(last)) - len(text_lines(text))) > 0:
-            self._history.remember(f"An edit took {counted(fewer, 'line')} from {path}.", self._now, path)
+            self.history.remember(f"An edit took {counted(fewer, 'line')} from {path}.", self.now, path)
             lost += "".join(f"{line}\n" for line in missing)
             missing = self._missing(lost, text, path)
             if len(missing) > _SMALL_EDIT_LINES and sum(map(len, missing)) > _SMALL_EDIT_SIZE:
                 file = file._replace(has_loss=True)
-        return file, lost
-
-    def _queue_copy(self, path: str, text: str) -> None:
-        waiting = tracking_of(self._history).files.get(path, TrackedFile()).gone
-        copy = Gone(body(text).lstrip("\r\n"), "copy", note_name(path), self._now)
-        keep_file(self._history, path, TrackedFile(path, gone=[*waiting, copy]))
+        return file, copy._replace(lost=lost)
 
     def _missing(self, old: str, text: str, path: str) -> list[str]:
         """The lines of `old` that neither the file's `text` nor another file of the agent has."""
@@ -157,8 +179,8 @@ class Guard:
             return []
         from vaultkeeper.note.verify import own_lines, wording
 
-        vault = self._vault
-        agent = self._agent
+        vault = self.vault
+        agent = self.agent
         for other in {*_archive_notes(vault, agent), *topic_files(vault, agent), agent.notes, agent.charter or path}:
             if other != path:
                 with suppress(NoteError):  # what can't be read vouches for no line
@@ -170,41 +192,49 @@ class Guard:
         return [line for line in missing if shown.get(line) not in present]
 
     def _new_path(self, path: str, file: GuardedFile, new: Sequence[str]) -> str | None:
-        last = body(self._copy(file)[0])
+        last = body(self._copy(file).text)
         if not last:
             return None
-        known = guarded_files(self._history)
+        known = guarded_files(self.history)
         version = file.version or _ABSENT
         fingerprints = Fingerprints(
             {path: Fingerprint(path, version, version[1], [*checksums(encode(last)[:100_000])])}
         )
-        places = self._vault.following.places
+        places = self.vault.following.places
         places = places._replace(seen=[*places.seen, *known])
-        moves = search_moves(self._vault.root, [path], places, fingerprints, path if file.is_ours else "")
+        moves = search_moves(self.vault.root, [path], places, fingerprints, path if file.is_ours else "")
         for candidate in [moved(path, moves), *new]:
             if candidate not in known and _keeps_most(last, self.read(candidate)):
                 return candidate
         return None
 
     def _file(self, path: str, *, is_ours: bool) -> GuardedFile:
-        if known := guarded_files(self._history).get(path):
+        if known := guarded_files(self.history).get(path):
             return known
-        return GuardedFile(f"copies/{digest(f'{self._agent.name} {path} {self._now}')}", is_ours, note_name(path))
+        return GuardedFile(f"copies/{digest(f'{self.agent.name} {path} {self.now}')}", is_ours, note_name(path))
 
-    def _copy(self, file: GuardedFile) -> tuple[str, str]:
-        """Its text as last seen, and the text that it has lost."""
-        stored = self._vault.state.read(file.copy)
-        return stored.get("text", ""), stored.get("lost", "") if file.has_loss or file.version else ""
+    def _copy(self, file: GuardedFile) -> Copy:
+        text, lost, dismissed = restored(Copy, self.vault.state.read(file.copy))
+        if not file.has_loss and not file.version:  # its loss has ended
+            dismissed = joined(dismissed, lost)
+            lost = ""
+        return Copy(text, lost, dismissed if file.kept_until else "")
 
-    def _store(self, path: str, file: GuardedFile, text: str, lost: str) -> None:
-        self._vault.state.try_write(file.copy, {"text": text, "lost": lost})
-        _keep(self._history, path, file)
+    def _store(self, path: str, file: GuardedFile, copy: Copy) -> None:
+        self.vault.state.try_write(file.copy, copy._asdict())
+        _keep(self.history, path, file)
 
 
-def forget_losses(history: AgentHistory, paths: Iterable[str]) -> None:
-    """With no version, each is copied afresh, which drops the lost text."""
-    for path in paths:
-        _keep(history, path, guarded_files(history)[path]._replace(version=(), has_loss=False))
+def end_loss(history: AgentHistory, path: str, kept_until: float) -> None:
+    """With no version, it is copied afresh."""
+    file = guarded_files(history)[path]
+    _keep(history, path, file._replace(version=(), has_loss=False, is_saved_over=False, kept_until=kept_until))
+
+
+def joined(earlier: str, later: str) -> str:
+    if not earlier:
+        return later
+    return earlier + padding(earlier) + lines_beyond(body(later), earlier)
 
 
 def moved_lines(vault: Vault, agent: Agent, source: str, seen_at: float, lost_at: float) -> set[str]:
@@ -224,14 +254,15 @@ def moved_lines(vault: Vault, agent: Agent, source: str, seen_at: float, lost_at
     return set(map(wording, lines))
 
 
-def track_own_changes(locked: Locked, plan: Plan) -> None:
-    """After a commit. Whatever others did up to then is noted first; the rest is ours, and never a loss."""
+def track_own_changes(locked: Locked, agents: Sequence[Agent], plan: Plan) -> None:
+    """After a commit for these agents. What others did up to then is noted first; the rest is ours, and no loss."""
+    names = {agent.name for agent in agents}
     for agent in locked.vault.config.agents:
         history = locked.history.of(agent)
-        recovered = locked.vault.archive(agent).note("recovered ").removesuffix(".md")
         for change in plan.changes:
-            Guard(locked, agent).note_own(change)
-            if change.path.startswith(recovered):
+            if agent.name in names or change.path in guarded_files(history):
+                Guard(locked, agent).note_own(change)
+            if agent.name in names and own_properties(change.after, "recovered"):
                 _forget_set_aside(history, set(text_lines(body(change.after))))
             for layer in agent.prompt_layers:
                 file = tracking_of(history).files.get(layer.name)
