@@ -104,7 +104,7 @@ class Recovery(StaleSaves):
 
     def _report_unknown_text(self, stray: Displaced) -> None:
         content = _content(stray)
-        if stray.has_no_news(content) or stray.is_only_converted(content):
+        if stray.is_accounted_for(content):
             return
         late = decode(content[stray.size :]) if stray.starts(content) else body(decode(content))
         known = {*text_lines(self.vault.read_if_present(self.agent.notes) or "")}

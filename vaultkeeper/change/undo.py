@@ -1,7 +1,6 @@
 """Taking a change back, whatever its kind."""
 
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterable, Sequence
 
 from vaultkeeper.change.apply import apply
 from vaultkeeper.change.operation import Operation
@@ -22,12 +21,10 @@ def undo(locked: Locked, only: str | None = None, change: str | None = None) -> 
     # So does a later change that dropped copies of its text, or undoing that one would return the text again.
     asked: set[tuple[str, str]] = set()
     if change:
-        for _, record in newest_first(vault, None):
-            if record.change == change:
-                asked |= _deliveries(record)
-    for name, record in newest_first(vault, None):
-        delivered = _deliveries(record)
-        copies = _deliveries(record, only_held=True)
+        asked = _deliveries(e for _, record in newest_first(vault) if record.change == change for e in record.transfers)
+    for name, record in newest_first(vault):
+        delivered = _deliveries(record.transfers)
+        copies = _deliveries(each for each in record.transfers if each.is_held)
         if record.change == change:
             asked = set()
         if change not in (None, record.change) and not delivered & held and not copies & asked:
@@ -46,8 +43,8 @@ def undo(locked: Locked, only: str | None = None, change: str | None = None) -> 
     return _summary(undone)
 
 
-def _deliveries(record: Record, *, only_held: bool = False) -> set[tuple[str, str]]:
-    return {(each.text, each.destination) for each in record.transfers if each.is_held or not only_held}
+def _deliveries(transfers: Iterable[Transfer]) -> set[tuple[str, str]]:
+    return {(each.text, each.destination) for each in transfers}
 
 
 def _take_back(locked: Locked, record: Record, back: Sequence[Transfer]) -> Reversal:
@@ -75,14 +72,16 @@ def _take_back(locked: Locked, record: Record, back: Sequence[Transfer]) -> Reve
         past.done = [each for each in past.done if each.change != record.change]
         past.events = [each for each in past.events if each.change != record.change]
         if unplaced := reversals[-1].unplaced:
-            past.remember(_unplaced([(record, reversals[-1])]), locked.now, unplaced[0].destination)
+            past.remember(_unplaced(unplaced, record.noun), locked.now, unplaced[0].destination)
     return reversals[-1]
 
 
 def _summary(undone: list[tuple[Record, Reversal]]) -> str:
     said = []
     if not all(reversal.is_stuck for _, reversal in undone):
-        said += [_what_returned(undone), _unplaced(undone)]
+        said.append(_what_returned(undone))
+    if unplaced := [each for _, reversal in undone for each in reversal.unplaced]:
+        said.append(_unplaced(unplaced, undone[0][0].noun))
     if edited := sorted({path for _, reversal in undone for path in reversal.edited}):
         said.append(f"The text came back as it left; what was edited since stays in {listed(edited)}.")
     if secrets := sum(reversal.withheld for _, reversal in undone):
@@ -92,7 +91,7 @@ def _summary(undone: list[tuple[Record, Reversal]]) -> str:
         said.append(f"The change to {listed(stuck)} stays, as undo deletes no text and no later edit. Edit it by hand.")
     if is_held:
         said.append("The watcher leaves the note alone until the next `vaultkeeper run`.")
-    return " ".join(filter(None, said))
+    return " ".join(said)
 
 
 def _what_returned(undone: list[tuple[Record, Reversal]]) -> str:
@@ -108,10 +107,8 @@ def _what_returned(undone: list[tuple[Record, Reversal]]) -> str:
     return f"Took back the last {kind}: {counted(len(returned), record.noun)} returned to {places}."
 
 
-def _unplaced(undone: list[tuple[Record, Reversal]]) -> str:
-    if not (unplaced := [*chain.from_iterable(reversal.unplaced for _, reversal in undone)]):
-        return ""
+def _unplaced(unplaced: Sequence[Transfer], noun: str) -> str:
     return (
-        f"No place was found in {unplaced[0].source} for {counted(len(unplaced), undone[0][0].noun)}, starting with "
+        f"No place was found in {unplaced[0].source} for {counted(len(unplaced), noun)}, starting with "
         f"{quoted(unplaced[0].text)}. Copy what you need from {listed(sorted({e.destination for e in unplaced}))}."
     )

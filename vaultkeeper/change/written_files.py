@@ -145,7 +145,7 @@ def _state(displaced: Displaced) -> str:
             time.sleep(_ONE_APPEND)
             held = displaced.is_held()
         status = displaced.path.stat()
-        is_late = status.st_size > displaced.size and not displaced.is_only_converted(displaced.path.read_bytes())
+        is_late = status.st_size > displaced.size and not displaced.is_accounted_for(displaced.path.read_bytes())
     except OSError:
         return ""  # a sync client has removed it, or it can't be read, which the recovery reports
     if held is None and status.st_nlink == 1:

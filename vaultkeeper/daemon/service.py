@@ -17,7 +17,7 @@ from vaultkeeper.inbox.status_note import is_watched_here
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.sources.command import Outcome, run_to_end
 from vaultkeeper.sources.secrets import config_home, secrets_file
-from vaultkeeper.vault.reading import config_files
+from vaultkeeper.vault.reading import config_files, real_path
 from vaultkeeper.vault.state import State
 from vaultkeeper.wording import cause
 
@@ -46,37 +46,30 @@ class Service(ABC):
 
     _manager: tuple[str, ...]
     _advice: str
-    _suffix: str
+    suffix: str
 
     def __init__(self, vault: Path) -> None:
         """`vault` is its real path at the time of the installation."""
         self.vault = vault
-        readable = "-".join(re.findall(r"[a-z0-9]+", self.vault.name.lower()))[:30].strip("-") or "vault"
-        self.name = f"vaultkeeper-{readable}-{digest(os.fsencode(self.vault), 8)}"
-        self._command = [sys.executable, "-m", "vaultkeeper", "watch", str(self.vault)]
-        self._environment = _carried_variables()
-
-    @classmethod
-    def without_vault(cls) -> "list[Service]":
-        services = []
-        for path in sorted(cls._folder().glob(f"vaultkeeper-*{cls._suffix}")):
-            with _explaining(path, "read"):
-                named = cls._vault_in(path.read_bytes())
-            if named and not _is_vault(Path(named)):
-                services.append(cls(Path(named)))
-        return [each for each in services if each.path.exists()]
-
-    @property
-    def path(self) -> Path:
-        return self._folder() / f"{self.name}{self._suffix}"
+        readable = "-".join(re.findall(r"[a-z0-9]+", vault.name.lower()))[:30].strip("-") or "vault"
+        self.name = f"vaultkeeper-{readable}-{digest(os.fsencode(vault), 8)}"
+        self._command = [sys.executable, "-m", "vaultkeeper", "watch", str(vault)]
+        self.path = self.folder() / f"{self.name}{self.suffix}"
+        # Enough to find the same state, secrets file and programs as the shell. Any other variable may be a secret.
+        self._environment = {}
+        for name in ("VAULTKEEPER_STATE_DIR", "XDG_STATE_HOME", "XDG_CONFIG_HOME"):
+            if value := os.environ.get(name):
+                self._environment[name] = str(Path(value).expanduser().absolute())
+        if path := os.environ.get("PATH"):
+            self._environment["PATH"] = path
 
     @staticmethod
     @abstractmethod
-    def _folder() -> Path: ...
+    def folder() -> Path: ...
 
     @staticmethod
     @abstractmethod
-    def _vault_in(file: bytes) -> str | None:
+    def vault_in(file: bytes) -> str | None:
         """None if we did not write that file."""
 
     @property
@@ -164,25 +157,21 @@ class Service(ABC):
 
 class LaunchdAgent(Service):
     _manager = ("launchctl",)
-    _suffix = ".plist"
+    suffix = ".plist"
     _advice = "An agent runs only while its user is logged in on the Mac's desktop. Log in there and try again."
 
     def __init__(self, vault: Path) -> None:
         super().__init__(vault)
         self._domain = f"gui/{os.getuid()}"
         self._target = f"{self._domain}/{self.name}"
-
-    @property
-    def _log(self) -> Path:
-        """Takes what the watcher prints. systemd has its journal for that."""
-        return State(self.vault).folder / "launchd.log"
+        self._log = State(vault).folder / "launchd.log"  # takes what the watcher prints; systemd has its journal
 
     @staticmethod
-    def _folder() -> Path:
+    def folder() -> Path:
         return Path.home() / "Library" / "LaunchAgents"
 
     @staticmethod
-    def _vault_in(file: bytes) -> str | None:
+    def vault_in(file: bytes) -> str | None:
         try:
             return str(plistlib.loads(file)["ProgramArguments"][-1])
         except (ValueError, LookupError, TypeError, ExpatError):
@@ -251,18 +240,18 @@ class LaunchdAgent(Service):
 
 class SystemdUnit(Service):
     _manager = ("systemctl", "--user")
-    _suffix = ".service"
+    suffix = ".service"
     _advice = (
         "Try again from a full login, not through su or sudo. "
         "Where there is no systemd, start `vaultkeeper watch` some other way: see docs/background.md."
     )
 
     @staticmethod
-    def _folder() -> Path:
+    def folder() -> Path:
         return config_home() / "systemd" / "user"
 
     @staticmethod
-    def _vault_in(file: bytes) -> str | None:
+    def vault_in(file: bytes) -> str | None:
         found = re.search(rb'^Description=vaultkeeper for "(.*)"$', file, re.MULTILINE)
         return os.fsdecode(_ESCAPED.sub(_unescaped, found[1])) if found else None
 
@@ -323,7 +312,17 @@ def service_for(vault: Path, *, platform: str = sys.platform) -> Service:
 
 def services_without_vault(*, platform: str = sys.platform) -> list[Service]:
     """Their vault has moved or was deleted, or its disk is not mounted."""
-    return _kind(platform).without_vault()
+    kind = _kind(platform)
+    services = []
+    for path in sorted(kind.folder().glob(f"vaultkeeper-*{kind.suffix}")):
+        with _explaining(path, "read"):
+            named = kind.vault_in(path.read_bytes())
+        if named:
+            vault = Path(named)
+            is_there = real_path(vault) == vault and (config_files(vault) or os.path.exists(vault / "notes.md"))
+            if not is_there and kind(vault).path.exists():
+                services.append(kind(vault))
+    return services
 
 
 def service_left_at(path: str, *, platform: str = sys.platform) -> Service | None:
@@ -343,20 +342,6 @@ def _kind(platform: str) -> type[Service]:
         "A service can be installed only on macOS and Linux. "
         f"Have {starter} start `vaultkeeper watch` instead: see docs/background.md."
     )
-
-
-def _carried_variables() -> dict[str, str]:
-    """Enough to find the same state, secrets file and programs as the shell. Any other variable may be a secret."""
-    names = ("VAULTKEEPER_STATE_DIR", "XDG_STATE_HOME", "XDG_CONFIG_HOME")
-    variables = {name: str(Path(value).expanduser().absolute()) for name in names if (value := os.environ.get(name))}
-    if path := os.environ.get("PATH"):
-        variables["PATH"] = path
-    return variables
-
-
-def _is_vault(path: Path) -> bool:
-    is_in_place = Path(os.path.realpath(path)) == path
-    return is_in_place and bool(config_files(path) or os.path.exists(path / "notes.md"))
 
 
 @contextmanager

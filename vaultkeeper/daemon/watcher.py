@@ -4,7 +4,7 @@ import gc
 import os
 import socket
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -21,9 +21,9 @@ from vaultkeeper.keeper.log import Line, pass_lines, without_text, write_log
 from vaultkeeper.keeper.run import PassResult, Watching, check_vault, report_failure, run_pass
 from vaultkeeper.report import Problem, Report, Watcher
 from vaultkeeper.sources.command import in_background
-from vaultkeeper.sources.layers import Reading
 from vaultkeeper.vault.folder import ConfigError, Vault, load_config
 from vaultkeeper.vault.history import History
+from vaultkeeper.vault.reading import real_path
 from vaultkeeper.vault.state import BusyError, State
 from vaultkeeper.wording import MINUTE, cause, excerpt, unexpected
 
@@ -70,52 +70,6 @@ class SecondWatcherError(VaultkeeperError):
     """Another watcher holds the lock."""
 
 
-class Presence:
-    """What the local state says of the running watcher: its lock, its machine's id, and that it has not signed off."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._lock_file = State(root).folder / f"{WATCHER_LOCK}.lock"
-        self._lock = ExitStack()
-        self._inode: int | None = None
-        self._machine = ""
-
-    def identity(self, until: float | None) -> Watcher:
-        return Watcher(self._machine, socket.gethostname(), until)
-
-    @property
-    def is_claimed(self) -> bool:
-        return self._inode is not None
-
-    def release_if_deleted(self) -> bool:
-        """A lock whose file was deleted keeps nobody out."""
-        status = status_of(self._lock_file)
-        if was_deleted := self.is_claimed and (status is None or status.st_ino != self._inode):
-            self.release()
-        return was_deleted
-
-    def claim(self) -> None:
-        """Again after the state was deleted. The id stays, or our own status note would pass for another machine's."""
-        state = State(self._root)
-        self.release()
-        try:
-            self._lock.enter_context(state.lock(WATCHER_LOCK, _PATIENCE))
-        except BusyError:
-            raise SecondWatcherError("A watcher is already running on this vault. Stop that one first.") from None
-        self._machine = self._machine or machine_id(state)
-        state.write("machine", {"id": self._machine})
-        state.write("watcher", {"running": True})
-        status = status_of(self._lock_file)
-        self._inode = status and status.st_ino
-
-    def sign_off(self) -> None:
-        State(self._root).write("watcher", {"running": False})
-
-    def release(self) -> None:
-        self._lock.close()
-        self._inode = None
-
-
 class VaultWatcher:
     def __init__(
         self, vault: Vault, wakeups: Wakeups, show: Callable[[Line], None], *, poll: bool, take_over: bool
@@ -123,7 +77,9 @@ class VaultWatcher:
         self._vault = vault
         self._wakeups = wakeups
         self._commentary = Commentary(vault.state, show)
-        self._presence = Presence(vault.root)
+        self._lock = ExitStack()
+        self._lock_inode: int | None = None  # while we hold it
+        self._machine = ""
         self._listener = None if poll else Listener(wakeups.wake, self._warn)
         self._alerter = Alerter(vault.root, lambda lines: wakeups.call_soon(partial(self._commentary.say, *lines)))
         self._schedule = Schedule(vault, time.time())
@@ -134,28 +90,47 @@ class VaultWatcher:
         self._problems = History.load(vault.state).problems  # they stand while passes fail
 
     def run(self) -> None:
-        self._presence.claim()
-        with ExitStack() as closing:
-            closing.callback(self._presence.release)
-            closing.callback(self._alerter.close)
-            if self._listener:
-                closing.callback(self._listener.close)
+        self._claim()
+        try:
             self._commentary.say(("INFO", f"Watching {self._vault.root}."))
-            try:
-                self._loop()
-            except SecondWatcherError:
-                # It got in after the state was deleted, and would take our status note for another machine's.
-                self._sign_status_note()
-                raise
+            self._loop()
             self._sign_status_note()
-            self._presence.sign_off()
+            State(self._vault.root).write("watcher", {"running": False})
             self._commentary.say(("INFO", "Stopped."))
+        except SecondWatcherError:
+            # It got in after the state was deleted, and would take our status note for another machine's.
+            self._sign_status_note()
+            raise
+        finally:
+            if self._listener:
+                self._listener.close()
+            self._alerter.close()
+            self._lock.close()
+
+    def _claim(self) -> None:
+        """Again after the state was deleted. The id stays, or our own status note would pass for another machine's."""
+        state = State(self._vault.root)
+        self._lock.close()
+        try:
+            self._lock.enter_context(state.lock(WATCHER_LOCK, _PATIENCE))
+        except BusyError:
+            raise SecondWatcherError("A watcher is already running on this vault. Stop that one first.") from None
+        self._machine = self._machine or machine_id(state)
+        state.write("machine", {"id": self._machine})
+        state.write("watcher", {"running": True})
+        self._lock_inode = self._inode_of_lock_file()
+
+    def _inode_of_lock_file(self) -> int | None:
+        status = status_of(self._vault.state.folder / f"{WATCHER_LOCK}.lock")
+        return status and status.st_ino
 
     def _loop(self) -> None:
         while not self._wakeups.is_stopping:
             until_next_look = self._look()
-            self._renew_remote_answers()
-            if self._presence.release_if_deleted():
+            if due := self._remote.take_due(time.time()):
+                in_background(self._ask, _unread(self._vault), due)
+            if self._lock_inode not in (None, self._inode_of_lock_file()):  # a deleted lock keeps nobody out
+                self._lock_inode = None
                 self._schedule.hurry()
             if wait := self._schedule.wait(time.time()):
                 self._wakeups.sleep(min(wait, until_next_look))
@@ -186,9 +161,7 @@ class VaultWatcher:
         except SecondWatcherError:
             raise
         except Exception as error:  # noqa: BLE001 (the watcher must outlive any pass, and the failure is reported)
-            report = self._report_failure(vault, _failure(error), now)
-            # The trust may be out of reach now.
-            self._tell(report, self._last_good[0] if self._last_good else vault, is_kept=False)
+            self._report_failure(vault, _failure(error), now)
         else:
             self._last_good = vault, outcome
             self._problems = outcome.report.problems
@@ -199,40 +172,45 @@ class VaultWatcher:
         outcome = None
         try:
             self._schedule.begin(vault, now)
-            if not self._presence.is_claimed:
-                self._presence.claim()
+            if self._lock_inode is None:
+                self._claim()
                 self._warn(f"The local state in {vault.state.folder} was deleted, and starts afresh. No text is lost.")
             _require_vault(vault.root)
-            self._check_for_a_keeper_elsewhere(now)
+            problems = [*self._schedule.restless_notes(now), *self._check_for_a_keeper_elsewhere(now)]
             known = self._remote.known(vault) | self._schedule.unsettled_layers()
-            problems = [*self._schedule.restless_notes(now), *_only_reading(self._keeper_elsewhere)]
-            unchanged = self._schedule.unchanged_snapshots()
-            watching = Watching(self._presence.identity(now), self._is_busy, known, problems, unchanged)
+            identity = Watcher(self._machine, socket.gethostname(), now)
+            watching = Watching(identity, self._is_busy, known, problems, self._schedule.unchanged_snapshots())
             outcome = (check_vault if self._keeper_elsewhere else run_pass)(vault, now, watching=watching)
         finally:
             self._schedule.end(vault, outcome)
         self._remote.adopt(vault, outcome.readings, now)
         return outcome
 
-    def _report_failure(self, vault: Vault, failure: Problem, now: float) -> Report:
+    def _report_failure(self, vault: Vault, failure: Problem, now: float) -> None:
         try:
             report = report_failure(vault, failure, now)
         except NoteError:
             report = Report(now, [*self._problems, failure])  # the failure is that the local state can't be used
         known = {problem.id for problem in self._problems} - {failure.id}
         report.problems = [each._replace(is_unconfirmed=each.id in known) for each in report.problems]
-        return report
+        # The trust may be out of reach now.
+        self._tell(report, self._last_good[0] if self._last_good else vault, is_kept=False)
 
     def _is_busy(self, agent: str) -> bool:
         return self._wakeups.is_stopping or self._schedule.is_busy(agent, time.time())
 
-    def _check_for_a_keeper_elsewhere(self, now: float) -> None:
+    def _check_for_a_keeper_elsewhere(self, now: float) -> list[Problem]:
         last = self._keeper_elsewhere
         other = None if now < self._insists_until else StatusNote(self._vault).watcher_elsewhere(now)
         if last and not other:
             self._schedule.unchanged.clear()  # they were only read
             self._warn(f"The watcher on {last.host} has stopped, so this one keeps the vault now.")
         self._keeper_elsewhere = other
+        if other:
+            title = f"a watcher on {excerpt(other.host, 60)} keeps this vault, so this one only reads"
+            advice = "The status note says so. If that is wrong, start this one with `vaultkeeper watch --take-over`."
+            return [Problem("watcher", "warning", None, "elsewhere", title, advice)]
+        return []
 
     def _tell(self, report: Report, vault: Vault, *, is_kept: bool) -> None:
         """Agents can write the status note, so a keeper that it names stops no alert. A ping says that all is kept."""
@@ -240,23 +218,22 @@ class VaultWatcher:
         self._commentary.on_pass(report)
         self._alerter.tell(channels_of(vault), findings_of(vault.root.name, report), pings=is_kept)
 
-    def _renew_remote_answers(self) -> None:
-        def renew(vault: Vault, layers: list[Layer]) -> None:
-            self._wakeups.call_soon(partial(self._on_remote_answers, ask_layers(vault, layers)))
+    def _ask(self, vault: Vault, layers: list[Layer]) -> None:
+        """In a thread of its own."""
+        readings = ask_layers(vault, layers)
 
-        if due := self._remote.take_due(time.time()):
-            in_background(renew, _unread(self._vault), due)
+        def record() -> None:
+            if self._remote.record(readings, time.time()):
+                self._schedule.hurry()
 
-    def _on_remote_answers(self, readings: Mapping[Layer, Reading]) -> None:
-        if self._remote.record(readings, time.time()):
-            self._schedule.hurry()
+        self._wakeups.call_soon(record)
 
     def _sign_status_note(self) -> None:
         """With the last pass's config and readings, so that it asks no server and finds nothing half saved."""
         if self._last_good is None:
             return
         vault = _unread(self._last_good[0])
-        identity = self._presence.identity(until=None)
+        identity = Watcher(self._machine, socket.gethostname(), None)
         try:
             _require_vault(vault.root)
             named = StatusNote(vault).watcher
@@ -286,18 +263,10 @@ def _unread(vault: Vault) -> Vault:
 
 def _require_vault(root: Path) -> None:
     """The mount point of a disk that is gone is an empty folder."""
-    if Path(os.path.realpath(root)) != root:
+    if real_path(root) != root:
         raise NoteError(f"{root} has become a link to another folder. Start the watcher again.")
     if not os.path.isdir(root) or not os.listdir(root):
         raise NoteError(f"{root} is gone or empty. Mount it again, or stop the watcher.")
-
-
-def _only_reading(keeper: Watcher | None) -> list[Problem]:
-    if keeper is None:
-        return []
-    title = f"a watcher on {excerpt(keeper.host, 60)} keeps this vault, so this one only reads"
-    advice = "The status note says so. If that is wrong, start this one with `vaultkeeper watch --take-over`."
-    return [Problem("watcher", "warning", None, "elsewhere", title, advice)]
 
 
 def _failure(error: Exception) -> Problem:

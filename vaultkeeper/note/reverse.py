@@ -52,16 +52,11 @@ def reverse(
         if texts[change.path] is not None or change.removes_file:
             files.append(_File(change, texts[change.path], done.transfers))
     moved = [each for each in done.transfers if each.source]
-    withheld = _deleted_credentials(done, files)
+    withheld = _deleted_credentials(moved, files)
     homes = {key: file.path for file in files for key in file.give_back(back, withheld)}
     at_home = {wording(line) for file in files for line in file.own}.union(homes)
-    returned = []
-    unplaced = []
-    for transfer in moved:
-        if at_home.issuperset(_wordings(transfer.text)):
-            returned.append(transfer)
-        else:
-            unplaced.append(transfer)
+    unplaced = [each for each in moved if not at_home.issuperset(_wordings(each.text))]
+    returned = [each for each in moved if at_home.issuperset(_wordings(each.text))]
     copied = {key for each in done.transfers if not each.source for key in _wordings(each.text)}
     givers = [file for file in files if file.gave_text]
     remaining: set[str] = set()
@@ -77,16 +72,13 @@ def reverse(
     return Reversal(Plan(changes, tuple(_transfers(files))), returned, unplaced, is_stuck, edited, len(withheld))
 
 
-def _deleted_credentials(done: Plan, files: Sequence["_File"]) -> dict[str, str]:
+def _deleted_credentials(moved: Sequence[Transfer], files: Sequence["_File"]) -> dict[str, str]:
     """Each moved line with a credential that no file has any more, and that line masked."""
     present = {key for file in files for key in file.keys}
-    deleted = {line for each in done.transfers if each.source for line in text_lines(each.text)}
-    deleted = {line for line in deleted if wording(line) not in present}
-    withheld: dict[str, str] = {}
-    if deleted:
-        for change in done.changes:
-            withheld |= {line: shown for line, shown in masked_lines(change.before or "").items() if line in deleted}
-    return withheld
+    deleted = {line for each in moved for line in text_lines(each.text) if wording(line) not in present}
+    if not deleted:
+        return {}
+    return {line: shown for file in files for line, shown in masked_lines(file.before).items() if line in deleted}
 
 
 class _File:
@@ -94,23 +86,23 @@ class _File:
         self.path = change.path
         self._text = now
         self._now = (now or "").removeprefix(_BOM)
-        self._change = change = _without_bom(change)
+        if change.before and change.before.startswith(_BOM) and not change.removes_file:
+            change = Change(change.path, change.before[1:], _shifted(change.edits, -1))
+        self._change = change
+        self.before = change.before or ""
         self._hunks = hunks_of(change)
         self._lines = _Alignment(change.after, self._now)
         self._arrived = [each for each in transfers if each.destination == self.path and not each.is_held]
         self._left = [each.text for each in transfers if each.source == self.path]
         self.gave_text = bool(self._left)
-        self.own = own_lines(change.after, self.path).keys() | own_lines(change.before or "", self.path).keys()
+        self.own = own_lines(change.after, self.path).keys() | own_lines(self.before, self.path).keys()
         self._edits: list[Edit] = []
         self.given: list[str] = []
         self.taken: list[tuple[str, str]] = []  # each line with the file that has it again
         self._emptied: set[str] = set()  # the keys of headings that we made, and now take away
         # A stale save, or a change that stopped before it got to this file.
-        self._is_old_copy = self.gave_text and body(self._now).startswith(body(change.before or ""))
-
-    @cached_property
-    def keys(self) -> set[str]:
-        return set(_wordings(self._now))
+        self._is_old_copy = self.gave_text and body(self._now).startswith(body(self.before))
+        self.keys = set(_wordings(self._now))
 
     @property
     def outlives_its_making(self) -> bool:
@@ -124,19 +116,19 @@ class _File:
 
     def give_back(self, back: Sequence[Transfer], withheld: Mapping[str, str]) -> Iterator[str]:
         """Gives the wording of each line that the file has again."""
-        reappeared = set(text_lines(self._now)).difference(text_lines(self._change.after))
         returned = {line for each in back if each.source == self.path for line in text_lines(each.text)}
         # While our mark is there, the same words are new text and not the old come back.
         shows_change = any(self._lines.intact(hunk.added) and self._added(hunk).strip() for hunk in self._hunks)
         copied_back = [] if shows_change else self._copied_back()
         yield from _wordings("\n".join(copied_back))
         for hunk in self._hunks:
-            rest = _without(hunk.removed, copied_back)
+            rest = hunk.removed
+            for text in copied_back:
+                rest = f"\n{rest}".replace(f"\n{text}", "\n", 1)[1:]
             lines = self._content(rest)
             if not hunk.removed or (rest != hunk.removed and not lines):
                 continue
-            is_new_again = not shows_change and len(set(lines)) == len(lines) and reappeared.issuperset(lines)
-            is_back = self._is_old_copy or (lines and (is_new_again or returned.issuperset(lines)))
+            is_back = self._is_old_copy or (lines and returned.issuperset(lines))
             if is_back or self._insert(hunk, rest, withheld):
                 yield from map(wording, lines)
 
@@ -157,7 +149,7 @@ class _File:
 
     def _copied_back(self) -> list[str]:
         """The texts that left and stand here again, as after a checkout. One that always had a twin shows nothing."""
-        before = Counter(text_lines(self._change.before or ""))
+        before = Counter(text_lines(self.before))
         now = Counter(text_lines(self._now))
         for hunk in self._hunks:
             for number in hunk.added:
@@ -362,19 +354,6 @@ def _above(parts: Sequence[_HeadedPart], line: int) -> _HeadedPart:
 
 def _is_text(line: str) -> bool:
     return bool(line.strip(" \t\r\n=-"))
-
-
-def _without(text: str, parts: Iterable[str]) -> str:
-    """Each part is whole lines."""
-    for part in parts:
-        text = f"\n{text}".replace(f"\n{part}", "\n", 1)[1:]
-    return text
-
-
-def _without_bom(change: Change) -> Change:
-    if not (change.before or "").startswith(_BOM) or change.removes_file:
-        return change
-    return Change(change.path, (change.before or "")[1:], _shifted(change.edits, -1))
 
 
 def _apart(edits: Sequence[Edit]) -> Iterator[Edit]:

@@ -174,10 +174,10 @@ class Displaced(NamedTuple):
     def has_no_news(self, content: bytes) -> bool:
         return len(content) == self.size and self.starts(content)
 
-    def is_only_converted(self, content: bytes) -> bool:
-        """Git may change the line ends of a file that it has committed."""
+    def is_accounted_for(self, content: bytes) -> bool:
+        """Also with other line ends, which git may give a file that it has committed."""
         plain = content.replace(b"\r\n", b"\n")
-        return self.has_no_news(plain) or self.has_no_news(plain.replace(b"\n", b"\r\n"))
+        return any(map(self.has_no_news, (content, plain, plain.replace(b"\n", b"\r\n"))))
 
     def was_written_late(self) -> bool:
         """Long after the commit. A copy has a new time too, so it counts only where it can't be a copy."""
@@ -210,19 +210,6 @@ class Displaced(NamedTuple):
         """Its note has moved."""
         self._renamed(self._replace(note=note, hidden=hidden, folder_key=_folder_key(hidden, note.parent)))
 
-    def _let_go(self, now: float, *, is_seen_closed: bool) -> None:
-        if abs(self.age) < _SHORTEST_STAY:
-            return
-        with system.without_writers(self.path) as free:
-            status = self.path.stat()
-            is_old = now - max(self.at_ms / 1000, status.st_mtime) > _STAY_IF_UNKNOWN
-            # Sync would also delete a foreign one where it came from, and a writer there may still hold it.
-            is_free = (is_seen_closed if free is None else free) and status.st_nlink == 1 and not self.is_foreign()
-            if is_free or (free is not False and is_old):
-                content = self.path.read_bytes()
-                if self.has_no_news(content) or self.is_only_converted(content):
-                    self.path.unlink()
-
     def _has_late_time(self) -> bool:
         return self.path.stat().st_mtime > self.at_ms / 1000 + _SLOWEST_SAVE
 
@@ -253,16 +240,23 @@ def finish_replacing(files: Iterable[Displaced]) -> bool:
 def let_go(files: Sequence[Displaced], now: float, has_steady_writer: Callable[[Displaced], bool]) -> None:
     """Deletes those of which all is accounted for, and to which nothing more can arrive. Oldest first."""
     newer = Counter(each.note for each in files)
+    files = [each for each in files if abs(each.age) >= _SHORTEST_STAY]
     due = []
     for each in files:
         newer[each.note] -= 1
         has_stayed = now - each.at_ms / 1000 > _STAY_IF_SEEN_CLOSED or newer[each.note] >= _MOST_SEEN_CLOSED
-        may_go = (has_stayed or not has_steady_writer(each)) and abs(each.age) >= _SHORTEST_STAY
-        if may_go and not each._has_late_time() and not each.is_foreign():
+        if (has_stayed or not has_steady_writer(each)) and not each._has_late_time() and not each.is_foreign():
             due.append(each.path)
     closed = seen_closed(due)
     for each in files:
-        each._let_go(now, is_seen_closed=each.path in closed)
+        path = each.path
+        with system.without_writers(path) as free:
+            status = path.stat()
+            is_old = now - max(each.at_ms / 1000, status.st_mtime) > _STAY_IF_UNKNOWN
+            # Sync would also delete a foreign one where it came from, and a writer there may still hold it.
+            is_free = (path in closed if free is None else free) and status.st_nlink == 1 and not each.is_foreign()
+            if (is_free or (free is not False and is_old)) and each.is_accounted_for(path.read_bytes()):
+                path.unlink()
 
 
 def find_displaced(root: Path, folder: Path, listing: Callable[[Path], Collection[str]]) -> list[Displaced]:
@@ -278,11 +272,11 @@ def find_displaced(root: Path, folder: Path, listing: Callable[[Path], Collectio
     return sorted(found, key=lambda each: each.at_ms)
 
 
-def find_in_hidden(hidden: Path, names: Iterable[str]) -> list[Displaced]:
+def find_in_hidden(hidden: Path, names: Iterable[str], pattern: re.Pattern[str] = _NAME) -> list[Displaced]:
     """Oldest first. Their notes are not known, so `note` has only the right name."""
     found = []
     for name in names:
-        match = _NAME.fullmatch(name)
+        match = pattern.fullmatch(name)
         if match and is_plain_file(hidden / name):
             numbers = int(match[2]), int(match[3]), match[4], int(match[5])
             intent = Intent(int(match[6]), int(match[7]), match[8]) if match[8] else None

@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -20,7 +20,6 @@ from vaultkeeper.wording import cause
 # The hook needs `Locked` and takes no lock, so what only the lock needs is imported where it is used.
 if TYPE_CHECKING:
     from vaultkeeper.note.plan import Plan
-    from vaultkeeper.vault.displaced import Displaced
 
 AfterCommit = Callable[["Locked", Sequence[Agent], "Plan"], None]
 
@@ -121,12 +120,22 @@ def _is_alike(vault: Vault, old: str, new: str) -> bool:
 
 def _move_displaced(vault: Vault, moves: Moves) -> None:
     """Their names tell their notes."""
-    from vaultkeeper.vault.displaced import HIDDEN_FOLDER, hidden_folders, prepare
+    from vaultkeeper.vault.displaced import HIDDEN_FOLDER, find_displaced, hidden_folders, prepare
 
     pasts = vault.state.read("history").get("agents", {}).values()
     paths = {*vault.following.places.seen, *moves, *(path for past in pasts for path in past.get("written", ()))}
+    paths = {path for path in paths if moved(path, moves) != path}
+    found = []  # of these notes, and of the notes in these folders
     try:
-        for old, displaced in list(_displaced_at(vault, {path for path in paths if moved(path, moves) != path})):
+        for folder in {*paths, *map(posixpath.dirname, paths)}:
+            real = (vault.root / folder).resolve()
+            notes = {real / posixpath.basename(path): path for path in paths if posixpath.dirname(path) == folder}
+            for displaced in find_displaced(vault.root, real, vault.listing):
+                if path := next((path for note, path in notes.items() if displaced.is_of(note)), None):
+                    found.append((path, displaced))
+                elif folder in paths:
+                    found.append((f"{folder}/{displaced.note.name}", displaced))
+        for old, displaced in found:
             note = vault.locate(moved(old, moves))
             if hidden := next(filter(prepare, hidden_folders(vault.root, note.parent)), None):
                 displaced.follow(note, hidden)
@@ -134,17 +143,3 @@ def _move_displaced(vault: Vault, moves: Moves) -> None:
         advice = f"Late text may be left in {HIDDEN_FOLDER}; a notice names it"
         vault.state.troubles.append(f"Replaced copies of moved notes can't follow them ({cause(error)}). {advice}.")
     vault.forget_listings()
-
-
-def _displaced_at(vault: Vault, paths: Collection[str]) -> Iterator[tuple[str, "Displaced"]]:
-    """Of these notes, and of the notes in these folders; each with its note's path."""
-    from vaultkeeper.vault.displaced import find_displaced
-
-    for folder in {*paths, *map(posixpath.dirname, paths)}:
-        real = (vault.root / folder).resolve()
-        notes = {real / posixpath.basename(path): path for path in paths if posixpath.dirname(path) == folder}
-        for displaced in find_displaced(vault.root, real, vault.listing):
-            if path := next((path for note, path in notes.items() if displaced.is_of(note)), None):
-                yield path, displaced
-            elif folder in paths:
-                yield f"{folder}/{displaced.note.name}", displaced

@@ -15,9 +15,10 @@ from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.text import body, decode, digest, text_lines
 from vaultkeeper.note.plan import Change, Edit, Transfer, appending, apply_edits
 from vaultkeeper.report import problem_id, proposal_id
-from vaultkeeper.vault.displaced import Displaced, Intent, hide, is_plain_file
+from vaultkeeper.vault.displaced import Displaced, find_in_hidden, hide
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
+from vaultkeeper.vault.journal import Record, newest_first
 from vaultkeeper.vault.reading import LARGEST_ARCHIVE, read_bytes
 from vaultkeeper.vault.state import by_name
 from vaultkeeper.wording import counted
@@ -30,8 +31,9 @@ Data = dict[str, Any]
 # Version 1 stored a record as a list, in this order.
 _PROBLEM = "code severity agent subject title advice weight link since dismissed"
 _SECTION = "title text fullest highs lost"
+# The two empty groups stand for the folder's key and origin, which its names lacked.
 _DISPLACED = re.compile(
-    r"\.(.+)\.(\d+)-(\d+)-([0-9a-f]{16})-(\d+)(?:-(\d+)-(\d+)-([0-9a-f]{16}))?\.displaced1", re.DOTALL
+    r"\.(.+)\.(\d+)-(\d+)-([0-9a-f]{16})-(\d+)(?:-(\d+)-(\d+)-([0-9a-f]{16}))?()()\.displaced1", re.DOTALL
 )
 
 
@@ -39,8 +41,8 @@ def migrated(root: Path, name: str, version: int, data: Data) -> Data:
     group = name.partition("/")[0]
     if version == 1 and group == "undo":
         return _record_of_version_1(root, name, data)
-    if version == 1 and group in _FROM_VERSION_1:
-        data = _FROM_VERSION_1[group](data)
+    if version == 1:
+        _of_version_1(group, data)
     if group == "history":
         _history_of_version_2(data)
     return data
@@ -65,26 +67,18 @@ def upgrade_state(vault: Vault, history: History) -> None:
 
 def hide_old_displaced(vault: Vault, folder: Path) -> None:
     """Version 1 left displaced files beside their notes. They move to the hidden folder, and stay open for writers."""
-    names = vault.listing(folder)
-    long_names = {f"#{digest(name)}": name for name in names}
-    for name in names:
-        match = _DISPLACED.fullmatch(name)
-        if not match or not is_plain_file(folder / name):
-            continue
-        content = read_bytes(folder / name, name, LARGEST_ARCHIVE)
-        note = folder / long_names.get(match[1], match[1])
-        hide(vault.root, folder / name, partial(_displaced_of_version_1, note, match, content))
+    for name in vault.listing(folder):
+        for old in find_in_hidden(folder, [name], _DISPLACED):
+            content = read_bytes(folder / name, name, LARGEST_ARCHIVE)
+            hide(vault.root, folder / name, partial(_displaced_of_version_1, old, content))
     vault.forget_listings()
 
 
-def _displaced_of_version_1(note: Path, match: re.Match[str], content: bytes, hidden: Path) -> Displaced:
-    settled = Displaced.of(note, content, hidden)
-    as_named = settled._replace(at_ms=int(match[2]), size=int(match[3]), digest=match[4], draft_inode=int(match[5]))
-    if as_named.is_only_converted(content):  # git may have committed it, and checked it out
+def _displaced_of_version_1(old: Displaced, content: bytes, hidden: Path) -> Displaced:
+    settled = Displaced.of(old.note, content, hidden)
+    if old.is_accounted_for(content):  # git may have committed it, and checked it out
         return settled
-    if match[8]:
-        return as_named._replace(intent=Intent(int(match[6]), int(match[7]), match[8]))
-    return as_named
+    return old._replace(hidden=hidden, folder_key=settled.folder_key, origin=settled.origin)
 
 
 def lessons_of_review_1(path: str, lessons: Iterable["Passage"]) -> dict[str, tuple["Passage", ...]]:
@@ -105,7 +99,7 @@ def _named(fields: str, values: Sequence[Any]) -> Data:
     return dict(zip(fields.split(), values, strict=False))
 
 
-def _history_of_version_1(data: Data) -> Data:
+def _history_of_version_1(data: Data) -> None:
     problems = [_named(_PROBLEM, each) for each in data.pop("problems", ())]
     data["vault_problems"] = [each for each in problems if each["agent"] is None]
     data["dismissals"] = {id_: _named("severity weight until", e) for id_, e in data.get("dismissals", {}).items()}
@@ -117,29 +111,18 @@ def _history_of_version_1(data: Data) -> Data:
             {"at": at, "label": f"Rotated {counted(entries, 'entry')}", "links": links, "kind": "rotation"}
             for at, entries, links in past.get("rotations", ())
         ]
-    return data
 
 
-def _added_of_version_1(data: Data) -> Data:
-    return {"put_back": [_named("path text at origin", each) for each in data.get("put_back", ())]}
-
-
-def _alerts_of_version_1(data: Data) -> Data:
-    return {"failures": {key: _named("channel cause", each) for key, each in data.get("failures", {}).items()}}
-
-
-def _heard_of_version_1(data: Data) -> Data:
-    for channel, heard in data.items():
-        data[channel] = {"problems": {id_: _named("headline severity at", each) for id_, each in heard.items()}}
-    return data
-
-
-_FROM_VERSION_1 = {
-    "history": _history_of_version_1,
-    "added": _added_of_version_1,
-    "alerts": _alerts_of_version_1,
-    "heard": _heard_of_version_1,
-}
+def _of_version_1(group: str, data: Data) -> None:
+    if group == "history":
+        _history_of_version_1(data)
+    elif group == "added":
+        data["put_back"] = [_named("path text at origin", each) for each in data.get("put_back", ())]
+    elif group == "alerts":
+        data["failures"] = {key: _named("channel cause", each) for key, each in data.get("failures", {}).items()}
+    elif group == "heard":
+        for channel, heard in data.items():
+            data[channel] = {"problems": {id_: _named("headline severity at", each) for id_, each in heard.items()}}
 
 
 def _history_of_version_2(data: Data) -> None:
@@ -222,8 +205,6 @@ def _guard_lost_archive_notes(vault: Vault, history: History) -> None:
 
 
 def _lost_text(vault: Vault, agent: str, path: str) -> str:
-    from vaultkeeper.vault.journal import newest_first
-
     present = set(text_lines(_text_of(vault.root, path)))
     for _, record in newest_first(vault, agent):
         for change in record.changes:
@@ -268,15 +249,9 @@ def _record_of_version_1(root: Path, name: str, data: Data) -> Data:
             archives.append(appending(path, None, text))
         else:
             archives.append(_inverted(path, text, cuts))
-    return {
-        "kind": data["kind"],
-        "agents": data["agents"],
-        "changes": by_name([*archives, *notes]),
-        "transfers": by_name(transfers),
-        "change": digest(name, 6),
-        "noun": "entry" if is_rotation else "lesson",
-        "is_automatic": is_rotation,
-    }
+    noun = "entry" if is_rotation else "lesson"
+    record = Record(data["kind"], data["agents"], [*archives, *notes], transfers, digest(name, 6), noun, is_rotation)
+    return dict(by_name(record))
 
 
 def _inverted(path: str, after: str, back: Sequence[Edit]) -> Change:

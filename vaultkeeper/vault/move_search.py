@@ -7,8 +7,7 @@ import time
 import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
-from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from vaultkeeper.markdown.frontmatter import own_properties
@@ -66,7 +65,7 @@ def renew_fingerprints(root: Path, state: State, paths: Iterable[str]) -> list[s
     for path in paths:
         if fingerprint := _renewed(root, path, known.files.get(path)):
             files[path] = fingerprint
-    for folder in sorted({folder for fingerprint in files.values() for folder in folders_above(fingerprint.path)}):
+    for folder in sorted({folder for fingerprint in files.values() for folder in _folders_above(fingerprint.path)}):
         status = link_status(root / folder)
         folders[folder] = status.st_ino if status else known.folders.get(folder, 0)
     if (renewed := Fingerprints(files, folders)) != known:
@@ -74,10 +73,9 @@ def renew_fingerprints(root: Path, state: State, paths: Iterable[str]) -> list[s
     return list(files)
 
 
-def folders_above(path: str) -> list[str]:
+def _folders_above(path: str) -> list[str]:
     """The nearest first."""
-    parts = path.split("/")
-    return ["/".join(parts[:end]) for end in range(len(parts) - 1, 0, -1)]
+    return [str(folder) for folder in PurePosixPath(path).parents[:-1]]
 
 
 def checksums(head: bytes) -> set[int]:
@@ -113,37 +111,42 @@ def search_moves(
 ) -> dict[str, str]:
     wanted = {known.files[path].path: known.files[path] for path in missing if path in known.files}
     taken = {*places.seen, *(fingerprint.path for fingerprint in known.files.values())}
-    endings = tuple({posixpath.splitext(path)[1] for path in wanted})
-    files = {path: entry for path, entry in _files(root).items() if path.endswith(endings) and path not in taken}
     own = {path for path in wanted if path == status_note or path.startswith(places.archive + "/")}
-    found = _Matcher(root, files, own, places.archive).match(wanted)
+    found = Matcher(root, own, places.archive).match(wanted, taken)
     moves: dict[str, str] = {}
     for old, new in found.items():
-        moves |= _folder_moves(root, old, new, wanted[old], known.folders)
+        moves |= _folder_moves(root, new, wanted[old], known.folders)
     return moves | {old: new for old, new in found.items() if old in missing and moved(old, moves) != new}
 
 
-class _Matcher:
-    def __init__(self, root: Path, files: Mapping[str, os.DirEntry[str]], own: Collection[str], archive: str) -> None:
+class Matcher:
+    """`own` are those of the wanted files that we wrote."""
+
+    def __init__(self, root: Path, own: Collection[str], archive: str) -> None:
         self._root = root
-        self._files = files
         self._own = own
         self._archive = archive
         self._lines = cache(lambda path: checksums(head_of(root / path)))
         self._status = cache(lambda path: link_status(root / path))
 
-    def match(self, wanted: Mapping[str, Fingerprint]) -> dict[str, str]:
-        """Each file goes to the fingerprint that it fits best."""
-        by_inode = {entry.inode(): path for path, entry in self._files.items()}
+    def match(self, wanted: Mapping[str, Fingerprint], taken: Collection[str]) -> dict[str, str]:
+        """Each file that is not `taken` goes to the fingerprint that it fits best."""
+        endings = tuple({posixpath.splitext(path)[1] for path in wanted})
+        files = {
+            path: entry for path, entry in _files(self._root).items() if path.endswith(endings) and path not in taken
+        }
+        by_inode = {entry.inode(): path for path, entry in files.items()}
         same = {old: [path] for old, each in wanted.items() if (path := by_inode.get(each.version[0]))}
         found = self._best(wanted, same)
-        if rest := {old: each for old, each in wanted.items() if old not in found}:
+        if rest := {old: each.at_ns for old, each in wanted.items() if old not in found}:
             # A sync or a checkout makes a new file. One that was there all along is only a copy.
-            since = min(each.at_ns for each in rest.values())
-            names, claimed = {posixpath.basename(old) for old in rest}, set(found.values())
-            new = [path for path in self._files if path not in claimed and self._is_newer(path, since)]
+            since = min(rest.values())
+            names = set(map(posixpath.basename, rest))
+            new = [path for path in files if path not in found.values() and _is_newer(self._status(path), since)]
             new = sorted(new, key=lambda path: posixpath.basename(path) not in names)[:_MOST_READ]
-            found |= self._best(rest, {old: [p for p in new if self._is_newer(p, rest[old].at_ns)] for old in rest})
+            found |= self._best(
+                wanted, {old: [p for p in new if _is_newer(self._status(p), rest[old])] for old in rest}
+            )
         return found
 
     def _best(self, wanted: Mapping[str, Fingerprint], candidates: Mapping[str, Collection[str]]) -> dict[str, str]:
@@ -179,34 +182,28 @@ class _Matcher:
             return is_own
         return not is_own and not path.startswith(self._archive + "/")
 
-    def _is_newer(self, path: str, at_ns: int) -> bool:
-        return bool((status := self._status(path)) and status.st_ctime_ns > at_ns - _CLOCK_SLACK_NS)
+
+def _is_newer(status: os.stat_result | None, at_ns: int) -> bool:
+    return status is not None and status.st_ctime_ns > at_ns - _CLOCK_SLACK_NS
 
 
-def _folder_moves(
-    root: Path, old: str, new: str, fingerprint: Fingerprint, inodes: Mapping[str, int]
-) -> dict[str, str]:
+def _folder_moves(root: Path, new: str, old: Fingerprint, inodes: Mapping[str, int]) -> dict[str, str]:
     """The folders that moved with a file. One into which it was only dropped is not its folder."""
     outermost = {}  # it implies the others
-    pairs = zip(folders_above(old), folders_above(new), strict=False)
-    for old_folder, new_folder in list(pairs)[: _common_end(old, new)]:
+    pairs = zip(_folders_above(old.path), _folders_above(new), strict=False)
+    for old_folder, new_folder in list(pairs)[: _common_end(old.path, new)]:
         status = link_status(root / new_folder)
         is_same = status and status.st_ino == inodes.get(old_folder)
-        if is_present(root, old_folder) or not (is_same or _is_all_new(root / new_folder, fingerprint.at_ns)):
+        are_new = (_is_newer(link_status(path), old.at_ns) for path in (root / new_folder).glob("[!.]*"))
+        if is_present(root, old_folder) or not (is_same or all(are_new)):
             break
         outermost = {old_folder: new_folder}
     return outermost
 
 
-def _is_all_new(folder: Path, at_ns: int) -> bool:
-    statuses = (link_status(path) for path in folder.glob("[!.]*"))
-    return all(status and status.st_ctime_ns > at_ns - _CLOCK_SLACK_NS for status in statuses)
-
-
 def _common_end(one: str, other: str) -> int:
     """How many names at the end of the two paths are equal."""
-    pairs = zip(reversed(one.split("/")), reversed(other.split("/")), strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+    return len(os.path.commonprefix([one.split("/")[::-1], other.split("/")[::-1]]))  # noqa: RUF071 (lists)
 
 
 def _is_searched(entry: os.DirEntry[str]) -> bool:

@@ -18,7 +18,7 @@ from vaultkeeper.config.settings import Agent, Config, is_inside, paths_of, with
 from vaultkeeper.markdown.escape import BREAKS_LINKS, file_name
 from vaultkeeper.markdown.frontmatter import own_properties
 from vaultkeeper.note.archive import BESIDE, MONTH_NOTE, Archive, source_link
-from vaultkeeper.vault.reading import decode_leniently, head_of, is_present, link_status
+from vaultkeeper.vault.reading import decode_leniently, head_of, is_present, link_status, real_path
 from vaultkeeper.vault.state import State, restored, state_home
 from vaultkeeper.wording import cause
 
@@ -78,11 +78,15 @@ def with_state(root: Path) -> tuple[Path, State]:
     if read_places(state).inode == inode:
         return root, state
     for file in state_home().glob("*/places.json"):
-        places = _read(file)
+        try:
+            places = restored(Places, dict(json.loads(file.read_bytes())["data"]))
+        except (OSError, ValueError, LookupError, TypeError):
+            continue  # it belongs to another vault, whose own commands report it
         if places.inode != inode or file.parent == state.folder:
             continue
         earlier = Path(places.root)
-        if State(earlier).folder == file.parent and _is_another_spelling(earlier, root):
+        is_real = os.path.isdir(earlier) and os.path.realpath(earlier) == str(earlier)
+        if State(earlier).folder == file.parent and is_real and earlier.samefile(root):
             return earlier, State(earlier)
         # A new folder may get the inode of one that was deleted.
         if any(mark == places.marks[name] for name, mark in marks_of(root, places.marks).items()):
@@ -94,10 +98,6 @@ def with_state(root: Path) -> tuple[Path, State]:
 def marks_of(root: Path, names: Iterable[str]) -> dict[str, list[int]]:
     statuses = ((name, link_status(root / name)) for name in names)
     return {name: [status.st_ino, status.st_ctime_ns] for name, status in statuses if status}
-
-
-def _is_another_spelling(earlier: Path, root: Path) -> bool:
-    return os.path.isdir(earlier) and os.path.realpath(earlier) == str(earlier) and earlier.samefile(root)
 
 
 def _take_over(folder: Path, state: State) -> None:
@@ -113,13 +113,6 @@ def _take_over(folder: Path, state: State) -> None:
             f"This vault has moved, but its history in {folder} can't follow ({cause(error)}). Stop its watcher, "
             f"and put that folder in place of {state.folder}."
         )
-
-
-def _read(file: Path) -> Places:
-    try:
-        return restored(Places, dict(json.loads(file.read_bytes())["data"]))
-    except (OSError, ValueError, LookupError, TypeError):
-        return Places()  # it belongs to another vault, whose own commands report it
 
 
 class _FollowedConfig(Config):
@@ -198,16 +191,20 @@ class Following:
         last = self._state.read("search")
         started = time.time()
         if last.get("missing") == missing and last["at"] <= started < last["at"] + last["rest"]:
-            found: Moves = last["found"]
+            found: dict[str, str] = last["found"]
             if all(is_present(self._root, path) for path in found.values()):
                 return found
         from vaultkeeper.vault.move_search import read_fingerprints, search_moves
 
         known = read_fingerprints(self._state)
-        started = time.time()
+        started = time.time()  # without the import
         status_note = moved(self.as_written.status_note, self.places.moves)
         found = search_moves(self._root, missing, self.places, known, status_note)
-        found = {**found, **self._archive_move(found)}
+        # The archive is where all of its agents' folders have gone.
+        old = self.places.archive
+        parents = {posixpath.dirname(moved(path, found)) for path in self.places.seen if path.startswith(old + "/")}
+        if len(parents) == 1 and not parents & {"", old}:
+            found[old] = parents.pop()
         if (took := time.time() - started) > _QUICK_SEARCH:
             rest = took * _REST_PER_SEARCH_TIME
             self._state.try_write("search", {"missing": missing, "found": found, "at": started, "rest": rest})
@@ -225,14 +222,6 @@ class Following:
                 if new != old and fingerprint.path == old and status and status.st_ino != fingerprint.version[0]:
                     guesses.add(new)
         return guesses
-
-    def _archive_move(self, found: Moves) -> Moves:
-        """The archive is where all of its agents' folders have gone."""
-        old = self.places.archive
-        parents = {posixpath.dirname(moved(path, found)) for path in self.places.seen if path.startswith(old + "/")}
-        if len(parents) == 1 and not parents & {"", old}:
-            return {old: parents.pop()}
-        return {}
 
     def _real(self, setting: str) -> str:
         new = moved(setting, self.moves)
@@ -276,8 +265,10 @@ class ArchiveOwners:
         name = agent.name
         for number in itertools.count(2):
             folder = file_name(name)
-            if folder.casefold() not in taken and not self._is_foreign(folder, agent):
-                break
+            if folder.casefold() not in taken:
+                others = self._sources_in(folder) - {source_link(agent.charter or "")}
+                if not others or self._is_own(folder, agent):
+                    break
             name = f"{file_name(agent.name)[:55]} {number}"
         if not is_inside(self._config.archive):  # there, only a trusted folder may be used
             return name, folder
@@ -291,10 +282,6 @@ class ArchiveOwners:
             name = names.pop()
         return name, folder
 
-    def _is_foreign(self, folder: str, agent: Agent) -> bool:
-        others = self._sources_in(folder) - {source_link(agent.charter or "")}
-        return bool(others) and not self._is_own(folder, agent)
-
     def _is_own(self, folder: str, agent: Agent) -> bool:
         """Notes that have moved still link to their archive. So does a copy of another agent's notes."""
         sources = self._sources_in(folder)
@@ -302,7 +289,7 @@ class ArchiveOwners:
             return True
         if not sources or any(source_link(each.notes) in sources for each in self._config.agents):
             return False
-        text = head_text(Path(os.path.realpath(self._root / agent.notes)))
+        text = head_text(real_path(self._root / agent.notes))
         return any(f"{start}{note.stem}" in text for note in self._notes_in(folder) for start in "/[")
 
     @cached_property

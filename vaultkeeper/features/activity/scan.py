@@ -174,10 +174,10 @@ def _newest_first(paths: Iterable[str], errors: list[OSError]) -> list[tuple[str
     files = []
     for path in paths:
         try:
-            if stat.S_ISREG((status := os.stat(path)).st_mode):
-                files.append((path, status))
-            else:
-                errors.append(OSError(None, "it is not a file", path))  # to open a pipe would block
+            status = os.stat(path)
+            if not stat.S_ISREG(status.st_mode):
+                raise OSError(None, "it is not a file", path)  # to open a pipe would block
+            files.append((path, status))
         except OSError as error:
             errors.append(error)
     return sorted(files, key=lambda file: -file[1].st_mtime_ns)
@@ -203,21 +203,13 @@ def _read_on(file: BinaryIO, bookmark: _Bookmark, source: Source) -> tuple[_Book
     offset = _line_start(file, bookmark.offset, status.st_size)
     last_line = next(_rows_backward(file, offset, status.st_size), b"")
     is_being_written = last_line.startswith(b"{") and not last_line.endswith(b"}")
-    last_rows = list(
-        islice(_rows_backward(file, 0, offset if is_being_written else status.st_size), _MOST_STRAY_ROWS + 1)
-    )
-    ends_unreadable = _ends_unreadable(last_rows, source, status.st_mtime)
-    checksum = _checksum(file, offset)
-    bookmark = _Bookmark(
-        status.st_size, status.st_mtime_ns, offset, checksum, bool(last_rows), has_times, ends_unreadable
-    )
-    return bookmark, max(uses, default=0)
-
-
-def _ends_unreadable(last_rows: list[bytes], source: Source, changed: float) -> bool:
-    """A stray row or two are no change of format, unless they are all that has come for a day."""
+    last_rows = islice(_rows_backward(file, 0, offset if is_being_written else status.st_size), _MOST_STRAY_ROWS + 1)
     times = [_time_of(parse_row(line) or {}, source) for line in last_rows]
-    return bool(times) and not times[0] and changed - max(times) > DAY
+    # A stray row or two are no change of format, unless they are all that has come for a day.
+    ends_unreadable = bool(times) and not times[0] and status.st_mtime - max(times) > DAY
+    checksum = _checksum(file, offset)
+    bookmark = _Bookmark(status.st_size, status.st_mtime_ns, offset, checksum, bool(times), has_times, ends_unreadable)
+    return bookmark, max(uses, default=0)
 
 
 def _rows_backward(file: BinaryIO, start: int, end: int) -> Iterator[bytes]:

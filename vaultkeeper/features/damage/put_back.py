@@ -150,7 +150,7 @@ def _runs(losses: Sequence[Gone]) -> list[list[Gone]]:
     from vaultkeeper.features.damage.comparing import keys_of
 
     runs: list[list[Gone]] = []
-    last = None
+    last: Gone | None = None
     for each in losses:
         follows = last and not last.became and last.at == each.at and each.above[0] in keys_of(last.text)
         is_under_it = last and each.role != "heading" and each.heading in (last.heading, last.text)

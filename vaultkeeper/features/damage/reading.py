@@ -28,8 +28,8 @@ from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import AgentHistory
 from vaultkeeper.vault.journal import rename_in_journal
 from vaultkeeper.vault.locked import Locked
-from vaultkeeper.vault.move_search import Fingerprint, Fingerprints, checksums, search_moves
-from vaultkeeper.vault.places import chained, moved
+from vaultkeeper.vault.move_search import Fingerprint, Matcher, checksums
+from vaultkeeper.vault.places import chained
 from vaultkeeper.vault.reading import (
     LARGEST_ARCHIVE,
     MissingError,
@@ -197,13 +197,10 @@ class Guard(AgentFiles):
             return None
         known = guarded_files(self.history)
         version = file.version or _ABSENT
-        fingerprints = Fingerprints(
-            {path: Fingerprint(path, version, version[1], [*checksums(encode(last)[:100_000])])}
-        )
+        wanted = {path: Fingerprint(path, version, version[1], [*checksums(encode(last)[:100_000])])}
         places = self.vault.following.places
-        places = places._replace(seen=[*places.seen, *known])
-        moves = search_moves(self.vault.root, [path], places, fingerprints, path if file.is_ours else "")
-        for candidate in [moved(path, moves), *new]:
+        matcher = Matcher(self.vault.root, wanted if file.is_ours else (), places.archive)
+        for candidate in [*matcher.match(wanted, {*places.seen, *known}).values(), *new]:
             if candidate not in known and _keeps_most(last, self.read(candidate)):
                 return candidate
         return None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import partial
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from vaultkeeper.config.settings import Agent, Layer
@@ -119,8 +119,37 @@ def tracking_snapshot(locked: Locked, agent: Agent, readings: Mapping[Layer, Rea
 def track(
     snapshot: AgentSnapshot, layer: Layer, path: str, text: str, history: AgentHistory, now: float
 ) -> TrackedFile:
-    """Remembers the text, and tells of what went and is no loss."""
-    file, removed = _compared(snapshot, layer, path, text, history, now)
+    """Compares the text with its last version, remembers it, and tells of what went and is no loss."""
+    kind = file_kind(snapshot.agent, layer)
+    file = tracking_of(history).files.get(layer.name, TrackedFile(path))
+    if file.path != path and layer.name != "notes" and set(text_lines(file.text)).isdisjoint(text_lines(text)):
+        file = TrackedFile()  # the config names another file, and not the same one in a new place
+    file = file._replace(path=path)
+    removed: Sequence[Gone] = ()
+
+    def outline_of(version: str) -> Outline:
+        from vaultkeeper.note.outline import read_outline
+        from vaultkeeper.vault.notes import read_notes
+
+        if kind.is_regenerated:
+            return Outline((), (), ())  # each version may have headings of its own
+        if kind.has_entries:
+            with suppress(FrontmatterError):  # the pass reports the properties; the text below is still compared
+                return read_notes(version, snapshot.agent, history).outline
+        return read_outline(version)
+
+    is_known = (text == file.text and not file.losses) or (file.superseded and file.superseded == digest(text))
+    if not is_known:
+        changed_at = file.changed_at if text == file.text else now
+        has_only_grown = has_lines(text, file.text)
+        if file.gone or not has_only_grown or not _sends_all(text, file.text, kind):  # or the parser is spared
+            from vaultkeeper.features.damage.comparing import compare
+
+            moved: Collection[str] = ()
+            if file.losses or not has_only_grown:
+                moved = snapshot.moved_lines(path, file.changed_at, min((e.at for e in file.losses), default=now))
+            file, removed = compare(file, text, outline_of, now, kind, _other_texts(snapshot, layer), moved)
+        file = file._replace(text=text, changed_at=changed_at)
     of = of_layer(layer.name)
     if len(removed) > _MOST_QUOTED:
         history.remember(f"{counted(len(removed) - _MOST_QUOTED, 'more line')} went from durable sections{of}.", now)
@@ -236,31 +265,6 @@ def stray_properties(text: str) -> list[range]:
     return blocks
 
 
-def _compared(
-    snapshot: AgentSnapshot, layer: Layer, path: str, text: str, history: AgentHistory, now: float
-) -> Comparison:
-    """With the text as it was last seen. It changes nothing."""
-    kind = file_kind(snapshot.agent, layer)
-    past = tracking_of(history).files.get(layer.name, TrackedFile(path))
-    if past.path != path and layer.name != "notes" and set(text_lines(past.text)).isdisjoint(text_lines(text)):
-        past = TrackedFile(path)  # the config names another file, and not the same one in a new place
-    if (text == past.text and not past.losses) or (past.superseded and past.superseded == digest(text)):
-        return Comparison(past._replace(path=path))
-    past = past._replace(path=path)
-    changed_at = past.changed_at if text == past.text else now
-    has_only_grown = has_lines(text, past.text)
-    if has_only_grown and not past.gone and _sends_all(text, past.text, kind):
-        return Comparison(past._replace(text=text, changed_at=changed_at))  # this spares the parser
-    from vaultkeeper.features.damage.comparing import compare
-
-    moved: Collection[str] = ()
-    if past.losses or not has_only_grown:
-        moved = snapshot.moved_lines(path, past.changed_at, min((each.at for each in past.losses), default=now))
-    outline_of = partial(_outline, agent=snapshot.agent, layer=layer, history=history)
-    file, removed = compare(past, text, outline_of, now, kind, _other_texts(snapshot, layer), moved)
-    return Comparison(file._replace(changed_at=changed_at), removed)
-
-
 def _sends_all(text: str, part: str, kind: FileKind) -> bool:
     return has_lines(sent_text(text, kind), sent_text(part, kind))
 
@@ -272,15 +276,3 @@ def _other_texts(snapshot: AgentSnapshot, layer: Layer) -> Iterator[str]:
     for other, reading in snapshot.readings.items():
         if other != layer and reading.text and reading.path and all(other.path in each for each in of_sharers):
             yield sent_text(reading.text, file_kind(snapshot.agent, other))
-
-
-def _outline(text: str, agent: Agent, layer: Layer, history: AgentHistory) -> Outline:
-    from vaultkeeper.note.outline import read_outline
-    from vaultkeeper.vault.notes import read_notes
-
-    if layer.every is not None:
-        return Outline((), (), ())  # each version may have headings of its own
-    try:
-        return read_notes(text, agent, history).outline if layer.name == "notes" else read_outline(text)
-    except FrontmatterError:
-        return read_outline(text)  # the pass reports the properties; the text below them is still compared
