@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Set
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -168,7 +167,7 @@ def _setting(text: str, table: Any, place: Place, value: object) -> list[Edit]:
     written = _inline(place[1:], value, is_json=is_json)
     if key is None or node is None:
         if table.flow_style:
-            return [_in_flow(text, table, place, value, is_json)]
+            return [_in_flow(text, table, _inline(place, value, is_json=is_json)[1:-1])]
         return [_in_block(text, table, place, value)]
     if not _is_written_after(key, node):
         colon = text.find(":", key.end_mark.index) + 1
@@ -185,8 +184,7 @@ def _replacing(text: str, node: Any, written: str) -> Edit:
     return Edit(start, start + len(text[start : _end(node)].rstrip()), written)
 
 
-def _in_flow(text: str, table: Any, place: Place, value: object, is_json: bool) -> Edit:
-    pair = _inline(place, value, is_json=is_json)[1:-1]
+def _in_flow(text: str, table: Any, pair: str) -> Edit:
     if not table.value:
         return Edit(table.end_mark.index - 1, table.end_mark.index - 1, pair)
     key, node = table.value[-1]
@@ -230,8 +228,9 @@ def _end(node: Any) -> int:
 
 
 def _inline(place: Place, value: object, *, is_json: bool) -> str:
-    wrapped = scalar(value, is_json=is_json)
-    return reduce(lambda inner, key: f"{{{scalar(key, is_json=is_json)}: {inner}}}", reversed(place), wrapped)
+    if not place:
+        return scalar(value, is_json=is_json)
+    return f"{{{scalar(place[0], is_json=is_json)}: {_inline(place[1:], value, is_json=is_json)}}}"
 
 
 def _comments(text: str) -> Counter[str]:

@@ -7,7 +7,7 @@ import glob
 import os
 import posixpath
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,7 +40,6 @@ _UNITS = {
 }
 _SECONDS = {name: seconds for names, seconds in _UNITS.items() for name in names.split()}
 _PERIODS = {"hourly": "1h", "daily": "1d", "weekly": "1w", "monthly": "1mo"}
-_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
@@ -93,9 +92,10 @@ def period(value: object) -> float:
 
 
 def switch(value: object) -> bool:
-    if text(value).lower() not in _SWITCHES:
+    is_on = text(value).lower() in ("true", "yes", "on")
+    if not is_on and text(value).lower() not in ("false", "no", "off"):
         raise BadValueError(f"must be true or false, not {quoted(text(value))}")
-    return _SWITCHES[text(value).lower()]
+    return is_on
 
 
 def one_of(choices: Collection[str]) -> Callable[[object], str]:
@@ -209,7 +209,6 @@ LAYER_KEYS: Keys = {
     "removed": switch,
 }
 HONCHO_KEYS: Keys = {"url": web_url, **dict.fromkeys(("workspace", "peer", "target", "key_env"), text)}
-_LAYER_SOURCES = ("path", "command", "url", "honcho")
 
 
 class Mistake(NamedTuple):
@@ -241,8 +240,11 @@ class _Reader:
             self._wrong(("agents",), f"is missing, so no note is kept. {advice}")
         agents = (self._agent(name, own, defaults) for name, own in named.items())
         config = Config(tuple(each for agent in agents if agent for each in agent.kept), alerts=alerts, **top)
-        self._check_names(config)
-        return config._replace(agents=self._one_name_each(config))
+        if BREAKS_LINKS.search(config.archive) or config.archive == ".":
+            self._wrong(("archive",), "must be a folder whose name has none of # | ^ [ ] %%, which break links")
+        if re.search(r"(?<![^/])\.[^./]", config.archive) and not config.archive.startswith(("/", "..")):
+            self._wrong(("archive",), "is a hidden folder, which Obsidian neither shows nor syncs. Drop the dot")
+        return config._replace(agents=tuple(self._apart(config)))
 
     def _agent(self, name: str, data: object, defaults: dict[str, Any]) -> Agent | None:
         place = ("agents", name)
@@ -253,7 +255,8 @@ class _Reader:
                 self._wrong(place, "needs `notes`, the path of its memory note")
             return None
         layers = _given({**defaults.get("layers", {}), **own.get("layers", {})})
-        inherited, more = [_only(level, _INHERITED) for level in (defaults, own)], []
+        inherited = [{key: level[key] for key in level.keys() & _INHERITED} for level in (defaults, own)]
+        more = []
         for label, file in {**defaults["more_notes"], **own["more_notes"]}.items():
             if label.casefold() in ("notes", "charter", *map(str.casefold, layers)):
                 self._wrong((*place, "more_notes", label), "is the name of a layer. Pick another name")
@@ -290,12 +293,12 @@ class _Reader:
         """The settings of one agent, or of `defaults`."""
         found = self._table(data, place, AGENT_KEYS)
         if found.get("usage") is not None:
-            self._exactly_one(found["usage"], (*place, "usage"), ("jsonl", "claude_code"))
-            found["usage"] = Usage(**_given(self._table(found["usage"], (*place, "usage"), USAGE_KEYS)))
-        layers = self._names(found.get("layers"), (*place, "layers"))
-        found["layers"] = {name: self._layer(layer, (*place, "layers", name)) for name, layer in layers.items()}
-        files = self._names(found.get("more_notes"), (*place, "more_notes"))
-        found["more_notes"] = {name: self._file(file, (*place, "more_notes", name)) for name, file in files.items()}
+            found["usage"] = Usage(
+                **self._source(found["usage"], (*place, "usage"), USAGE_KEYS, ("jsonl", "claude_code"))
+            )
+        for key, read in (("layers", self._layer), ("more_notes", self._file)):
+            named = self._names(found.get(key), (*place, key))
+            found[key] = {name: read(each, (*place, key, name)) for name, each in named.items()}
         return found
 
     def _file(self, data: object, place: Place) -> dict[str, Any]:
@@ -308,14 +311,14 @@ class _Reader:
         if place[-1].casefold() in ("notes", "charter"):
             self._wrong(place, "is the name of a built-in layer. Pick another name")
         data = {"path": data} if isinstance(data, str) else data or {}
-        self._exactly_one(data, place, _LAYER_SOURCES)
-        found = _given(self._table(data, place, LAYER_KEYS))
+        found = self._source(data, place, LAYER_KEYS, ("path", "command", "url", "honcho"))
         if "honcho" in found:
             written = found.pop("honcho")
             honcho = _given(self._table(written, (*place, "honcho"), HONCHO_KEYS))
-            if isinstance(written, dict) and not all(map(written.get, Honcho._fields[:3])):
+            needed = {"url", "workspace", "peer"}
+            if isinstance(written, dict) and not all(map(written.get, needed)):
                 self._wrong((*place, "honcho"), "needs url, workspace and peer")
-            if honcho.keys() >= set(Honcho._fields[:3]):
+            if honcho.keys() >= needed:
                 found["honcho"] = Honcho(**honcho)
         if found.pop("removed", False):
             return None
@@ -324,9 +327,10 @@ class _Reader:
             self._wrong((*place, "write"), "needs a `path` inside the vault, and an `every` of a day or more")
         return layer
 
-    def _exactly_one(self, data: object, place: Place, keys: tuple[str, ...]) -> None:
-        if isinstance(data, dict) and sum(data.get(key) is not None for key in keys) != 1:
-            self._wrong(place, f"needs exactly one of {', '.join(keys)}")
+    def _source(self, data: object, place: Place, keys: Keys, kinds: Collection[str]) -> dict[str, Any]:
+        if isinstance(data, dict) and len(_given(data).keys() & kinds) != 1:
+            self._wrong(place, f"needs exactly one of {', '.join(kinds)}")
+        return _given(self._table(data, place, keys))
 
     def _names(self, data: object, place: Place) -> dict[str, object]:
         if data and not isinstance(data, dict):
@@ -351,34 +355,30 @@ class _Reader:
         whole = Path(os.path.normpath(self.root / path))
         return whole.relative_to(self.root).as_posix() if whole.is_relative_to(self.root) else str(path)
 
-    def _check_names(self, config: Config) -> None:
-        if BREAKS_LINKS.search(config.archive) or config.archive == ".":
-            self._wrong(("archive",), "must be a folder whose name has none of # | ^ [ ] %%, which break links")
-        if re.search(r"(?<![^/])\.[^./]", config.archive) and not config.archive.startswith(("/", "..")):
-            self._wrong(("archive",), "is a hidden folder, which Obsidian neither shows nor syncs. Drop the dot")
+    def _apart(self, config: Config) -> Iterator[Agent]:
+        """Each agent needs a note and an archive folder of its own."""
         owners = {name.casefold(): "vaultkeeper's own note" for name in config.own_notes}
-        folders: set[str] = set()
+        first_names = {_identity(self.root / config.status_note): config.status_note}
+        folders = set()
         for agent in config.agents:
-            place = place_of(agent)
-            if owner := owners.get(agent.notes.casefold()):
-                self._wrong((*place, "notes"), f"is also {owner}. Give each agent a note of its own")
-            if agent.notes.casefold().startswith(config.archive.casefold() + "/"):
-                self._wrong((*place, "notes"), f"is inside the archive folder {quoted(config.archive)}. Move one")
-            if not agent.name.strip() or not agent.name.isprintable() or file_name(agent.name).casefold() in folders:
-                self._wrong(place, "is not a name of its own that a folder can have. Rename the agent")
-            owners[agent.notes.casefold()] = f"the notes of {agent.name}"
-            folders.add(file_name(agent.name).casefold())
-
-    def _one_name_each(self, config: Config) -> tuple[Agent, ...]:
-        first = {_identity(self.root / config.status_note): config.status_note}
-        agents = []
-        for agent in config.agents:
-            other = first.setdefault(_identity(self.root / agent.notes), agent.notes)
-            is_second_name = other.casefold() != agent.notes.casefold()  # `_check_names` has the same name twice
-            if is_second_name and not self._is_last_good:
-                self._wrong((*place_of(agent), "notes"), f"is the same file as {other}. Keep it under one name")
-            agents.append(agent._replace(rotate=False) if is_second_name else agent)
-        return tuple(agents)
+            place = (*place_of(agent), "notes")
+            notes = agent.notes.casefold()
+            folder = file_name(agent.name).casefold()
+            if notes in owners:
+                self._wrong(place, f"is also {owners[notes]}. Give each agent a note of its own")
+            if notes.startswith(config.archive.casefold() + "/"):
+                self._wrong(place, f"is inside the archive folder {quoted(config.archive)}. Move one")
+            if not agent.name.strip() or not agent.name.isprintable() or folder in folders:
+                self._wrong(place_of(agent), "is not a name of its own that a folder can have. Rename the agent")
+            owners[notes] = f"the notes of {agent.name}"
+            folders.add(folder)
+            other = first_names.setdefault(_identity(self.root / agent.notes), agent.notes)
+            if other.casefold() == notes:
+                yield agent
+            elif self._is_last_good:
+                yield agent._replace(rotate=False)
+            else:
+                self._wrong(place, f"is the same file as {other}. Keep it under one name")
 
     def _wrong(self, place: Place, clause: str) -> None:
         self.mistakes.append(
@@ -394,10 +394,6 @@ def place_of(agent: Agent) -> Place:
 def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
     """`null` stands for the default."""
     return {key: value for key, value in settings.items() if value is not None}
-
-
-def _only(settings: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if key in keys}
 
 
 def _identity(path: Path) -> object:

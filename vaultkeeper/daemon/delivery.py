@@ -285,7 +285,6 @@ class Alerter:
         self._say = say
         self._latest: tuple[Sequence[Channel], Findings, bool] | None = None
         self._dismissed: dict[str, tuple[float, Problem]] = {}
-        self._trouble: str | None = None
         self._has_work = threading.Event()
         self._is_closing = False
         self._thread = in_background(self._work)
@@ -312,21 +311,21 @@ class Alerter:
 
     def _work(self) -> None:
         is_last_round = False
+        trouble = None
         while not is_last_round:
             self._has_work.wait(self._delivery.wait(time.time()))
             self._has_work.clear()
             is_last_round = self._is_closing
-            if self._latest:
-                self._send(*self._latest)
-
-    def _send(self, channels: Sequence[Channel], findings: Findings, pings: bool) -> None:
-        lines = self._delivery.send(channels, findings, time.time(), pings=pings)
-        try:
-            self._delivery.store()
-            self._trouble = None
-        except NoteError as error:
-            if self._trouble != str(error):
-                lines.append(("WARNING", f"A restart may repeat alerts. {error}"))
-            self._trouble = str(error)
-        if lines:
-            self._say(lines)
+            if not self._latest:
+                continue
+            channels, findings, pings = self._latest
+            lines = self._delivery.send(channels, findings, time.time(), pings=pings)
+            try:
+                self._delivery.store()
+                trouble = None
+            except NoteError as error:
+                if trouble != str(error):
+                    lines.append(("WARNING", f"A restart may repeat alerts. {error}"))
+                trouble = str(error)
+            if lines:
+                self._say(lines)

@@ -253,12 +253,12 @@ def _reopened(last: Vault) -> Vault:
         return Vault(last.root, state, load_config(last.root, state))
     except Exception as error:  # noqa: BLE001 (whatever a config holds, the last good one stays, and the pass says so)
         broken = error if isinstance(error, ConfigError) else ConfigError([_failure(error).advice])
-        return Vault(last.root, state, last.config, broken)
+        return Vault(last.root, state, last.following.as_written, broken)
 
 
 def _unread(vault: Vault) -> Vault:
     """The same config, with nothing remembered of the files or the trust."""
-    return Vault(vault.root, State(vault.root), vault.config, vault.config_error)
+    return Vault(vault.root, State(vault.root), vault.following.as_written, vault.config_error)
 
 
 def _require_vault(root: Path) -> None:

@@ -70,9 +70,7 @@ def run_pass(vault: Vault, now: float, *, only: str | None = None, watching: Wat
     """With `only`, just that agent's notes are changed and reported, but the status note still shows them all."""
     this = _Pass(vault, only, watching, changes=True)
     with locking(vault, now, watching.unchanged if watching else ()) as locked:
-        result = this.make(locked, publishes=True)
-        locked.is_stored = True
-    return result
+        return this.make(locked, publishes=True)
 
 
 def check_vault(
@@ -88,7 +86,9 @@ def accept_proposals(vault: Vault, now: float, what: str, only: str | None = Non
     """`what` is as for `chosen`."""
     this = _Pass(vault, only, None, changes=False)
     with locking(vault, now) as locked:
-        return accept(locked, chosen(this.make(locked, publishes=False).report, what))
+        report = this.make(locked, publishes=False).report
+        locked.is_stored = False
+        return accept(locked, chosen(report, what))
 
 
 def report_failure(vault: Vault, failure: Problem, now: float) -> Report:
@@ -237,7 +237,7 @@ class _Pass:
 
         def store() -> bool:
             """Whether the report still holds."""
-            locked.history.store(vault.state)
+            locked.store_history()
             return len(vault.state.troubles) == len(problems["state"])
 
         def render(stamp: float, watcher: Watcher | None, ticked: frozenset[str]) -> str:
@@ -247,10 +247,12 @@ class _Pass:
             page = StatusPage(shown, stamp, exists, ticks.waiting(ticked), inbox_memo(locked.history).hidden_gaps)
             text = page.text(watcher)
             ticks.remember(page.drawn, shown)
+            locked.is_stored = False
             return plain_links(text, status.path) if project_of(vault.root) else text
 
         while True:
             locked.history = past
+            locked.is_stored = False
             problems["state"] = state_problems(vault)
             report, locked.history = _observe(snapshot._replace(problems=problems), locked)
             if publishes and "pages" not in problems:

@@ -26,6 +26,7 @@ from vaultkeeper.vault.reading import (
     decode_leniently,
     read_bytes,
     read_note,
+    real_path,
 )
 from vaultkeeper.vault.state import State
 from vaultkeeper.wording import cause, counted, printable
@@ -128,7 +129,7 @@ class Vault:
     def beside(self, path: str) -> Archive | None:
         """The archive of a file outside the vault, or in a project. It is the same from any checkout and config."""
         if path not in self._beside:
-            real = Path(os.path.realpath(self.root / path))
+            real = real_path(self.root / path)
             self._beside[path] = None
             # A note that is linked into the vault is archived there, unless the vault may be one checkout of several.
             is_linked_in = is_inside(path) and not repository_of(self.root)
@@ -225,7 +226,7 @@ class Vault:
 
     def _locate_beside(self, path: str) -> Path:
         """The trust for a file covers its archive, but no link that leads out of it."""
-        real = Path(os.path.realpath(self.root / path))
+        real = real_path(self.root / path)
         for agent in self.config.agents:
             for archive in self.archives(agent):
                 if real.is_relative_to(archive.folder):
@@ -234,7 +235,7 @@ class Vault:
         raise UntrustedError(path)
 
     def _allowed(self, path: str, settings: list[str], actions: list[Literal["read", "write"]]) -> Path:
-        real = Path(os.path.realpath(self.root / path))
+        real = real_path(self.root / path)
         if real.is_relative_to(self.root):
             return real
         grants = [path_grant(self.root, setting, action) for setting in settings for action in actions]
@@ -260,7 +261,7 @@ class UnwrittenVault(Vault):
     is_written = False
 
     def __init__(self, vault: Vault) -> None:
-        super().__init__(vault.root, _UnwrittenState(vault), vault.config, vault.config_error)
+        super().__init__(vault.root, _UnwrittenState(vault.state), vault.following.as_written, vault.config_error)
         self.changes: list[Change] = []
         self._texts: dict[str, str | None] = {}
 
@@ -290,9 +291,9 @@ class UnwrittenVault(Vault):
 
 
 class _UnwrittenState(State):
-    def __init__(self, vault: Vault) -> None:
-        super().__init__(vault.root)
-        self.folder, self.troubles = vault.state.folder, vault.state.troubles
+    def __init__(self, state: State) -> None:
+        super().__init__(state.root)
+        self.troubles = state.troubles
         self._written: dict[str, dict[str, Any]] = {}
 
     def read(self, name: str) -> dict[str, Any]:
@@ -310,7 +311,7 @@ class _UnwrittenState(State):
 
 def find_root(given: str | os.PathLike[str] | None = None) -> Path:
     if named := given or os.environ.get("VAULTKEEPER_VAULT"):
-        root = Path(os.path.realpath(os.path.expanduser(named)))
+        root = real_path(os.path.expanduser(named))
         if not os.path.isdir(root):
             raise VaultkeeperError(f"{printable(str(named))} is not a folder. Give the path of the vault.")
         return root
@@ -344,10 +345,11 @@ def load_config(root: Path, state: State) -> Config:
 
 
 def last_good_config(root: Path, state: State) -> Config | None:
-    config = build_config(state.read("config").get("data"), root, is_last_good=True)
+    stored = state.read("config")
+    config = build_config(stored.get("data"), root, is_last_good=True)
     if isinstance(config, Config):
         return config
-    return _WITHOUT_A_FILE if state.read("config").get("default") else None
+    return _WITHOUT_A_FILE if stored.get("default") else None
 
 
 def _finish_replacing(root: Path, state: State) -> None:

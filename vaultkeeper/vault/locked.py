@@ -32,7 +32,12 @@ class Locked:
     history: History
     now: float
     after_commit: Sequence[AfterCommit] = ()  # the features that must know of our own changes
-    is_stored: bool = False  # the holder has stored the history, and is done with it
+    is_stored: bool = False  # a pass has stored the history, and it has not changed since
+
+    def store_history(self) -> None:
+        if not self.is_stored:
+            self.history.store(self.vault.state)
+        self.is_stored = True
 
 
 @contextmanager
@@ -50,8 +55,7 @@ def holding_lock(vault: Vault, now: float, after_commit: Sequence[AfterCommit] =
         try:
             yield locked
         finally:
-            if not locked.is_stored:
-                locked.history.store(state)
+            locked.store_history()
             _note_places(vault)
 
 

@@ -10,7 +10,7 @@ import posixpath
 import re
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -115,32 +115,24 @@ def _take_over(folder: Path, state: State) -> None:
         )
 
 
-class _FollowedConfig(Config):
-    """It may be handed to another Vault, which must know what the file says."""
-
-    as_written: Config
-
-
 class Following:
     def __init__(self, root: Path, state: State, config: Config) -> None:
         self._root = root
         self._state = state
         self.places = read_places(state)
-        self.as_written = self.config = config.as_written if isinstance(config, _FollowedConfig) else config
+        self.as_written = self.config = config
         self.found = self._search()  # since the last pass
         self.moves = chained(self.places.moves, self.found)
         self.followed: dict[str, str] = {}  # by the setting as it is written
         self.recreated: list[str] = []  # old paths of notes, to which something has written since
         self.guessed: set[str] = set()  # read, but not written until the config names them
         if self.moves:
-            real = with_paths(self.as_written, self._real)
+            real = with_paths(config, self._real)
             real = real._replace(archive=self._real_archive(real))
             if self.followed:
                 self.guessed = self._guesses().intersection(self.followed.values()) - {real.status_note}
                 agents = (each._replace(rotate=False) if each.notes in self.guessed else each for each in real.agents)
-                real = real._replace(agents=tuple(agents))
-                self.config = followed = _FollowedConfig(*real)
-                followed.as_written = self.as_written
+                self.config = real._replace(agents=tuple(agents))
 
     def archive(self, agent: Agent) -> Archive:
         """In the config's `archive`."""
@@ -258,7 +250,7 @@ class ArchiveOwners:
         self._root = root
         self._config = config
         self._archive = root / config.archive
-        self._sources: dict[str, set[str]] = {}
+        self._sources_in = cache(self._read_sources)
 
     def find(self, agent: Agent, taken: Collection[str]) -> tuple[str, str]:
         """The name that its archive notes have, and their folder. `taken` are other agents' folders, in lower case."""
@@ -299,10 +291,8 @@ class ArchiveOwners:
     def _notes_in(self, folder: str) -> list[Path]:
         return list((self._archive / folder).glob("[!.]*.md"))
 
-    def _sources_in(self, folder: str) -> set[str]:
-        if folder not in self._sources:
-            self._sources[folder] = {source_of(head_text(note)) for note in self._notes_in(folder)} - {""}
-        return self._sources[folder]
+    def _read_sources(self, folder: str) -> set[str]:
+        return {source_of(head_text(note)) for note in self._notes_in(folder)} - {""}
 
 
 def name_beside(file: Path) -> str:

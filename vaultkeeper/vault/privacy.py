@@ -20,6 +20,7 @@ from vaultkeeper.report import Problem, Report
 from vaultkeeper.vault import git
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.places import head_text
+from vaultkeeper.vault.reading import real_path
 from vaultkeeper.vault.system import adopt, flush_folder, restrict
 from vaultkeeper.wording import cause
 
@@ -49,7 +50,7 @@ class Privacy:
     def private_among(self, paths: Iterable[str]) -> set[str]:
         """Those outside the repository, in another one, or ignored. The vault may become a repository later."""
         top = self._top or self._vault.root
-        real = {path: Path(os.path.realpath(self._vault.root / path)) for path in paths}
+        real = {path: real_path(self._vault.root / path) for path in paths}
         inside = {each for each in real.values() if each.is_relative_to(top) and git.repository_of(each) == self._top}
         public = inside - self._ignored(inside)
         return {path for path in real if real[path] not in public}
@@ -82,7 +83,7 @@ class Privacy:
         if not private:
             return False
         top = git.repository_of(self._vault.locate(note))
-        real = {Path(os.path.realpath(self._vault.root / path)) for path in private}
+        real = {real_path(self._vault.root / path) for path in private}
         if not top or top == self._top or not is_inside(note) or any(git.repository_of(each) != top for each in real):
             return True
         return bool(git.ignored(top, real))
@@ -230,12 +231,7 @@ class Privacy:
         try:
             if self._top and paths:
                 return git.ignored(self._top, paths)
-            folders = set()
-            for path in paths:
-                folder = path.parent
-                while folder not in folders and folder.is_relative_to(root):
-                    folders.add(folder)
-                    folder = folder.parent
+            folders = {folder for path in paths for folder in path.parents}.difference(root.parents)
             if self._writes and any(os.path.isfile(each / ".gitignore") for each in folders) and shutil.which("git"):
                 return git.ignored_after_init(root, paths)
         except git.GitError as error:

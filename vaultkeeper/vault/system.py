@@ -268,14 +268,12 @@ def widest_mode(target: Path, sources: Sequence[Path]) -> int:
         mode &= source.stat().st_mode | 0o700
         if has_access_list(source):
             mode &= ~0o070  # with a list, these bits are a mask and not the group's rights
-        for folder in source.parents:
-            if target.is_relative_to(folder):
-                break
-            folder_mode = folder.stat().st_mode
-            if not folder_mode & stat.S_IXGRP:
-                mode &= ~0o070
-            if not folder_mode & stat.S_IXOTH:
-                mode &= ~0o007
+    for folder in {folder for source in sources for folder in source.parents}.difference(target.parents):
+        folder_mode = folder.stat().st_mode
+        if not folder_mode & stat.S_IXGRP:
+            mode &= ~0o070
+        if not folder_mode & stat.S_IXOTH:
+            mode &= ~0o007
     return mode
 
 

@@ -45,11 +45,11 @@ _GRACE = HOUR  # an empty file may be on its way through a sync, or about to be 
 
 def plan_put_back(locked: Locked, agent: Agent, path: str, texts: Collection[str]) -> Operation:
     """Of the losses with these `texts`. A passage that had taken the place of one goes to the archive."""
-    files = tracking_of(locked.history.of(agent)).files.values()
-    file = next((each for each in files if each.path == path and each.losses), None)
-    if file:
-        return _Return(locked, agent).of_tracked(file, texts)
-    return _Return(locked, agent).of_guarded(path, texts)
+    files = _Return(locked, agent)
+    for file in tracking_of(files.history).files.values():
+        if file.path == path and file.losses:
+            return files.of_tracked(file, texts)
+    return files.of_guarded(path, texts)
 
 
 def plan_last_good(locked: Locked, agent: Agent, readings: Mapping[Layer, Reading]) -> Operation:
