@@ -79,13 +79,14 @@ def checks(depth: Depth) -> list[Check]:
 
 
 @contextmanager
-def locking(vault: Vault, now: float, unchanged: Collection[str] = ()) -> Iterator[Locked]:
+def locking(vault: Vault, now: float, unread: Collection[str] = ()) -> Iterator[Locked]:
     """For all that may change a note. The features see what others did first, and then each commit of ours."""
     from vaultkeeper.features.damage.reading import Guard, track_own_changes
 
     with holding_lock(vault, now, [track_own_changes]) as locked:
+        locked.unread.update(unread)
         for agent in vault.config.agents:
-            if agent.name not in unchanged:  # a watcher's pass has a cheaper look at these
+            if agent.name not in unread:  # a watcher's pass has a cheaper look at these
                 Guard(locked, agent).look()
         yield locked
 

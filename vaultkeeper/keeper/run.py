@@ -154,8 +154,6 @@ class _Pass:
             snapshot = last._replace(rotated=0, signs=self._signs[name])
             if _is_unchanged(locked, snapshot):
                 unchanged[name] = snapshot
-            else:
-                Guard(locked, last.agent).look()
         return {name: e for name, e in unchanged.items() if all(file.name in unchanged for file in e.agent.more_notes)}
 
     def _keep_all(self, locked: Locked, snapshots: dict[str, AgentSnapshot]) -> list[AgentSnapshot]:
@@ -170,6 +168,9 @@ class _Pass:
     def _keep(self, locked: Locked, agent: Agent) -> AgentSnapshot:
         vault = locked.vault
         history = locked.history.of(agent)
+        if agent.name in locked.unread:
+            locked.unread.remove(agent.name)
+            Guard(locked, agent).look()
         failures: list[Problem] = []
         is_busy = self._watching and self._watching.is_busy(agent.name)
         is_chosen = self._only in (None, agent.owner or agent.name)

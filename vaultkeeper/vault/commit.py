@@ -28,6 +28,7 @@ from vaultkeeper.vault.reading import (
     decode_leniently,
     read_bytes,
     read_shared,
+    real_path,
 )
 from vaultkeeper.vault.system import (
     adopt,
@@ -243,7 +244,7 @@ def _new_file(path: Path, mode: int) -> BinaryIO:
 
 
 def _existing(vault: Vault, paths: Sequence[str]) -> list[Path]:
-    return [(vault.root / path).resolve() for path in paths if vault.exists(path)]
+    return [real_path(vault.root / path) for path in paths if vault.exists(path)]
 
 
 @contextmanager

@@ -23,7 +23,10 @@ class GitError(NoteError):
 def repository_of(path: Path) -> Path | None:
     """The top of the checkout that holds a file or folder. It starts no git."""
     folder = str(path)  # a pass in a fleet asks for hundreds, and pathlib is slow
-    while not (os.path.isfile(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git")):
+    while not (
+        os.access(f"{folder}/.git", os.F_OK)
+        and (os.path.isfile(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git"))
+    ):
         if os.path.dirname(folder) == folder:
             return None
         folder = os.path.dirname(folder)

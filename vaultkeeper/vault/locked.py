@@ -2,9 +2,9 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from vaultkeeper.config.settings import CONFIG_NAMES, Agent, is_inside, paths_of
@@ -32,6 +32,7 @@ class Locked:
     history: History
     now: float
     after_commit: Sequence[AfterCommit] = ()  # the features that must know of our own changes
+    unread: set[str] = field(default_factory=set)  # the agents that a watcher's pass has had no need to read
     is_stored: bool = False  # a pass has stored the history, and it has not changed since
 
     def store_history(self) -> None:
@@ -56,7 +57,7 @@ def holding_lock(vault: Vault, now: float, after_commit: Sequence[AfterCommit] =
             yield locked
         finally:
             locked.store_history()
-            _note_places(vault)
+            _note_places(vault, locked.unread)
 
 
 def _follow_renames(vault: Vault) -> None:
@@ -80,15 +81,16 @@ def _follow_renames(vault: Vault) -> None:
     _note_places(vault)
 
 
-def _note_places(vault: Vault) -> None:
+def _note_places(vault: Vault, unread: Collection[str] = ()) -> None:
     from vaultkeeper.vault.displaced import HIDDEN_FOLDER
     from vaultkeeper.vault.move_search import renew_fingerprints
 
     root, config, following = vault.root, vault.config, vault.following
     if not os.path.isdir(root) or (vault.config_error and root.stat().st_ino != following.places.inode):
         return  # a watcher outlives its vault, and another folder may have taken the path
-    paths = [*(start_of(root, path) for path in paths_of(config)), *(vault.archive(a).folder for a in config.agents)]
-    seen = renew_fingerprints(root, vault.state, filter(is_inside, dict.fromkeys(paths)))
+    read = config._replace(agents=tuple(agent for agent in config.agents if agent.name not in unread))
+    paths = [*(start_of(root, path) for path in paths_of(read)), *(vault.archive(a).folder for a in read.agents)]
+    seen = renew_fingerprints(root, vault.state, filter(is_inside, dict.fromkeys(paths)), keeps_others=bool(unread))
     marked = (*CONFIG_NAMES, config.status_note, f"{HIDDEN_FOLDER}/.gitignore", config.agents[0].notes)
     marks = marks_of(root, filter(is_inside, marked))
     inode, guessed = root.stat().st_ino, sorted(following.guessed)

@@ -57,7 +57,7 @@ def read_fingerprints(state: State) -> Fingerprints:
     return restored(Fingerprints, state.read(_STORED_AS))
 
 
-def renew_fingerprints(root: Path, state: State, paths: Iterable[str]) -> list[str]:
+def renew_fingerprints(root: Path, state: State, paths: Iterable[str], *, keeps_others: bool) -> list[str]:
     """Gives the paths that have one. What is missing keeps the one that it had."""
     known = read_fingerprints(state)
     files = {}
@@ -68,6 +68,9 @@ def renew_fingerprints(root: Path, state: State, paths: Iterable[str]) -> list[s
     for folder in sorted({folder for fingerprint in files.values() for folder in _folders_above(fingerprint.path)}):
         status = link_status(root / folder)
         folders[folder] = status.st_ino if status else known.folders.get(folder, 0)
+    if keeps_others:
+        files = {**known.files, **files}
+        folders = {**known.folders, **folders}
     if (renewed := Fingerprints(files, folders)) != known:
         state.try_write(_STORED_AS, by_name(renewed))
     return list(files)
