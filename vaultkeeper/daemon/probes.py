@@ -21,7 +21,7 @@ from vaultkeeper.sources.layers import Reading, matching_files
 from vaultkeeper.vault.displaced import find_displaced
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
-from vaultkeeper.vault.reading import conflict_copies, read_bytes
+from vaultkeeper.vault.reading import conflict_copies, read_bytes, real_path
 from vaultkeeper.wording import cause
 
 LONGEST_WAIT = 50.0  # for what never rests
@@ -175,20 +175,14 @@ class Listener:
         try:
             self._observer.start()
             for folder in folders:
-                self._observer.schedule(_Handler(partial(self._hear, folder)), str(folder), event_filter=_WANTED)
+                handler = events.FileSystemEventHandler()
+                handler.on_any_event = partial(self._hear, folder)  # type: ignore[method-assign]
+                self._observer.schedule(handler, str(folder), event_filter=_WANTED)
         except FileNotFoundError:
             self.distrust()  # it went just now; the next call finds its parent
         except OSError as error:
             return cause(error)
         return None
-
-
-class _Handler(events.FileSystemEventHandler):
-    def __init__(self, hear: Callable[[events.FileSystemEvent], None]) -> None:
-        self._hear = hear
-
-    def on_any_event(self, event: events.FileSystemEvent) -> None:
-        self._hear(event)
 
 
 def note_probe(path: Path) -> Probe:
@@ -213,7 +207,7 @@ def of_vault(vault: Vault) -> Followed:
 
 def of_agent(vault: Vault, agent: Agent, readings: Mapping[Layer, Reading], activity: Activity) -> Followed:
     """`readings` and `activity` are those of the last pass."""
-    notes = _real(vault.root / agent.notes)
+    notes = real_path(vault.root / agent.notes)
     paths = [agent.notes]
     probes = [Probe(("beside", notes), _Beside(vault.root, notes).read, waits_for_quiet=True)]
     for layer in agent.other_layers:
@@ -244,7 +238,7 @@ def history_version(vault: Vault) -> Version:
 
 
 def _folders(vault: Vault, paths: list[str]) -> set[Path]:
-    real_paths = (_real(vault.root / path) for path in paths)
+    real_paths = (real_path(vault.root / path) for path in paths)
     return {path if os.path.isdir(path) else path.parent for path in real_paths}
 
 
@@ -321,10 +315,6 @@ def _names(folder: Path) -> list[str]:
 
 def _latest(paths: list[Path]) -> list[Path]:
     return sorted(paths, key=lambda path: (_changed(path), path))[-_MOST_FOLLOWED:]
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
 
 
 def _version(path: Path) -> Version:

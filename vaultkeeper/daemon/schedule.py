@@ -24,6 +24,7 @@ from vaultkeeper.report import Activity, Problem, Report
 from vaultkeeper.snapshot import AgentSnapshot
 from vaultkeeper.sources.layers import Reading, read_layers
 from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.reading import real_path
 from vaultkeeper.wording import MINUTE
 
 LONGEST_REST = 5 * MINUTE
@@ -257,4 +258,4 @@ def _has_failed(reading: Reading) -> bool:
 
 
 def _written(vault: Vault, path: Path | None) -> os.stat_result | None:
-    return vault.written.get(Path(os.path.realpath(path))) if path and vault.written else None
+    return vault.written.get(real_path(path)) if path and vault.written else None

@@ -140,8 +140,8 @@ _STAMP = re.compile(r"^\W*\d{4}-\d\d-\d\d(?:[ t]\d\d:\d\d)?|\([^()]*\d{4}-\d\d-\
 _NUMBER = re.compile(r"(\d{1,30}(?:[.,:]\d{1,9}){0,9})(k\b|\s?pm\b)?")
 _THOUSANDS = re.compile(r"(?<=\d)[,. '\u202f](?=\d{3}(?!\d))")
 _LABEL_NUMBER = re.compile(r"^\W*(?:\w+ )?#?\d{1,3}\W{0,2}[:.)]\s")
-_HAN_NUMBER = re.compile(r"[二两三四五六七八九十](?=[次个条天分小秒句行元块])")
-_HAN_DIGITS = dict(zip("二两三四五六七八九十", (2, 2, 3, 4, 5, 6, 7, 8, 9, 10), strict=True))
+_HAN_NUMBER = re.compile(r"[二三四五六七八九十](?=[次个条天分小秒句行元块])")
+_HAN_DIGITS = "零一二三四五六七八九十"
 _NAME = re.compile(r"(?<=\s)[A-ZА-Я][a-zа-я]+|`[^`]+`")
 _LIST_ITEM_WORDS = 2  # a clause this short goes on with the list before it: "never call Ann, Bo or Cy"
 
@@ -174,7 +174,7 @@ def numbers(text: str) -> frozenset[str]:
     """Without a date or a number that only labels it."""
     text = _THOUSANDS.sub("", _LABEL_NUMBER.sub("", _STAMP.sub("", _plain(text))))
     found = {NUMBER_WORDS[each] for each in _TOKEN.findall(text) if each in NUMBER_WORDS}
-    found |= {str(_HAN_DIGITS[each]) for each in _HAN_NUMBER.findall(text)}
+    found |= {str(_HAN_DIGITS.index(each)) for each in _HAN_NUMBER.findall(text.replace("两", "二"))}
     for digits, suffix in _NUMBER.findall(text):
         number = re.sub(r"[.,:]00?$", "", digits).lstrip("0") or "0"
         if suffix == "k" and number.isdecimal():
@@ -222,14 +222,18 @@ def lacks_a_demand(old: str, new: str) -> bool:
 def is_reversed(old: str, new: str) -> bool:
     """For two sentences about the same thing."""
     before, after = _plain(old), _plain(new)
-    if OPTIONAL.search(after) and not OPTIONAL.search(before) and _is_weakened(before, after):
-        return True
+    if OPTIONAL.search(after) and not OPTIONAL.search(before):
+        is_still_bound = BINDING.search(after) or CONDITION.search(after) or NEGATION.search(after) or numbers(after)
+        if "optional" in after or (BINDING.search(before) and not is_still_bound):
+            return True
     shared = subject(old) & subject(new)
     denied, now_denied = _denied(before, shared), _denied(after, shared)
-    if denied - now_denied and now_denied - denied and _is_swapped(denied, now_denied):
-        return True
+    turned = denied ^ now_denied
+    if denied - now_denied and now_denied - denied and len(turned) > len(denied & now_denied):
+        return True  # the sides are swapped
     # With negations on both sides, a word or two may only have moved to another clause.
-    is_turned = bool(denied) != bool(now_denied) or _is_clause_turned(before, after, denied ^ now_denied)
+    counts = {len(NEGATION.findall(text)) + len(REFUSAL.findall(text)) for text in (before, after)}
+    is_turned = bool(denied) != bool(now_denied) or (bool(turned) and len(counts) > 1)
     exceptions = [bool(EXCEPTION.search(text)) for text in (before, after)]
     if is_turned:
         negative, positive = after, before
@@ -247,27 +251,12 @@ def _lacks_a_name(plain: str, named_in: str) -> bool:
     return any(name.lower() not in plain for name in _NAME.findall(named_in))
 
 
-def _is_weakened(before: str, after: str) -> bool:
-    is_still_bound = BINDING.search(after) or CONDITION.search(after) or NEGATION.search(after)
-    return "optional" in after or (not is_still_bound and not numbers(after) and bool(BINDING.search(before)))
-
-
-def _is_swapped(denied: set[str], now_denied: set[str]) -> bool:
-    return not denied & now_denied or len(denied ^ now_denied) > len(denied & now_denied)
-
-
-def _is_clause_turned(before: str, after: str, turned: set[str]) -> bool:
-    counts = {len(NEGATION.findall(text)) + len(REFUSAL.findall(text)) for text in (before, after)}
-    return bool(turned) and len(counts) > 1
-
-
 def _is_restated_as_condition(negative: str, positive: str) -> bool:
     """As "never pay without asking" restates "ask before paying"."""
     if EXCEPTION.search(positive):
         return False
     if EXCEPTION.search(negative):
-        has_condition = UNTIL.search(positive) or CONDITION.search(positive)
-        return bool(has_condition or BINDING.search(positive))
+        return any(pattern.search(positive) for pattern in (UNTIL, CONDITION, BINDING))
     if not (until := UNTIL.search(negative)) or OPTIONAL.search(negative):
         return False
     if not (same := UNTIL.search(positive)):
