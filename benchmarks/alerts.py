@@ -3,8 +3,9 @@
 Nine agents are used daily and four monthly. One agent's weekly digest stops for five weeks, and another's durable
 text grows until it is cut. The owner answers nothing.
 
-Then the same again with an owner who ticks the remedies once a week, and uses no terminal. Here the digest's job stops
-for good, three more layers give nothing, rulings are logged, a paused agent is used, and the model changes.
+Then the same again with an owner who ticks the remedies once a week, and uses no terminal. A pass follows the ticks,
+as under a watcher. Here the digest's job stops for good, three more layers give nothing, rulings are logged, a
+paused agent is used, and the model changes.
 
 Run: python benchmarks/alerts.py
 Exits 1 if more than 12 alerts are sent besides the summaries, or if the digest or the first cut is not among them;
@@ -45,6 +46,10 @@ class Sent(NamedTuple):
     day: int
     title: str
     body: str
+
+
+def watched_pass(root: Path, now: float) -> Report:
+    return run_pass(Vault.open(root), now, watching=Watching(Watcher("id", "host", now), lambda _: False)).report
 
 
 class Fleet:
@@ -98,6 +103,8 @@ class TendedFleet(Fleet):
         config["agents"]["bosun"]["layers"] = {"tides": "bosun/Tides/*.md"}
         config["agents"]["clerk"]["layers"] = {"calendar": "clerk/calendar.md"}
         config["agents"]["diver"]["paused"] = True
+        last_month = day(now - time.localtime(now).tm_mday * DAY)
+        self._write("purser/notes.md", f"## Session log\n\n- {last_month}: counted the till.\n", now)
         self._write("bosun/tide/table.md", "- High water is at noon.\n", now)
         self._write("vaultkeeper.yaml", json.dumps(config), now)
 
@@ -130,6 +137,7 @@ class TendedFleet(Fleet):
                 self.without_remedy.add(problem.headline)
         for proposal in wanted:
             self._tick(STATUS, f".*`{proposal}`", now)
+        self.standing = [problem.headline for problem in watched_pass(self.root, now).open_problems]
 
     def _tick(self, name: str, label: str, now: float) -> None:
         text, count = re.subn(rf"\[ \] (?={label})", "[x] ", (self.root / name).read_text(encoding="utf-8"), count=1)
@@ -144,7 +152,7 @@ def six_months(fleet: Fleet, start: float) -> tuple[list[Sent], int | None]:
     for number in range(DAYS):
         now = start + number * DAY
         fleet.live(number, now)
-        report = run_pass(Vault.open(root), now, watching=Watching(Watcher("id", "host", now), lambda _: False)).report
+        report = watched_pass(root, now)
         if first_cut is None and any(agent.not_sent for agent in report.agents):
             first_cut = number
         phone = Channel("phone", "the phone", lambda *message, at=number: sent.append(Sent(at, *message)))
