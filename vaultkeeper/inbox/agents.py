@@ -63,7 +63,7 @@ def _row(agent: AgentReport, problems: Sequence[Problem]) -> list[str]:
     elif agent.paused or agent.activity.state in ("idle", "down"):
         light = "⚪"
     room = min(map(_durable_room, (agent.notes, *agent.more_notes)))
-    share = f"{room:.0%}" if room else "**none**"
+    share = f"{room:.0%}&nbsp;free" if room else "**none**"
     name = shown_name(excerpt(agent.name, _LONGEST_NAME))
     return [f"{light}&nbsp;{name}", share, f"{agent.turn_chars:,}", _state(agent, problems)]
 

@@ -14,6 +14,7 @@ from vaultkeeper.wording import DAY, WEEK, capitalised, counted, day, excerpt, l
 _MOST_HEADLINES = 4
 _MOST_UNFOLDED = 3
 _MOST_SUGGESTIONS = 5
+_MOST_BOXES = 12  # above "Done recently"; suggestions give way to problems
 _MOST_FOLDED = 40
 _LONGEST_LABEL = 500
 _UNDO_LASTS = 30 * DAY  # as long as the journal
@@ -167,6 +168,7 @@ class StatusPage:
 
     def _suggestions(self) -> str:
         others = [each for each in self._proposals if each.remedies not in self._remedies]
+        free = _MOST_BOXES - len(self.drawn)
         first: list[str] = []
         folded_boxes = {}  # by agent: the box for all that is suggested, if it is not among the first
         for agent in dict.fromkeys(each.agent for each in others):
@@ -176,7 +178,8 @@ class StatusPage:
                 folded_boxes[agent] = ""
         # The remedy of a problem that was dismissed has been seen already.
         dismissed = {problem.id for problem in self._report.problems if problem.dismissed}
-        shown = [each for each in others if each.remedies not in dismissed][: _MOST_SUGGESTIONS - len(first)]
+        room = min(_MOST_SUGGESTIONS - len(first), (free - len(first)) // 2)  # each may have a "No"
+        shown = [each for each in others if each.remedies not in dismissed][: max(room, 0)]
         first += [self._proposal(each, names_agent=True) for each in shown]
         if audited := sum(each.page == AUDIT_NOTE for each in self._report.proposals):
             first.append(f"- {counted(audited, 'proposal')} of the audit{self._link(AUDIT_NOTE)}")
@@ -256,8 +259,8 @@ class StatusPage:
         rest: list[str] = []
         for change in sorted(changes.values(), key=lambda change: -change[0][1].at):
             newest = change[0][1]
-            # Rotation is routine. What a tick did must be seen, since an agent can tick too.
-            was_asked = newest.kind != "rotation" and self._stamp - newest.at < WEEK
+            # Rotations and digests are routine. What a tick did must be seen, since an agent can tick too.
+            was_asked = newest.kind not in ("rotation", "digest") and self._stamp - newest.at < WEEK
             if was_asked and len(shown) < _MOST_UNFOLDED:
                 shown.append(self._done(change))
             elif was_asked or len(rest) < _MOST_FOLDED or self._is_waiting(newest.change):

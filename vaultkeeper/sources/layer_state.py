@@ -62,7 +62,7 @@ def _explain(agent: Agent, layer: Layer, reading: Reading, state: LayerState, no
     if layer.name in ("notes", "charter"):
         step = "Restore or write it."
     elif layer.write:
-        step = "vaultkeeper writes it from the log."
+        step = "vaultkeeper writes it from the log when a period is over."
     if state == "unreadable":
         return "can't be read", reading.trouble or ""
     if state == "never":
