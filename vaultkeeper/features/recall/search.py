@@ -3,7 +3,6 @@
 import datetime
 import re
 import sqlite3
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -224,12 +223,10 @@ def _add_searched(vault: Vault, agent: Agent, listing: ArchiveListing) -> list[s
 
 
 def _index_in_background(vault: Vault) -> list[str]:
-    import subprocess
+    from vaultkeeper.sources.command import start_own_command
 
-    argv = [sys.executable, "-P", "-m", "vaultkeeper", "recall", "", str(vault.root)]
     try:
-        nowhere = subprocess.DEVNULL
-        subprocess.Popen(argv, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
+        start_own_command("recall", "", str(vault.root))
     except OSError as error:
         return [f"The search index could not be built ({cause(error)}). Run `vaultkeeper recall` once."]
     return []
