@@ -80,6 +80,13 @@ def test_a_file_that_the_agent_opens_itself_is_not_called_cut(home):
     assert [agent["not_sent"] for agent in shop.json("check", code=1)["agents"]] == [[], []]
 
 
+def test_a_project_is_found_whatever_its_name_and_its_pages_about_memory_are_not(home):
+    pages = ("docs/memory/MEMORY.md", ".claude/commands/memory.md", "src/agents/memory.md")
+    shop = committed(home / "examples/shop", {".cursor/rules/a.mdc": "Be kind.\n", **dict.fromkeys(pages, "A page.\n")})
+    report = json.loads(run([*shop.argv("check", "--json")[:-1], str(home / "examples")]).stdout)
+    assert [agent["name"] for agent in report["agents"]] == ["shop"]
+
+
 def test_openclaws_workspaces_are_named_by_their_ids(home):
     for folder in ("workspace", "workspace-ada"):
         home.write(f".openclaw/{folder}/SOUL.md", "Be kind.\n")

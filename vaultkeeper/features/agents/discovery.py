@@ -22,10 +22,12 @@ from vaultkeeper.wording import cause
 # Sought in a folder's path, where "~" is the home folder: others' code, fixtures, and what we or the runtimes made.
 _SKIPPED = re.compile(
     r"/(?:node_modules|bower_components|site-packages|venv|vendor|vendored|third[_-]?party|externals?|deps|Pods"
-    r"|(?i:templates?|memory archive|_*fixtures?_*|test[_-]?data|__snapshots__)|docs/agent-notes|pkg/mod"
+    r"|(?i:templates?|memory archive|_*fixtures?_*|test[_-]?data|__snapshots__)|docs/agent-notes|skills/[^/]+|pkg/mod"
     r"|(?:tests?|__tests__|e2e|evals|examples?|samples?)/[^/]+|\.\w+/(?:plugins|extensions|worktrees|skills))$"
     r"|^~/(?:Library|AppData|Applications|Downloads|snap)$"
 )
+# In such a folder of a project, a memory.md is a page about memory, a template or a command.
+_ABOUT_MEMORY = re.compile(r"(?:^|/)(?:docs?|src|skills|commands|prompts|rules|\.(?:claude|github)/agents)/")
 _INSTRUCTIONS = re.compile(r"(?m)^(?:(?:claude|agents|gemini)\..*|\.(?:git|github|claude|cursor|cursorrules))$")
 _NOTES = re.compile(r"(?:(.+?)[ _.-]+)??(?:working[ _-]?)?(memory|notes)\.md", re.IGNORECASE)
 _HANDOVER = re.compile(r"(?:\w+[ _-])?(?:progress|continuity|hand-?o(?:ff|ver)|작업일지|引き継ぎ)\.md", re.IGNORECASE)
@@ -72,8 +74,8 @@ class Tree:
         self.troubles: list[str] = []
         # What each holds, by the name in lower case.
         self.folders: dict[PurePosixPath, dict[str, str]] = {PurePosixPath(): {}}
-        self._ignored: set[Path] = set()
-        self._home = Path.home().as_posix()
+        self.ignored: set[Path] = set()
+        self._start = "~" if root == Path.home() else ""
         if project_of(root) == root:
             self._ask_git(root)
         for path, entry in walk(root, self._is_wanted, self._could_not_look):
@@ -91,7 +93,7 @@ class Tree:
             for path in ignored_in(top):
                 is_own = any(map(INNER_FOLDER.fullmatch, path.relative_to(top).parts))
                 if not is_own and (path.parent != top or path.is_dir()):
-                    self._ignored.add(path)
+                    self.ignored.add(path)
         except GitError as error:
             self.troubles.append(str(error))
 
@@ -103,13 +105,13 @@ class Tree:
         name = entry.name
         if not entry.is_dir(follow_symlinks=False):
             is_note = name.lower().endswith((".md", "rules")) and name.isprintable() and not name.startswith("._")
-            return is_note and Path(entry.path) not in self._ignored
+            return is_note and Path(entry.path) not in self.ignored
         if not name.isprintable() or (name.startswith(".") and not INNER_FOLDER.fullmatch(name)):
             return False
         path = Path(entry.path)
         is_submodule = os.path.isfile(path / ".git") and project_of(path.parent)
-        spelt = path.as_posix().replace(self._home, "~", 1)
-        return not (is_submodule or path in self._ignored or _SKIPPED.search(spelt))
+        spelt = f"{self._start}/{path.relative_to(self.root).as_posix()}"
+        return not (is_submodule or path in self.ignored or _SKIPPED.search(spelt))
 
     def first(self, folder: PurePosixPath, *paths: str) -> str | None:
         """The first of these that exists. They start at the folder, and their last parts are in lower case."""
@@ -171,7 +173,7 @@ def _projects(tree: Tree) -> Iterator[Found]:
             is_clear = is_top and (".git" in names or not tree.is_vault or loader.total)
             if not (is_clear or agent.notes.name == "MEMORY.md" or size > (loader.total or WHOLE.size or 0)):
                 agent.evidence = min(agent.evidence, Evidence.LIKELY)
-            if agent.notes.parent not in tree.folders or agent.notes.name in tree.folders[agent.notes.parent].values():
+            if tree.root / agent.notes not in tree.ignored:
                 yield agent
 
 
@@ -194,8 +196,11 @@ def _laid_out(tree: Tree, folder: PurePosixPath, layout: Layout, kept: list[str]
     charter = tree.first(folder, *layout.charters.format(name=folder.name.casefold()).split())
     agent = Found(home, folder / kept[0], layout.loader, charter)
     agent.settings |= {key: value.format(folder=folder) for key, value in layout.settings.items()}
-    if layout.loader == "claude-code" and "charter_budget" in agent.settings and repository_of(tree.root / folder):
-        agent.evidence = Evidence.LIKELY  # Claude Code does not load a project's own MEMORY.md unless it is imported
+    # Claude Code does not load a project's own MEMORY.md unless it is imported.
+    is_unloaded = layout.loader == "claude-code" and "charter_budget" in agent.settings
+    is_page = layout.loader != "cline" and _ABOUT_MEMORY.search(str(agent.notes.relative_to(tree.project(folder))))
+    if (is_unloaded or is_page) and repository_of(tree.root / folder):
+        agent.evidence = Evidence.LIKELY
     if layout.topics:
         agent.topics = folder / layout.topics
     for key, name in tree.folders[folder].items():
@@ -212,10 +217,12 @@ def _without_repeats(
 ) -> list[Found]:
     """A file that is already an agent's, under any name, is no agent of its own."""
 
-    def real(path: object) -> str:
-        return os.path.realpath(tree.root / os.path.expanduser(str(path)))
+    def real(path: object) -> object:
+        file = tree.root / os.path.expanduser(str(path))
+        status = os.path.exists(file) and file.stat()
+        return (status.st_dev, status.st_ino) if status and status.st_ino else os.path.realpath(file)
 
-    taken: set[str] = set()
+    taken: set[object] = set()
     for agent in known:
         paths = [agent.notes, agent.settings.get("charter")]
         for table in ("more_notes", "layers"):
@@ -263,7 +270,7 @@ def _weigh(tree: Tree, agent: Found, prefix: str) -> None:
     has_charter = charter and (not prefix or "charter" in charter.casefold())
     if has_charter or _AGENT_TEXT.search(text):
         agent.evidence = Evidence.AGENT
-    elif re.search(r"(?:^|/)(?:docs?|src)/", path):  # a page about agents' memory, or its template
+    elif _ABOUT_MEMORY.search(path):
         agent.evidence = Evidence.NAME
     elif _ONLY_AGENT_WORDS.search(path):
         agent.evidence = Evidence.AGENT

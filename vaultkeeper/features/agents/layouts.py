@@ -109,7 +109,7 @@ LAYOUTS = (
 
 def name_for(folder: PurePosixPath) -> str:
     home = next((part for part in reversed(folder.parts) if not INNER_FOLDER.fullmatch(part)), "assistant")
-    return file_name(home.removeprefix("workspace-")).casefold()
+    return file_name(home.removeprefix("workspace-").lstrip("-")).casefold()
 
 
 def instruction_agents(root: Path, folder: PurePosixPath, *, is_top: bool) -> Iterator[Found]:
