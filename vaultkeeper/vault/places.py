@@ -308,7 +308,7 @@ def name_beside(file: Path) -> str:
 
 def source_of(text: str) -> str:
     """The link to the file that an archive note's text came from, if it says so."""
-    return (own_properties(text) or {}).get("source", "")
+    return source_link((own_properties(text) or {}).get("source", ""))
 
 
 def head_text(path: Path) -> str:
