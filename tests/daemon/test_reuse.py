@@ -12,7 +12,7 @@ from scratch import DECISIONS, SMALL, STATUS, entries, entry, notes, problems
 from watch_loop import QUIET, Bench
 
 from vaultkeeper.features.activity.signs import record_use
-from vaultkeeper.features.prompt.context import record_hook
+from vaultkeeper.features.prompt.context import HOOK_CAP, record_hook
 from vaultkeeper.features.tidy.checks import CACHE
 from vaultkeeper.keeper.run import Watching, run_pass
 from vaultkeeper.report import Watcher
@@ -89,7 +89,7 @@ class Fleet:
         by_agent(record_use, self.random.choice(["cook", "mate"]))(self)
 
     def change_hook(self, _):
-        by_agent(record_hook, self.random.choice(CREW))(self)
+        by_agent(record_served, self.random.choice(CREW))(self)
 
     def change_conflict_copy(self, agent):
         original = self.random.choice([agent["notes"], agent["charter"], *self.vault.archive_notes()[:1]])
@@ -185,6 +185,10 @@ def write(name, text):
     return lambda fleet: fleet.vault.write(name, text)
 
 
+def record_served(vault, agent, now):
+    record_hook(vault, agent, now, HOOK_CAP)
+
+
 def by_agent(record, name, age=0):
     def act(fleet):
         opened = Vault.open(fleet.vault.root)
@@ -210,7 +214,7 @@ UNFOLLOWED = {
     "a deleted import": ([], remove("Shelf/charts.md")),
     "a file that the loader reads": ([], write("deckhand/SOUL.md", REFERENCE * 4)),
     "a further use": ([by_agent(record_use, "mate", DAY)], by_agent(record_use, "mate")),
-    "the first hook": ([write("mate/charter.md", RULES + REFERENCE * 2)], by_agent(record_hook, "mate")),
+    "the first hook": ([write("mate/charter.md", RULES + REFERENCE * 2)], by_agent(record_served, "mate")),
     "a link that goes": (
         [write("Diary.md", "[[mate/notes#^tide]]"), write("mate/notes.md", notes([LINKED_ENTRY, *entries(9, 200)]))],
         remove("Diary.md"),
