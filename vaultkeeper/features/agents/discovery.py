@@ -375,9 +375,10 @@ def draft_config(root: Path, agents: list[Found]) -> str:
             text += "  # If this is an agent's memory, remove the # from the lines below:\n"
             text += re.sub(r"(?m)^  ", "  # ", entry)
             continue
-        text += entry
+        lines = entry.splitlines(keepends=True)
         if agent.settings.get("loader") in (None, "cline", "whole"):
-            text += "    budget: 8000       # characters, for the whole file\n"
+            lines.insert(2, "    budget: 8000       # characters, for the whole file\n")
+        text += "".join(lines)
         if agent is agents[0] and "loader" not in agent.settings:
             if "layers" not in agent.settings:
                 text += f"    # layers:\n{_LAYER_EXAMPLE}"
