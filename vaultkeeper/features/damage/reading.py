@@ -114,7 +114,7 @@ class Guard(AgentFiles):
 
     def read(self, path: str) -> str:
         try:
-            real = self.vault.locate(path)
+            real = self.vault.readable(self.vault.locate(path))
         except UntrustedError:
             real = self.vault.locate_source(path, self.agent.implied_search)
         try:
@@ -133,6 +133,8 @@ class Guard(AgentFiles):
         elif version == file.version:
             return
         text = self.read(path)
+        if version == _ABSENT and text:
+            return  # a pass that was cut short has left it aside
         if version == _ABSENT and (new_path := self._new_path(path, file, new)):
             rename_in_journal(self.vault.state, {path: new_path}, {})
             self.vault.following.moves = chained(self.vault.following.moves, {path: new_path})
