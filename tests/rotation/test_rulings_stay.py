@@ -11,6 +11,7 @@ from vaultkeeper.keeper.run import accept_proposals
 from vaultkeeper.vault.folder import Vault
 
 RULING = "- 2026-02-20: Mara told me to stop selling tickets on board.\n"
+DECIDED = "- Mara told me to stop selling tickets on board. (2026-02-20)\n"
 STEPS = "".join(f"- Step {n} of the refit went as planned.\n" for n in range(220))
 RULE = "#### Safety rule\n\nThe ramp stays up in a swell.\n"
 DAYS = [f"### 2026-03-{day:02}\n\nSwept deck {day}.\n\n" for day in range(1, 6)]
@@ -51,8 +52,8 @@ def test_a_ruling_whose_turn_has_not_come_is_not_asked_about(vault):
 def test_an_accepted_ruling_joins_the_decisions(vault):
     accept(vault, kept(vault, notes([RULING, *entries()])))
     report = vault.keep()
-    assert DECISIONS + RULING in vault.read()
-    assert vault.read().count(RULING) == 1
+    assert DECISIONS + DECIDED in vault.read()
+    assert (vault.read().count(RULING), vault.archived().count(RULING)) == (0, 1)
     assert not offered(report)
     assert not problems(report)
 
@@ -86,7 +87,7 @@ def test_the_ruling_that_it_replaces_is_shown_and_archived(vault):
     assert "stop selling" in proposal.label
     assert older[2:-1] in proposal.label
     accept(vault, [proposal])
-    assert DECISIONS + RULING in vault.read()
+    assert DECISIONS + DECIDED in vault.read()
     assert older in vault.archived()
     assert not problems(vault.keep())
     vault.undo()
@@ -168,3 +169,44 @@ def test_any_mix_of_rulings_survives_rotation_and_can_be_accepted_at_once(vault,
     decisions = vault.read().partition("## Decisions")[2].partition("## Session log")[0]
     assert all(each.text.split()[-1] in decisions for each in proposals)
     assert set(text.split()) <= set((vault.read() + vault.archived()).split())
+
+
+@pytest.mark.parametrize(
+    ("said", "decided"),
+    [
+        ("Swept the deck. From now on, dogs ride free. Then I painted the rail.", "From now on, dogs ride free."),
+        ("Swept. I sailed in fog. Never do that again.", "I sailed in fog. Never do that again."),
+        ("Swept. Never sail in fog. Except for the doctor.", "Never sail in fog. Except for the doctor."),
+    ],
+)
+@pytest.mark.parametrize("eol", ["\n", "\r\n"])
+def test_only_the_ruling_is_kept_and_undo_is_exact(vault, said, decided, eol):
+    whole = f"- 2026-02-20 09:30: {said}{eol}"
+    proposals = kept(vault, notes([whole.strip() + "\n", *entries()]).replace("\n", eol))
+    before = vault.read(), vault.archived()
+    accept(vault, proposals)
+    assert f"{DECISIONS}- {decided} (2026-02-20)\n".replace("\n", eol) in vault.read()
+    assert (whole in vault.read(), whole in vault.archived()) == (False, True)
+    vault.undo()
+    assert (vault.read(), vault.archived()) == before
+
+
+@pytest.mark.parametrize("more", ["", "- Never sell hats.\n"], ids=["alone", "with another"])
+def test_a_ruling_with_no_date_is_kept_word_for_word_and_undone(vault, more):
+    rule = "- Never sail in fog.\n"
+    log = [f"### Session {n}\n\n{each[:2]}{each[14:]}\n" for n, each in enumerate(entries(), 2)]
+    proposals = kept(vault, notes([f"### Session 1\n\n{rule}{more}\n", *log]))
+    before = vault.read(), vault.archived()
+    accept(vault, [each for each in proposals if "fog" in each.text])
+    assert DECISIONS + rule in vault.read()
+    assert [each.text for each in offered(vault.check())] == more.splitlines()
+    vault.undo()
+    assert (vault.read(), vault.archived()) == before
+
+
+def test_undo_takes_away_the_section_that_was_made_for_a_ruling(vault):
+    proposals = kept(vault, f"# Notes\n\n{PROFILE}\n## Session log\n\n{RULING}{''.join(entries())}")
+    before = vault.read()
+    accept(vault, proposals)
+    vault.undo()
+    assert vault.read() == before

@@ -20,7 +20,7 @@ from vaultkeeper.vault.commit import write_own_note
 from vaultkeeper.vault.folder import Vault, read_own_note
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.locked import Locked
-from vaultkeeper.vault.old_review import boxes_of_old_review, migrated_review
+from vaultkeeper.vault.migrations import boxes_of_old_review, migrated_review
 from vaultkeeper.wording import capitalised, counted, day, listed, same_model
 
 _WRITE_ANOTHER = "Write a new one with --to MODEL."

@@ -132,4 +132,4 @@ class Move(NamedTuple):
     keys: Sequence[str]  # the addresses of passages; in the note of retired lessons, a lesson's id
     destination: ToArchive | ToTopic | ToRetired | InFile
     staying: Sequence[str] = ()  # the addresses of what must stay: an emptied heading, the first copy of a repeat
-    lines: str = ""  # in place of keys, for `InFile`: lines of an entry, or new ones if there is no source
+    lines: str = ""  # in place of keys, for `InFile`: new lines, with no source

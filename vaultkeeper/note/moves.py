@@ -1,12 +1,11 @@
 """The one planner of moved text. A feature says what goes where, and `plan_moves` makes the edits and transfers."""
 
 import posixpath
-import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from vaultkeeper.markdown.escape import escaped, own_frontmatter, pointer_line, unquoted_matches
+from vaultkeeper.markdown.escape import escaped, own_frontmatter, pointer_line
 from vaultkeeper.markdown.frontmatter import MARKER_KEYS, Markers, body_start, marker_edits, marker_key, read_markers
 from vaultkeeper.markdown.text import ended, line_end
 from vaultkeeper.note import retired
@@ -15,9 +14,8 @@ from vaultkeeper.note.links import Retargeter, pointer_words, read_pointers
 from vaultkeeper.note.model import InFile, Move, Outline, ToArchive, ToRetired, ToTopic
 from vaultkeeper.note.passages import Passage, addresses, read_passages
 from vaultkeeper.note.plan import Change, Edit, Plan, Transfer
-from vaultkeeper.note.put_in import Appender, fitted, put_in, with_line
+from vaultkeeper.note.put_in import Appender, put_in, with_line
 from vaultkeeper.note.take_out import (
-    Cutter,
     Renumbered,
     between,
     blank_runs,
@@ -27,7 +25,6 @@ from vaultkeeper.note.take_out import (
     take_out,
     take_out_rules,
     with_emptied,
-    without_lines,
     without_markers,
 )
 
@@ -114,19 +111,6 @@ class _File:
     def find(self, keys: Iterable[str]) -> list[Passage]:
         return [self._by_address[key] for key in keys if key in self._by_address]
 
-    def take_lines(self, lines: str) -> str:
-        """Takes them out of a log, and gives them as they stood there."""
-        pattern = re.compile("^[ \t]*" + re.escape(lines).replace("\\\n", "\r?\n") + r"[ \t\r]*$\n?", re.MULTILINE)
-        for found in unquoted_matches(pattern, self.text):
-            for entry in section_at(self.outline, found.start()).entries:
-                if entry.start == found.start():  # without its first line, the rest would join the entry above
-                    self.edits += Cutter(self.text, self.outline.logs).cut([entry])[0]
-                    return self.text[entry.start : entry.end]
-                if entry.start < found.start() < entry.end:
-                    self.edits.append(without_lines(self.text, *found.span()))
-                    return found[0]
-        return ""
-
     def drop_markers(self, gone: Collection[Passage]) -> None:
         """A marker would otherwise name a section that is not there."""
         if not any(key in self.text[: body_start(self.text)] for key in MARKER_KEYS):
@@ -175,15 +159,12 @@ class _Planner:
         if move.keys:
             self._restore(move, place)
             return
-        lines = move.lines
-        if move.source:
-            lines = self.file(move.source).take_lines(lines)
-        elif lines.strip() in self.file(place.path).text:
-            return
-        if lines:
-            self._transfers.append(Transfer(lines, move.source, place.path))
+        file = self.file(place.path)
+        durable = [file.text[each.start : each.end] for each in file.outline.sections if each.kind == "durable"]
+        if move.lines.strip() not in "".join(durable):
+            self._transfers.append(Transfer(move.lines, None, place.path))
             key = InFile(place.path, tuple(place.above), tuple(place.before))
-            self._arrivals.setdefault(key, []).append(fitted(lines, place))
+            self._arrivals.setdefault(key, []).append(move.lines)
 
     def send_away(self, file: _File, moves: Sequence[Move]) -> None:
         """To the archive, to topic notes and to the retired lessons."""

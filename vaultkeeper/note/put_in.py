@@ -1,18 +1,15 @@
 """Putting text in: at its place in a note, or at the end of a note of ours."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vaultkeeper.markdown.text import digest, ended, line_end, padding, split_lines
+from vaultkeeper.markdown.text import digest, ended, line_end, padding
 from vaultkeeper.note.links import Retargeter
 from vaultkeeper.note.model import InFile
 from vaultkeeper.note.passages import Passage, one_line, read_excerpt
 from vaultkeeper.note.plan import Change, Edit, Transfer, appending
 from vaultkeeper.note.splitting import ITEM_MARK, ends_in_colon
 from vaultkeeper.note.take_out import Renumbered, numbered_lists, renumbered, with_number
-
-_HEADING = re.compile(r"#{1,6}(?=\s)")
 
 
 class Insertion(NamedTuple):
@@ -57,18 +54,6 @@ def put_in(text: str, passages: Sequence[Passage], new: Sequence[str], place: In
 
 def place_key(passage: Passage) -> str:
     return digest(passage.wording, 6)
-
-
-def fitted(lines: str, place: InFile) -> str:
-    """Lines from elsewhere with their words unchanged, in a form that stays under the place's heading."""
-    indent = lines.removesuffix(lines.lstrip())
-    own = [line.removeprefix(indent) for line in split_lines(lines)]
-    heading = _HEADING.match(own[0])
-    if own[0].startswith("|") and len(own) == 1:
-        return "- " + own[0]
-    if heading and len(heading[0]) <= read_excerpt(place.above[-1])[0].level:
-        return "".join(f"- {line}" if _HEADING.match(line) else line for line in own)
-    return "".join(own)
 
 
 def with_line(text: str, edits: Sequence[Edit], position: int, line: str) -> list[Edit]:

@@ -16,7 +16,7 @@ from vaultkeeper.markdown.text import body, ended, line_end, line_starts, split_
 from vaultkeeper.note.links import read_pointers
 from vaultkeeper.note.plan import Change, Edit, Hunk, Plan, Transfer, apply_edits, hunks_of, removing
 from vaultkeeper.note.take_out import without_markers
-from vaultkeeper.note.verify import emptied_own_headings, is_separator, own_lines, wording
+from vaultkeeper.note.verify import emptied_own_headings, is_excerpt, is_our_note, is_separator, own_lines, wording
 
 _Names = tuple[str, ...] | None
 
@@ -62,7 +62,7 @@ def reverse(
     remaining: set[str] = set()
     for file in sorted(files, key=lambda file: file.gave_text):
         originals = {key: giver.path for giver in givers if copied and giver is not file for key in giver.keys & copied}
-        file.take_away(originals | homes, remaining)
+        file.take_away(originals | file.excerpts | homes, remaining)
         if file.outlives_its_making:
             remaining.add(posixpath.basename(file.path))
     changes = tuple(change for file in files if (change := file.reversal(keeps_markers=keeps_markers)).edits)
@@ -103,6 +103,15 @@ class _File:
         # A stale save, or a change that stopped before it got to this file.
         self._is_old_copy = self.gave_text and body(self._now).startswith(body(self.before))
         self.keys = set(_wordings(self._now))
+
+    @cached_property
+    def excerpts(self) -> dict[str, str]:
+        """Once its text is back: the new lines that only quote what it has, each with its path."""
+        new = Counter(line for each in self._arrived if not each.source for line in self._content(each.text))
+        if not new or self._change.before is None or is_our_note(self._now):
+            return {}
+        rest = "\n".join([*(Counter(text_lines(self._now)) - new), *self.given])
+        return {wording(line): self.path for line in new if not line.startswith("#") and is_excerpt(line, rest)}
 
     @property
     def outlives_its_making(self) -> bool:
@@ -206,7 +215,7 @@ class _File:
         """Those among the lines that we made for the others, if nothing else has come to stand under them."""
         made = {line for each in self._arrived if not each.source for line in text_lines(each.text)} & {*lines}
         inner = {wording(line) for each in self._arrived if each.source == self.path for line in text_lines(each.text)}
-        leaving = {line for line in lines if wording(line) in inner}
+        leaving = {line for line in lines if wording(line) in inner or wording(line) in self.excerpts}
         return made & emptied_own_headings(self._now, leaving).keys() if made else made
 
     def _is_continued(self, hunk: Hunk, place: range) -> bool:

@@ -3,22 +3,31 @@
 They hold their entry, or a part of it, in the note until the owner has answered.
 """
 
+import datetime
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import groupby, takewhile
+from textwrap import dedent, indent
 from typing import NamedTuple
 
+from vaultkeeper.language.rule_words import PAST
 from vaultkeeper.language.rules import Strength, may_state_ruling, names_ruling, rule_strength
-from vaultkeeper.language.stamps import read_date_line
-from vaultkeeper.markdown.text import line_starts, split_lines, text_lines, without_blank_end
+from vaultkeeper.language.stamps import around_date, read_date_line, read_stamp
+from vaultkeeper.language.words import plain_words, sentences
+from vaultkeeper.markdown.text import LIST_MARK, line_starts, split_lines, text_lines, without_blank_end
 from vaultkeeper.note.model import Entry, Outline
 from vaultkeeper.note.passages import Passage, read_excerpt, with_nested
 from vaultkeeper.note.plan import Edit
 from vaultkeeper.note.splitting import FOLDED_BLOCK, LABELLED_LINE, ends_in_colon
+from vaultkeeper.note.verify import DECIDED_ON
 
 _BOLD_LINE = re.compile(r"[^\w*]*(?:[*\d.) ]+ )?\*\*([^*]+)\*\*\W*")
 _ONE_LINE_ITEM = re.compile(r"[-*+] [\w\[].*\n?")
+_DETAILS = re.compile(rf"\n(?=[ \t>]*(?:{LIST_MARK}\s|[|#\n]|```|~~~))")
+_MARKS = re.compile(rf"^(?:[#>|]+ *|{LIST_MARK} (?:\[.\] )?)+| *\|$| \^[\w-]+$")
+_AFTER_DATE = re.compile(r"[*\])]*(?:[ T,]+\(?\d\d?:\d\d[\w:+]*(?: [A-Z]{2,4}\b)?\)?)?(?:[*\])]* ?[:：|—–-]|[*\])]+)")
+_LEANS_BACK = re.compile(r"\b(?:it|that|this|them|those|these|there|so|again)\b(?! (?:point|day) )", re.IGNORECASE)
 _WORTH_SPLITTING = 200  # characters that would leave
 
 
@@ -67,13 +76,48 @@ class Holds:
         return held is not None and not held.leaving
 
     def _is_unanswered(self, ruling: Ruling) -> bool:
-        is_durable_already = self._durable_lines.issuperset(map(str.strip, text_lines(ruling.text)))
-        return not is_durable_already and not self._is_declined(ruling.wording)
+        for text in (ruling.text, as_decision(ruling.wording)):
+            if self._durable_lines.issuperset(map(str.strip, text_lines(text))):
+                return False
+        return not self._is_declined(ruling.wording)
 
     @cached_property
     def _durable_lines(self) -> set[str]:
         durable = (self._text[each.start : each.end] for each in self._outline.sections if each.kind == "durable")
-        return {line.strip() for text in durable for line in text_lines(text)}
+        lines = {line.strip() for text in durable for line in text_lines(text)}
+        return lines | {DECIDED_ON.sub("", line) for line in lines}
+
+
+def as_decision(wording: str, date: datetime.date | None = None) -> str:
+    """A list item with the ruling's own sentences and its details, without the stamp and the story around them."""
+    if wording.startswith("|") and "\n" in wording:
+        return wording + "\n"
+    head, *details = _DETAILS.split(wording, maxsplit=1)
+    line = _MARKS.sub("", " ".join(head.split()))
+    if read_stamp(line).leads and (separator := _AFTER_DATE.match(after := around_date(line)[1])):
+        line = line[line.index(after) + separator.end() :].strip() or line
+    line = " ".join(_own_sentences(sentences(line)))
+    if line.count("**") % 2:
+        line = line.replace("**", "")
+    if date:
+        line += f" ({date})"
+    below = re.sub(r"(?m)^#+ ", "", dedent("".join(details)))
+    return f"- {line}\n{indent(below, '  ')}".rstrip() + "\n"
+
+
+def _own_sentences(every: Sequence[str]) -> list[str]:
+    """Also the one that a ruling leans on, and what follows it unless that goes on with the story."""
+    stated = [number for number, each in enumerate(every) if rule_strength(each, at_least=Strength.FIRM)]
+    if not stated:
+        return list(every)
+    first = stated[0]
+    if first and _LEANS_BACK.search(every[first]):
+        first -= 1
+    own = list(every[first : stated[0] + 1])
+    for sentence in every[stated[0] + 1 :]:
+        if rule_strength(sentence, at_least=Strength.CONDITION) or not PAST.search(plain_words(sentence)):
+            own.append(sentence)
+    return own
 
 
 def rulings_in(entry: str) -> list[Ruling]:

@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 
+from vaultkeeper.language.words import sentences
 from vaultkeeper.markdown.escape import LINK_LINE, POINTER_LINE, unquoted_matches
 from vaultkeeper.markdown.frontmatter import body_start, marker_edits, read_markers
 from vaultkeeper.markdown.links import replace_links
@@ -27,6 +28,8 @@ ERASED_INTRO = re.compile(
 )
 
 _SEAL = "%% vaultkeeper digest "
+DECIDED_ON = re.compile(r" \(\d{4}-\d\d-\d\d\)$")
+_NOT_EXCERPTED = re.compile(r"[\s*]+")
 _IN_ANY_NOTE = (LINK_LINE, POINTER_LINE)
 _IN_OUR_NOTES = (
     BATCH_LINE,
@@ -92,6 +95,13 @@ def wording(line: str) -> str:
     return replace_links(_LIST_MARK.sub("", line.rstrip("\r\n"), 1), lambda _: "").replace("[][]", "[]")
 
 
+def is_excerpt(line: str, text: str) -> bool:
+    """Whether the text has each sentence of the line, as an entry has those of the decision that was made of it."""
+    squeezed = _NOT_EXCERPTED.sub("", text)
+    said = sentences(DECIDED_ON.sub("", wording(line)))
+    return all(_NOT_EXCERPTED.sub("", sentence) in squeezed for sentence in said)
+
+
 def verify(plan: Plan, read: Callable[[str], str | None]) -> None:
     """Each file loses and gains exactly the lines of its transfers, and no line is ever in no file.
 
@@ -121,12 +131,12 @@ def verify(plan: Plan, read: Callable[[str], str | None]) -> None:
         text = changes[destination].after if destination in changes else read(destination) or ""
         # Our notes hold copies, such as a table's header, as often as they need them.
         are_copies = source is not None and is_our_note(changes[source].before or "")
-        _check_held(set(lines) if are_copies else lines, text, destination)
+        _check_held(set(lines) if are_copies else lines, text, destination, takes_excerpts=source == destination)
 
 
-def _check_held(lines: Collection[str], text: str, path: str) -> None:
+def _check_held(lines: Collection[str], text: str, path: str, *, takes_excerpts: bool) -> None:
     for line in Counter(map(wording, lines)) - Counter(map(wording, text_lines(text))):
-        if not is_separator(line):
+        if not is_separator(line) and not (takes_excerpts and is_excerpt(line, text)):
             raise UnsoundPlanError(f"{quoted(line)} would be dropped as a copy, but {path} lacks it")
 
 

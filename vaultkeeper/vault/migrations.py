@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vaultkeeper.errors import NoteError
+from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.text import body, decode, digest, text_lines
 from vaultkeeper.note.plan import Change, Edit, Transfer, appending, apply_edits
 from vaultkeeper.report import problem_id, proposal_id
@@ -32,6 +33,7 @@ Data = dict[str, Any]
 _PROBLEM = "code severity agent subject title advice weight link since dismissed"
 _SECTION = "title text fullest highs lost"
 # The two empty groups stand for the folder's key and origin, which its names lacked.
+_OLD_BOX = re.compile(r"([ \t>]*+[-*+] \[.\] .*?) · .*\^([0-9a-f]{4}-[0-9a-f]{8}(?:-\d+)?)\b")
 _DISPLACED = re.compile(
     r"\.(.+)\.(\d+)-(\d+)-([0-9a-f]{16})-(\d+)(?:-(\d+)-(\d+)-([0-9a-f]{16}))?()()\.displaced1", re.DOTALL
 )
@@ -81,18 +83,43 @@ def _displaced_of_version_1(old: Displaced, content: bytes, hidden: Path) -> Dis
     return old._replace(hidden=hidden, folder_key=settled.folder_key, origin=settled.origin)
 
 
-def lessons_of_review_1(path: str, lessons: Iterable["Passage"]) -> dict[str, tuple["Passage", ...]]:
-    """By the id of its box: the passages that format 1 of the purge review took for one lesson."""
+def migrated_review(text: str) -> str:
+    """Version 2 had a box for each rule or run of rules in each file, with a block id. It keeps its own ticks."""
+    if "\nwritten: " not in text[: body_start(text)]:
+        return text
+    lines = []
+    mark = ""
+    for line in text.split("\n"):
+        if line.startswith("#"):
+            mark = " *(suggested)*" if "# Tagged as patches" in line else ""
+        if box := _OLD_BOX.match(line):
+            line = f"{box[1]}{mark} `{digest(box[2], 6)}`"
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def boxes_of_old_review(
+    text: str, agent_key: str, path: str, lessons: Iterable["Passage"], in_runs: Sequence["Passage"]
+) -> dict[str, tuple["Passage", ...]]:
+    """What each box of a migrated review may stand for, by its id. `in_runs` are the patches and the blocks."""
     from vaultkeeper.note.passages import lesson_id
 
+    units: list[tuple[Passage, ...]] = [(each,) for each in lessons]
+    for length in {box.count("\n    - ") + 1 for box in text.split("\n- [")} - {1}:
+        units += [tuple(in_runs[start : start + length]) for start in range(len(in_runs) - length + 1)]
     found: dict[str, tuple[Passage, ...]] = {}
+    copies: Counter[str] = Counter()
+    for unit in units:
+        text_id = lesson_id(path, "".join(each.text for each in unit))
+        found[f"{text_id}-{copies[text_id]}".removesuffix("-0")] = unit
+        copies[text_id] += 1
     for passage in lessons:
-        if passage.uncut != passage.text:
-            box_id = lesson_id(path, passage.uncut)
-            earlier = found.get(box_id, ())
+        if passage.uncut != passage.text:  # version 1 took it for one lesson with its neighbours
+            text_id = lesson_id(path, passage.uncut)
+            earlier = found.get(text_id, ())
             if not earlier or earlier[-1].end == passage.start:
-                found[box_id] = (*earlier, passage)
-    return found
+                found[text_id] = (*earlier, passage)
+    return {digest(f"{agent_key}-{text_id}", 6): unit for text_id, unit in found.items()}
 
 
 def _named(fields: str, values: Sequence[Any]) -> Data:
@@ -149,7 +176,7 @@ def _audit_offer_of_version_2(offer: Data) -> Data:
     for target in offer["targets"]:
         place: Data = {"occasion": "after an audit"}
         if offer["kind"] == "move_topic":
-            place = {"topic": "procedure", "names": ["procedure"]}
+            place = {"topic": "procedure", "names": ["procedure"], "when": ""}
         move = [target["agent"], target["path"], target["addresses"], place, target["needs"]]
         moves.append(_named("agent source keys destination staying", move))
     first = offer["targets"][0]

@@ -1,28 +1,25 @@
 """Offers to make durable each ruling that rotation has left in a log, and to archive the one that it replaces."""
 
-import re
 from collections.abc import Iterator, Sequence
 
-from vaultkeeper.language.credentials import masked
 from vaultkeeper.language.headings import RULE_ROLES, heading_role, names_decisions
 from vaultkeeper.language.meaning import prohibits
-from vaultkeeper.language.rules import Strength, rule_strength, subject_words
-from vaultkeeper.language.words import sentences
+from vaultkeeper.language.rules import subject_words
 from vaultkeeper.markdown.frontmatter import marker_key
+from vaultkeeper.markdown.text import line_end
 from vaultkeeper.note.budget import UNIT_NAMES, Load, load_of
 from vaultkeeper.note.model import REPLACED_RULINGS, InFile, Move, Outline, ToArchive
 from vaultkeeper.note.passages import Passage, addresses, read_passages
 from vaultkeeper.note.put_in import place_key
-from vaultkeeper.note.rulings import Held
-from vaultkeeper.note.take_out import between
+from vaultkeeper.note.rulings import Held, as_decision
+from vaultkeeper.note.take_out import between, section_at
 from vaultkeeper.note.verify import NEW_SECTION, OTHER_NEW_SECTION
 from vaultkeeper.report import Finding, Problem, Proposal
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.vault.history import KEEP_RULING, AgentHistory, History, log_memo, ruling_id
-from vaultkeeper.wording import counted, quoted
+from vaultkeeper.wording import counted, quoted_passage
 
-_LONGEST_QUOTE = 180
-_CLAUSE_START = re.compile(r"(?<=[,;—])\s+|(?<=[，；])")
+_LONGEST_QUOTE = 240
 _SAME_SUBJECT = 0.6  # of the older ruling's subject words; half as many of the newer one's, which tells a story too
 _LONGEST_REPLACED = 400
 
@@ -88,25 +85,38 @@ def _findings(snapshot: AgentSnapshot, history: AgentHistory) -> Iterator[Findin
         due.update(ruling_id(agent, wording) for wording in snapshot.due.held)
     if not due:
         return
-    held = [each for each in notes.held() if any(ruling_id(agent, ruling.wording) in due for ruling in each.rulings)]
+    held = {}
+    for entry in notes.entries:
+        if (each := notes.holds.of(entry)) and any(ruling_id(agent, ruling.wording) in due for ruling in each.rulings):
+            held[entry] = each
     if not held:
         return
     remedies = ""
-    if crowding := _crowding(snapshot, held):
+    if crowding := _crowding(snapshot, list(held.values())):
         remedies = crowding.id
         yield crowding
     passages = read_passages(notes.text)
     address = addresses(passages)
     older_rulings = _OlderRulings(notes.text, notes.outline, passages)
     place = _place_for_decisions(agent.notes, notes.outline, passages)
-    for wording in dict.fromkeys(ruling.wording for each in held for ruling in each.rulings):
-        moves = [Move(agent.name, agent.notes, (), place, lines=wording)]
-        label = f"Keep {_quote(wording)} as a decision"
-        done = f"Kept the ruling {_quote(wording)}"
+    entries = {ruling.wording: entry for entry, each in held.items() for ruling in each.rulings}
+    for wording, entry in entries.items():
+        decision = as_decision(wording, entry.date).replace("\n", line_end(notes.text))
+        moves = [Move(agent.name, None, (), place, lines=decision)]
+        own = between(passages, entry.start, entry.end)
+        # With another ruling in it, or as a part of a table or a paragraph, the entry leaves by rotation.
+        is_whole = "".join(each.text for each in own).split() == notes.text[entry.start : entry.end].split()
+        if is_whole and len(held[entry].rulings) == 1 and not any(each.is_fixed for each in own):
+            staying = [address[each] for each in own[0].ancestors()]
+            archive = ToArchive(section_at(notes.outline, entry.start).title or "Log")
+            moves.append(Move(agent.name, agent.notes, [address[each] for each in own], archive, staying))
+        shown = quoted_passage(as_decision(wording), _LONGEST_QUOTE)
+        label = f"Keep {shown} as a decision"
+        done = f"Kept the ruling {shown}"
         if older := older_rulings.replaced_by(wording):
             staying = [address[each] for each in older.ancestors()]
             moves.append(Move(agent.name, agent.notes, [address[older]], ToArchive(REPLACED_RULINGS), staying))
-            label += f", in place of {_quote(older.text)}"
+            label += f", in place of {quoted_passage(older.text, _LONGEST_QUOTE)}"
             done += " and archived the one before"
         proposal = Proposal(KEEP_RULING, agent.name, agent.notes, label, wording, remedies=remedies)
         yield proposal._replace(done=done, noun="ruling", moves=moves)
@@ -130,20 +140,3 @@ def _crowding(snapshot: AgentSnapshot, held: Sequence[Held]) -> Problem | None:
     )
     link = snapshot.agent.notes
     return snapshot.problem("over_budget", "rulings", title, advice, severity="warning", weight=count, link=link)
-
-
-def _quote(ruling: str) -> str:
-    """A ruling often ends a long story, so a quote that must be cut leaves the story out first."""
-    # Masked first, as a credential is known by the words before it.
-    text = " ".join(masked(ruling).replace("**", "").lstrip("#-*+>| \t").split())
-    for split in (sentences, _CLAUSE_START.split):
-        if len(text) > _LONGEST_QUOTE:
-            text = _without_story(split(text))
-    return quoted(text, _LONGEST_QUOTE)
-
-
-def _without_story(parts: list[str]) -> str:
-    """What follows the last part that states a ruling stays, since it may say what the ruling is."""
-    rulings = [number for number, part in enumerate(parts) if rule_strength(part) == Strength.STATED] or [0]
-    kept = (part if number in rulings or number > rulings[-1] else "…" for number, part in enumerate(parts))
-    return re.sub("(?:… )+", "… ", " ".join(kept))
