@@ -12,7 +12,7 @@ from vaultkeeper.note.outline import read_outline, split_entries
 
 NO_LOGS = sorted((Path(__file__).parent / "cases/no_logs").iterdir())
 DATED = "".join(f"- 2026-03-{day:02}: thing {day}\n" for day in range(1, 7))
-UNDATED = "- one thing\n- another\n"
+UNDATED = "- did one thing\n- did another\n"
 DAYS = "".join(f"## 2026-03-{day:02}\n\nThing {day}.\n\n" for day in range(1, 4))
 
 
@@ -49,6 +49,33 @@ def test_two_logs_are_kept_apart():
     assert [(log.marker, len(log.entries)) for log in outline.logs] == [("Done", 6), ("Session log", 2)]
 
 
+@pytest.mark.parametrize("title", ["Changelog", "Changelog style", "Session log"])
+def test_a_name_alone_makes_no_log_and_settles_nothing(title):
+    text = f"## {title}\n- PATCH: a bug fix.\n- Short sentences.\n- A link to the ticket.\n"
+
+    assert kinds(text) == [("", "durable")]
+
+
+def test_in_an_instruction_file_only_stamped_lines_are_entries():
+    text = "## Changelog\n- 2026-03-01: a\n- Dates come first.\n- 2026-03-02: b\n"
+    [log] = read_outline(text, Markers(rolling=("Changelog",)), stamped_only=True).logs
+
+    assert [entry.line for entry in log.entries] == [2, 4]
+
+
+@pytest.mark.parametrize("entry", ["### Winch ({} Session)\n- Oiled it.", "- {} session: oiled the winch"])
+def test_current_is_newer_than_previous(entry):
+    entries = [entry.format(age) for age in ("Previous", "Current")]
+
+    assert moving("## Log\n" + "\n".join(entries[::-1])) == moving("## Log\n" + "\n".join(entries)) == entries
+
+
+def test_a_run_of_dated_headings_is_one_log_beside_another_dated_heading():
+    rounds = "".join(f"## Round 2026-03-24: {job}\n\nDone.\n\n" for job in ("pump", "hatch", "lamp"))
+
+    assert set(kinds(f"## Fixes applied (2026-03-24)\n\nDone.\n\n{rounds}")) == {(DATED_HEADINGS, "rolling")}
+
+
 def test_a_marker_wins_over_a_guess():
     text = f"## Rulings\n{DATED}## Session log\n{DATED}"
 
@@ -76,7 +103,7 @@ def test_a_sections_own_marker_beats_that_of_the_dated_headings():
 
 
 def test_a_marker_can_keep_one_entry_or_reach_a_subsection():
-    assert moving("## Log\n### Roof\nA\n### Bank\nB\n", Markers(durable=("Roof",))) == ["### Bank\nB"]
+    assert moving("## Log\n### Roof\nA\n### Bank\nPaid\n", Markers(durable=("Roof",))) == ["### Bank\nPaid"]
     assert len(moving(f"## Work\n### Acme\n{UNDATED}### Beta\n- x\n", Markers(rolling=("Acme",)))) == 2
 
 
@@ -172,7 +199,7 @@ def test_entries_that_pile_up_under_a_durable_heading_are_counted(text, strays):
         (["2026-03-02 b", "2026-03-02 a", "2026-03-01"], "newest-first", [2, 1, 0]),
         (["2026-03-03", "undated", "2026-03-01"], "newest-first", [2, 1, 0]),
         (["2026-03-01 2:00 pm", "2026-03-01 11:00 am"], "newest-first", [1, 0]),
-        (["#10 b", "#9 a"], "newest-first", [1, 0]),
+        (["#10 oiled b", "#9 oiled a"], "newest-first", [1, 0]),
         (["Session 10", "Session 9"], "newest-first", [1, 0]),
         (["2025-12-30", "2025-12-31", "2025-01-01 mistyped", "2026-01-02"], "oldest-first", [0, 1, 2, 3]),
         (["Jan 2: b", "Dec 30: a"], "newest-first", [1, 0]),

@@ -1,86 +1,78 @@
-"""How firmly a passage of durable text is taken for a rule."""
+"""What may leave the prompt unread, and what stays with what."""
 
 import pytest
 
 from vaultkeeper.features.tidy.grading import Grade, grade
-from vaultkeeper.note.outline import read_outline
 from vaultkeeper.note.passages import read_passages
-from vaultkeeper.note.take_out import section_at
 
-FACTS = "".join(f"- Pier {n} is made of granite.\n" for n in range(12))
-SUPPLIERS = "".join(f"- Chandler {n}, rope and paint, on the quay\n" for n in range(50))
-CODE = "```js\n" + "// never blocks\nlog(`tide ${n}`)\n" * 20 + "```\n"
+FACTS = "".join(f"- Pier {n} is made of granite and faces the sound.\n" for n in range(30))
+BOATS = "".join(f"- Boat {n} is blue, and lies on the far side of the sound.\n" for n in range(25))
+FILES = FACTS.replace("granite", "`granite.obj`")
+TABLE = "| Pier | Stone |\n|---|---|\n" + "".join(f"| Pier {n} | granite |\n" for n in range(60))
 
 
 def grade_of(words, section):
-    text = f"# Notes\n\n## Boats\n\nThe Tern and the Skua.\n\n{section}"
-    outline = read_outline(text)
-    sections = {passage: section_at(outline, passage.start) for passage in read_passages(text)}
-    grades = grade(sections, [each for each in sections if not each.children and not each.level])
-    [found] = [each for passage, each in grades.items() if words in passage.text]
+    text = f"# Notes\n\nFor Mara.\n\n## Boats\n\n{BOATS}\n{section}"
+    [found] = [each for passage, each in grade(read_passages(text)).items() if words in passage.text]
     return found
 
 
 @pytest.mark.parametrize(
-    ("line", "expected"),
+    ("title", "body", "expected"),
     [
-        ("Cash sales at the north pier only.", Grade.RULE),
-        ("The gate code is ONLY for `crew` accounts.", Grade.RULE),
-        ("WICHTIG: `kasse.db` liegt beim Hafenmeister.", Grade.RULE),
-        ("Die Datei `kasse.db` bleibt immer an Bord.", Grade.RULE),
-        ("**Tickets**: Use `print_stub` for those of the night boat.", Grade.RULE),
-        ("`ramp.py` is imported only by the gate.", Grade.UNSURE),
-        ("**Commit:** `4f2a9c1`", Grade.UNSURE),
-        ("Max 12 cars on the lower deck", Grade.NEAR_RULES),
-        ("⚠️ The lower deck is slippery", Grade.NEAR_RULES),
-        ("The upper deck is of oak.", Grade.REFERENCE),
+        ("Finished refit", FACTS, Grade.FINISHED),
+        ("Folder layout", FACTS, Grade.REFERENCE),
+        ("Piers", TABLE, Grade.REFERENCE),
+        ("Piers", FILES, Grade.LIKELY_REFERENCE),
+        ("Survey (2026-03-04)", FACTS, Grade.LIKELY_REFERENCE),
+        ("Insights", FACTS + FACTS.replace("Pier", "Quay") * 3, Grade.LIKELY_REFERENCE),
+        ("Piers", FACTS, Grade.UNKNOWN),
+        ("About Mara", TABLE, Grade.NEEDED),
+        ("Overview", FILES, Grade.NEEDED),
+        ("Current focus", FILES, Grade.NEEDED),
+        ("Commands", FILES, Grade.NEEDED),
+        ("Insights", FACTS, Grade.RULE),
+        ("Never berth at these", TABLE, Grade.RULE),
+        ("When the tide is out", FILES, Grade.RULE),
+        ("Buying rules\n\n### Reference", FILES, Grade.RULE),
     ],
 )
-def test_a_line_among_facts(line, expected):
-    assert grade_of(line, f"## Harbour\n\n{FACTS}- {line}\n") == expected
-
-
-def test_a_weak_word_makes_no_rules_of_its_neighbours():
-    section = "## Gate\n\n- The `ramp` is read only at dawn.\n- The `bell` is required by the gate.\n- It is green.\n"
-    assert grade_of("green", section) < Grade.CURRENT
-
-
-def test_several_lines_in_the_tone_of_rules_are_rules():
-    section = "## Winter\n\n- Max 2 sailings a day\n- No lorries\n- Every ticket by card\n- The café is shut.\n"
-    assert grade_of("sailings", section) == Grade.RULE
+def test_a_subsection_is_judged_by_its_headings_and_its_text(title, body, expected):
+    assert grade_of("Pier 3 ", f"## {title}\n\n{body}") == expected
 
 
 @pytest.mark.parametrize(
-    ("above", "last", "expected"),
+    "line",
     [
-        ("", "Run the pump.", Grade.UNSURE),
-        ("", "Never run the pump dry.", Grade.RULE),
-        ("After each crossing:\n\n", "Run the pump.", Grade.RULE),
+        "- The gate code is ONLY for `crew` accounts.",
+        "- [Fares](fares.md): never quote them from memory",
+        "- **Name:** Mara",
+        "- [ ] Ask the yard.",
+        "```sh\nnpm run test\n```",
     ],
 )
-def test_a_procedure_is_a_rule_only_by_more_than_its_verbs(above, last, expected):
-    assert grade_of("hatch", f"## Bilge\n\n{above}1. The hatch comes off.\n2. {last}\n") == expected
+def test_a_needed_line_stays_among_reference_text(line):
+    section = f"## Reference\n\n{FACTS}\n{line}\n"
+    assert (grade_of(line, section), grade_of("Pier 3 ", section)) == (Grade.NEEDED, Grade.LIKELY_REFERENCE)
 
 
 @pytest.mark.parametrize(
-    ("heading", "listed", "expected"),
+    "text",
     [
-        ("Buying rules", SUPPLIERS, Grade.UNSURE),
-        ("Buying rules", SUPPLIERS[:400] + "\n", Grade.RULE),
-        ("Never order from these", SUPPLIERS, Grade.RULE),
+        "- The hatch sticks.\n- Never force it.\n",
+        f"{FACTS}\n1. The hatch comes off.\n2. Never run the pump dry.\n",
+        f"{FACTS}\nNever open these at sea:\n\n- the hatch\n- the ramp\n",
+        f"{FACTS}\nNever open the ramp at sea.\n\nOtherwise the hatch floods.\n",
     ],
 )
-def test_a_long_listing_is_no_part_of_the_rules_above_it(heading, listed, expected):
-    assert grade_of("Chandler 3,", f"## {heading}\n\n### On the mainland\n\n{listed}") == expected
+def test_text_stays_with_the_rule_that_it_belongs_to(text):
+    assert grade_of("hatch", f"## Reference\n\n{text}") == Grade.NEEDED
 
 
-def test_a_heading_that_insists_holds_its_text():
-    assert grade_of("noon", "## Zeiten - IMMER NACHTRAGEN\n\n- The morning ends at noon.\n") == Grade.RULE
+def test_the_opening_of_a_note_is_needed():
+    grades = grade(read_passages(f"# Ferry\n\n## Layout\n\n`ferry.py` sells tickets.\n\n## Files\n\n{FILES}"))
+    assert [*grades.values()] == [Grade.NEEDED] + [Grade.REFERENCE] * 30
 
 
-@pytest.mark.parametrize(
-    ("prose", "expected"),
-    [("- Tides are in metres.\n\n", Grade.GUIDANCE), ("Do it so\n\n", Grade.RULE), ("", Grade.RULE)],
-)
-def test_an_example_leaves_only_if_its_heading_stays(prose, expected):
-    assert grade_of("log(", f"## Always log the tide\n\n{prose}{CODE}") == expected
+def test_a_ticked_box_among_rules_is_no_finished_work():
+    assert grade_of("ramp", "## Rules\n\n- [x] The ramp is up.\n") == Grade.RULE

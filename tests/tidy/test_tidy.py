@@ -13,7 +13,7 @@ from vaultkeeper.report import Watcher
 from vaultkeeper.vault.folder import Vault
 
 TOPIC = "Memory archive/pilot/pilot topic Harbour.md"
-ROUTES = "".join(f"- Route {n} crosses the sound in {n + 20} minutes on a calm day.\n" for n in range(60))
+ROUTES = "".join(f"- Route {n} crosses the sound in {n + 20} minutes, as `{n}.gpx` shows.\n" for n in range(60))
 
 
 def visible(vault):
@@ -41,7 +41,7 @@ def test_closed_items_go_to_the_archive_only_by_consent(vault):
 
 
 def test_a_table_moves_whole_and_leaves_its_rule_and_one_pointer(vault):
-    pointer = f"Read when needed: [Depths](<{TOPIC}>)"
+    pointer = f"Read when needed: [Depths: when you work on it](<{TOPIC}>)"
     assert tidied(vault, HARBOUR).endswith(f"## Harbour\n\n{pointer}\n\n### Depths\n\n{RULE}")
     assert vault.read(TOPIC).endswith(f"## Harbour\n\n### Depths\n\n{TIDES}")
 
@@ -53,7 +53,7 @@ def test_a_later_move_joins_the_topic_note_of_its_section(vault):
     accept(vault)
     assert vault.archive_notes() == [TOPIC]
     assert ROUTES in vault.read(TOPIC)
-    assert vault.read().count("Read when needed") == vault.read().count("[Depths, Routes]") == 1
+    assert vault.read().count("Read when needed") == vault.read().count("[Depths, Routes: ") == 1
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_rules_are_offered_last_with_a_warning_and_never_suggested(vault):
     )
     assert not any(each.suggested for each in report.proposals)
     [rules] = [each for each in report.proposals if "90 rules" in each.label]
-    assert '"Never sail route 0 in fog or at night." and the others would no longer be in the prompt' in rules.label
+    assert '"Never sail route 0 in fog or at night.", which would no longer be in the prompt' in rules.label
     accept(vault, [rules])
     assert problems(vault.keep()) == []
 
@@ -172,8 +172,8 @@ def test_the_same_words_under_two_headings_are_no_repeat(vault):
     assert crowd(vault, below, budget=8000).proposals == []
 
 
-def test_old_status_finished_work_and_blank_lines_are_archived(vault):
-    status = f"\n### Status 2026-01-01\n\n{TIDES}\n### Status 2026-02-01\n\n- 2 boats are afloat.\n"
+def test_finished_work_and_blank_lines_are_archived(vault):
+    status = "\n### Status 2026-02-01\n\n- 2 boats are afloat.\n"
     below = f"\n## Fleet\n{status}{chr(10) * 50}### Finished refit\n\n{ROUTES}"
     report = crowd(vault, below)
     assert {each.kind for each in report.proposals} == {"archive"}
@@ -266,7 +266,7 @@ def test_several_deleted_archive_notes_are_one_problem_in_the_plural(vault):
     tidied(vault, THREADS + HARBOUR)
     shutil.rmtree(vault / "Memory archive")
     [problem] = problems(vault.keep())
-    assert all(words in problem for words in ("were deleted", "Put them back", "restore them"))
+    assert all(words in problem for words in (".md and", "Harbour.md were deleted"))
 
 
 def test_a_pointer_to_a_renamed_topic_note_is_told_its_new_path(vault):
@@ -304,9 +304,12 @@ def test_the_watcher_does_not_redo_a_tidy_that_was_undone(vault):
     assert CLOSED in vault.read()
 
 
-def test_hundreds_of_sections_share_a_few_topic_notes(vault):
+def test_hundreds_of_small_sections_are_offered_as_one_and_not_suggested(vault):
     below = "".join(f"\n## Pier {n} north\n\n- It is {n} metres long and was built of granite.\n" for n in range(300))
-    assert tidied(vault, below, budget=4000).count("Read when needed") <= 9
+    offered = crowd(vault, below, budget=4000).proposals
+    assert not any(each.suggested for each in offered)
+    accept(vault, offered)
+    assert (problems(vault.keep()), vault.read().count("topic Other sections")) == ([], 1)
 
 
 def test_the_sample_vault_shows_a_tidy(vault):
@@ -378,45 +381,34 @@ def test_a_section_is_durable_again_once_its_marking_is_undone(vault, room):
     assert vault.read().endswith(SUMMARIES)
 
 
-def cabin(facts):
-    """Two rules, and some lines that read like facts."""
-    lines = "".join(f"- Bunk {n} is for the relief crew on the late crossing.\n" for n in range(facts))
-    return f"\n## Cabin\n\nNever smoke here.\n\nAlways shut the hatch.\n\n{lines}"
+PIERS = "".join(f"- `pier{n}.py` draws the pier for the late crossing.\n" for n in range(30))
 
 
-def test_the_rest_of_a_section_that_is_mostly_rules_counts_as_rules(vault):
-    report = crowd(vault, cabin(2).replace("late", "very " * 60), budget=1500)
-    assert [each.suggested for each in report.proposals if "Bunk 1" in each.text] == [False]
-    assert "would no longer be in the prompt" in next(e.label for e in report.proposals if "Bunk 1" in e.text)
-
-
-def test_text_beside_rules_stays_when_plain_reference_makes_enough_room(vault):
-    below = cabin(8) + HARBOUR
-    assert cabin(8) in tidied(vault, below, budget=1900)
-
-
-@pytest.mark.parametrize(("excess", "suggested"), [(100, True), (700, False)])
-def test_text_beside_rules_is_suggested_only_if_the_note_then_fits(vault, excess, suggested):
-    crowd(vault, cabin(8), budget=8000)
+@pytest.mark.parametrize(("excess", "suggested"), [(100, True), (1900, False)])
+def test_likely_reference_is_suggested_only_if_the_note_then_fits(vault, excess, suggested):
+    crowd(vault, f"\n## Piers\n\n{PIERS}\n## Rules\n\n{RULE}" + "- Never " + "ever " * 200 + "sail.\n", budget=8000)
     vault.configure(budget=len(vault.read()) - excess)
-    [proposal] = [each for each in vault.keep().proposals if "Bunk 1" in each.text]
-    assert proposal.suggested == suggested
-    assert "may be a rule" in proposal.label
+    assert [each.suggested for each in vault.keep().proposals if "pier1.py" in each.text] == [suggested]
 
 
-def test_headings_that_several_steps_empty_count_towards_the_fit(vault):
-    piers = "".join(
-        f"\n### Pier {n}, on the long shore to the north of the old customs house\n\n"
-        f"- It was built of granite in 18{n + 10}.\n- No tide covers it.\n"
-        for n in range(30)
-    )
-    live = tidied(vault, f"\n## Piers\n{piers}", budget=1800)
-    assert "### Pier" not in live
+def test_prose_with_no_sign_of_reference_is_offered_but_not_suggested(vault):
+    report = crowd(vault, f"\n## Crossings\n\n{ROUTES.replace('`', '').replace('.gpx', '')}")
+    assert [each.suggested for each in report.proposals if "Route 9 " in each.text] == [False]
 
 
-def test_read_only_and_a_verdict_are_no_orders(vault):
-    checks = "".join(f"- Gauge {n} is read-only. PASS for the tank and for all of its pipes.\n" for n in range(60))
-    assert "Gauge 30" not in tidied(vault, f"\n## Gauges\n\n{checks}")
+def test_each_section_has_a_topic_note_whose_pointer_says_when_to_read_it(vault):
+    live = tidied(vault, f"{HARBOUR}\n## Folder layout\n\n{PIERS}", budget=1500)
+    assert "[Folder layout: to find a file](<Memory archive/pilot/pilot topic Folder layout.md>)" in live
+    assert "pier1.py" not in vault.read(TOPIC)
+
+
+def test_in_an_instruction_file_only_stamped_entries_rotate(vault):
+    log = [f"- 2026-04-{n:02}: fixed the timetable for crossing {n}.\n" for n in range(1, 29)]
+    log.insert(2, "- Dates come first.\n")
+    vault.write("AGENTS.md", "# Ferry\n\n## Changelog\n\n" + "".join(log))
+    vault.configure(notes="AGENTS.md", budget=900)
+    vault.keep()
+    assert [line in vault.read("AGENTS.md") for line in log[1:4]] == [False, True, False]
 
 
 def test_an_underlined_heading_does_not_merge_with_its_new_neighbour(vault):

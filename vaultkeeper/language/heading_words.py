@@ -238,7 +238,7 @@ LIKELY_LOGS = Terms(
 LOG_HINTS = Terms(
     en="logs, session, recent*, progress, done, completed, finished, shipped, resolved, changes, changed, update, "
     "updates, timeline, events, entries, daily, today, accomplish*, releases, chronolog*, fixes, fixed, achievements, "
-    "episod*, happened",
+    "episod*, happened, consolidated memory",
     de="*protokoll, *verlauf, *historie, sitzung, *fortschritt*, erledigt*, abgeschlossen*, *änderungen, chronik",
     es="sesión, reciente*, progreso, avances, completad*, hecho, resuelt*, cambios, actualizaciones",
     fr="séance*, récent*, progrès, progression, avancement, terminé*, fait, changements, modifications",
@@ -253,6 +253,55 @@ LOG_HINTS = Terms(
     tr="oturum*, günlük",
     id="sesi, riwayat",
 )
+
+# What an agent needs on every turn, beside rules, people and open work.
+NEEDED = Terms(
+    en="current*, active, focus, now, priorit*, mission, purpose, who, role, owner, human",
+    all="aktuell*, actual, actuel*, atual, текущ*, 현재, 当前, 助手, 老板, 基本信息, 核心项目, 現在, 基本情報",
+)
+
+# Pages under such a word are a manual.
+NEEDED_IF_SHORT = Terms(
+    en="user, users, stack, quick start, getting started, important, critical, security, checklist, commands",
+    de="wichtig*, kritisch*, sicherheit, befehle",
+    es="importante*, crític*, seguridad, comandos",
+    fr="sécurité, commandes",
+    pt="segurança",
+    ru="важн*, критичн*, безопасност*, команды",
+    ko="중요, 스택, 보안, 사용자, 명령어",
+    zh="重要, 安全, 用户, 技术栈, 命令",
+    ja="ユーザー, コマンド",
+)
+
+# Headings of reference text, by when an agent should read it. The first that a title names counts.
+READ_WHEN = {
+    "when something fails": Terms(
+        all="troubleshoot*, bug, bugs, error*, fix, fixes, incident*, faq, fehler*, ошибк*, "
+        "故障, 问题, 修复, 事故, 오류"
+    ),
+    "to find a file": Terms(
+        all="structure, layout, director*, folder*, files, paths, map, index, inventory, *struktur, estructura, "
+        "estrutura, структур*, 结构, 目录, 文件, 構成, 구조"
+    ),
+    "before you change the setup": Terms(
+        all="config*, setup, settings, environment, infrastructure, install*, dependencies, versions, *konfiguration, "
+        "entorno, настройк*, 配置, 环境, 設定, 環境, 설정, 환경"
+    ),
+    "before you change the design": Terms(
+        all="architect*, schema, database, pipeline, modules, components, internals, implementation, integration*, "
+        "architektur, arquitectura, arquitetura, архитектур*, 架构, 数据库, 设计, 系统, 設計, 아키텍처"
+    ),
+    "to see what was done": Terms(
+        LOGS, LIKELY_LOGS, all="achievements, accomplish*, what works, archive*, changes, improvements, 成果, 记录"
+    ),
+    "to look something up": Terms(
+        all="reference*, api, apis, endpoints, glossary, resources, links, documentation, docs, example*, research, "
+        "knowledge, appendix, referenz, referencia*, référence*, справочник, 参考, 接口, 文档, 知识, 示例, 一覧, 참고"
+    ),
+}
+
+# A few lines under such a word are lessons. Pages of them are knowledge to look up.
+KNOWLEDGE = Terms(all="insight*, learning*, discover*, finding*, takeaway*, 学习")
 
 # Words that make the date in a heading the age of a standing section, and not the day of an entry.
 AS_OF = Terms(

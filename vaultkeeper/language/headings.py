@@ -47,7 +47,7 @@ _LONGEST_NAME = 4  # words
 _LONGEST_OPENER = 40
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 15)
 def heading_role(title: str) -> Role:
     """A durable word outranks any other: a "Decision log" is no log. "Next.js" and "(never edit)" hold none."""
     title = title[:_LONGEST_TITLE]
@@ -156,12 +156,28 @@ def is_introduction(title: str) -> bool:
     return _has(title, words.INTRODUCTIONS)
 
 
+def is_needed(title: str, *, is_large: bool) -> bool:
+    """Whether it names people, open work or something else that an agent needs on every turn."""
+    if not is_large and _has(title, words.NEEDED_IF_SHORT):
+        return True
+    return heading_role(title) in ("people", "open work") or _has(title, words.NEEDED)
+
+
+def names_knowledge(title: str) -> bool:
+    return _has(title, words.KNOWLEDGE)
+
+
+def when_to_read(title: str) -> str:
+    """Empty unless it names reference text."""
+    return next((when for when, terms in words.READ_WHEN.items() if _has(title, terms)), "")
+
+
 def priority(title: str) -> int:
     """From 0 to 4. When durable text must be cut, a section with a higher number is dropped later."""
     return _PRIORITIES.get(heading_role(title), 1)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 15)
 def _plain(title: str) -> str:
     return plain_words(title[:_LONGEST_TITLE])
 

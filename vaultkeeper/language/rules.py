@@ -13,6 +13,7 @@ from vaultkeeper.markdown.text import LIST_MARK
 
 _LONGEST_LABEL = 5  # words
 _LONGEST_HEADING = 8
+_LONG_LIST = 15
 _LONGEST_READ = 2000  # characters in which an order or a tone is looked for
 _CODE_OR_LINK = re.compile(r"`[^`\n]*`|\]\([^)\n]*\)|\[\[[^\[\]\n]*\]\]|\bhttps?://\S+")
 _ASIDE = re.compile(r"[(（][^()（）]*[)）]")
@@ -63,6 +64,15 @@ def may_state_ruling(text: str) -> bool:
 def names_ruling(title: str) -> bool:
     """Whether a subheading announces rulings, and does not report work on some, as "Fixed the lint rules" does."""
     return _is_label(_LABEL_END.split(_CODE_OR_LINK.sub(" x ", title))[0], _LONGEST_HEADING)
+
+
+def reads_as_log(texts: Sequence[str]) -> bool:
+    """Whether these undated items tell what happened. A long list in which little obliges does so too."""
+    reports = sum(bool(words.PAST.search(plain_words(text))) for text in texts)
+    orders = sum(rule_strength(text, at_least=Strength.OBLIGING) > 0 for text in texts)
+    if 2 * orders > len(texts):
+        return False
+    return 3 * reports >= len(texts) or len(texts) >= max(_LONG_LIST, 5 * orders)
 
 
 def states_condition(text: str) -> bool:

@@ -1,6 +1,7 @@
 """What the first line of an entry says about its time: a date, a time of day, a session or version number."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from vaultkeeper.language.heading_words import COUNTERS, DATE_LABELS, STEP_COUNTERS
@@ -30,6 +31,12 @@ _VERSION = re.compile(r"(?P<session>)(?P<number>\d{1,6}\.\d{1,6}\.\d{1,6})(?!\.?
 _DATE_LABEL = re.compile(rf"(?:{'|'.join(DATE_LABELS.written)})[*_ ]*[:：]", re.IGNORECASE)
 _AFTER_PROSE = re.compile(r"[^\W\d_] +\S*[^\W\d_] $")
 _LONE_WORD = re.compile(r"(?:^|[(\[])([^\W\d_]{3,10})(?:[:)\]*]| [-–—|]|\s*$)")
+_AGE = re.compile(
+    r"(?:^|[(\[]|[-–—:] )(?:(?P<current>current|latest|this|today|aktuelle?|本次|当前|今回|이번)"
+    r"|previous(?:ly)?|prior|earlier|older|last|vorherige?|上次|前回|이전)"
+    rf"(?: ?(?:{_SESSION}|work|changes|update|week)|[*_]*(?:[:)\]]|$| [-–—]))",
+    re.IGNORECASE,
+)
 _PLACEHOLDER = re.compile(
     r"YYYY|JJJJ|AAAA[-/]|[-/]AAAA|ГГГГ|\{\{date|[<\[]date[>\]]|\bsession (?:N|X)\b", re.IGNORECASE
 )
@@ -44,6 +51,7 @@ class Stamp(NamedTuple):
     ordinal: int | None = None  # as in "12." or "#12", which lists of any kind have
     serial: tuple[str, int] | None = None  # as in "S12", which means something only if the other entries agree
     month: int = 0  # as in "March:", which may be a name, so it shows an order but never a log
+    is_current: bool | None = None  # as in "Current session"; False for a previous one
 
     @property
     def found(self) -> bool:
@@ -53,6 +61,7 @@ class Stamp(NamedTuple):
 NO_STAMP = Stamp()
 
 
+@lru_cache(maxsize=1 << 15)  # a pass outlines a note several times
 def read_stamp(line: str, *, heading: bool = False) -> Stamp:
     """Outside a heading, a date in the middle of a sentence is a mention and does not count."""
     ordinal = _ORDINAL.match(line)
@@ -60,6 +69,8 @@ def read_stamp(line: str, *, heading: bool = False) -> Stamp:
     stamp = _read_stamp(bare, heading)
     if not stamp.date and (word := _LONE_WORD.search(bare)) and (month := MONTHS.get(word[1].lower())):
         stamp = stamp._replace(month=month)
+    if age := _AGE.search(bare):
+        stamp = stamp._replace(is_current=bool(age["current"]))
     if ordinal:
         return stamp._replace(ordinal=int(ordinal[1] or ordinal[2]))
     if not stamp.leads and (serial := _SERIAL.match(line)):

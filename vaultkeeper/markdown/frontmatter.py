@@ -8,6 +8,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from vaultkeeper.errors import NoteError
@@ -79,6 +80,7 @@ def body_start(text: str) -> int:
     return block.body if block else int(text.startswith("\ufeff"))
 
 
+@lru_cache(maxsize=1 << 15)
 def marker_key(name: str) -> str:
     """What two names must share to match."""
     name = unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", name).casefold()).strip()
@@ -150,6 +152,7 @@ def _mask_brackets(source: str) -> str:
     return _QUOTED_OR_BRACKETED.sub(lambda found: found[0].translate(_MASK if found["bracketed"] else {}), source)
 
 
+@lru_cache(maxsize=4)  # a pass asks many times, and YAML is slow
 def _compose(source: str) -> list[tuple[Any, Any]]:
     """The (key, value) nodes. No value is built, so duplicate keys, odd tags and impossible dates do no harm."""
     from ruamel.yaml import YAML

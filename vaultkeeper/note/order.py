@@ -187,6 +187,8 @@ def _evidence(stamps: Sequence[Stamp], days: list[int | None]) -> tuple[str, tup
         return "dates", steps
     if any(steps := _steps(stamp.number or None for stamp in stamps)):
         return "session or version numbers", steps
+    if any(steps := _steps(stamp.is_current for stamp in stamps)):
+        return 'words "current" and "previous"', steps
     if any(steps := _steps(stamp.time for stamp in stamps)):
         return "times", steps
     # Any list counts up, but only one that grows at the top counts down.

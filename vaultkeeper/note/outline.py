@@ -43,12 +43,18 @@ def read_outline(
     order: Order | None = None,
     known_orders: Mapping[str, Order] | None = None,
     growths: Mapping[str, Growth] | None = None,
+    stamped_only: bool = False,
 ) -> Outline:
-    """`order` overrides the evidence in every log. `known_orders` and `growths`, by marker key, are the past."""
+    """`order` overrides the evidence in every log. `known_orders` and `growths`, by marker key, are the past.
+
+    `stamped_only` is for an instruction file, in which a line without a date or number is likely an instruction.
+    """
     document = read_blocks(text)
     boundaries = find_boundaries(document, markers)
     groups: dict[Heading | None, list[Boundary]] = {}
     for boundary in boundaries:
+        if stamped_only:
+            boundary.drafts = [draft for draft in boundary.drafts if draft.stamp.found]
         if boundary.guess.kind == "rolling":
             groups.setdefault(_log_of(boundary), []).append(boundary)
     links = _links(document, boundaries, has_dated_log=None in groups)

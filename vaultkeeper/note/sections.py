@@ -44,6 +44,7 @@ _LISTED = {kind: Guess(kind, f"listed in {kind}_sections", marked=True) for kind
 _DISPUTED = Guess("durable", "another heading of this name is durable")
 _UNDER_LISTED = Guess("durable", "it stands under a section listed in durable_sections")
 _ONE_OF_THE_DATED = Guess("rolling", "one of the dated or numbered headings")
+_UNPROVEN = Guess("durable", "it is named like a log, but its items have no dates and report nothing")
 _UNDECIDED = Guess("durable", "it is empty, and may become a log")
 
 
@@ -176,10 +177,11 @@ class _Walk:
         nodes = self._unmarked(alike)
         if listed:
             nodes = sorted({*nodes, *listed}, key=lambda node: node.start)
-        elif not nodes and role not in DURABLE_ROLES:
-            alike = nodes = same_label(self._unmarked(candidates))
-            if not kind and len(nodes) < _RUN:
-                return {}
+        elif role not in DURABLE_ROLES:
+            run = same_label(self._unmarked(candidates))
+            # Rotation shortens a run, and what is left of it must not turn into sections.
+            if len(run) >= _RUN or (kind and len(run) > bool(nodes)):
+                alike = nodes = sorted({*nodes, *run}, key=lambda node: node.start)
         if not (kind or listed) and len(alike) < 2 and not any(_is_log_alone(node, role) for node in nodes):
             return {}
         self._note_as_entries(nodes)
@@ -231,8 +233,8 @@ class _Walk:
     ) -> None:
         """With a `parent`, the heading is part of that durable section unless there is a reason to split it out."""
         guess = _guess_section(node, parent=above, under_rules=under_rules)
-        if guess.kind == "rolling" and node.key not in self.marked and _holds_rules(node):
-            guess = Guess("durable", "it is named like a log, but its undated items are mostly rules")
+        if guess.kind == "rolling" and node.key not in self.marked and not _may_be_entries(node):
+            guess = _UNPROVEN
         held_back = under_listed and guess.kind == "rolling" and node.key not in self.marked
         if held_back:
             guess = _UNDER_LISTED
@@ -246,7 +248,7 @@ class _Walk:
             guess = self._decide(node, guess)
             if guess.kind == "durable" and not guess.marked and self._has_durable_family(node):
                 marker = node.family
-        boundary = Boundary(node, node, marker, guess)
+        boundary = Boundary(node, node, "" if guess is _UNPROVEN else marker, guess)
         if guess.kind == "durable" and not guess.marked and self._awaits_entries(node):
             boundary = Boundary(node, node, "", _UNDECIDED)
         if guess.kind == "rolling":
@@ -336,15 +338,18 @@ def _guess_section(node: Heading, *, parent: Heading | None, under_rules: bool) 
     return Guess("durable", "nothing shows that it is a log")
 
 
-def _holds_rules(node: Heading) -> bool:
-    """As the rules for keeping a changelog do, under the heading "Changelog"."""
-    first = node.drafts[:_ITEMS_READ]
-    if len(first) < _RUN or any(draft.stamp.found for draft in first):
-        return False
-    from vaultkeeper.language.rules import Strength, rule_strength
+def _may_be_entries(node: Heading) -> bool:
+    """A name is not enough: "Changelog" may head the rules for keeping one."""
+    first = node.drafts[:_ITEMS_READ] or [*heading_drafts(node.children[:_ITEMS_READ]).values()]
+    if len(first) < 2 or has_archive_link(node.own):
+        return True
+    if any(
+        each.stamp.found or each.stamp.serial or each.stamp.month for each in node.drafts or first
+    ) or _holds_dated_run(node):
+        return True
+    from vaultkeeper.language.rules import reads_as_log
 
-    texts = (node.block.note[draft.start : draft.end] for draft in first)
-    return 2 * sum(rule_strength(text) >= Strength.OBLIGING for text in texts) > len(first)
+    return reads_as_log([node.block.note[draft.start : draft.end] for draft in first])
 
 
 def _guess_top(node: Heading, *, alone: bool) -> Guess:

@@ -30,7 +30,7 @@ _COUNT = re.compile(
     re.IGNORECASE,
 )
 _STEP_HEADING = re.compile(r"\W*step \d", re.IGNORECASE)
-_REFERS_BACK = re.compile(
+REFERS_BACK = re.compile(
     r"\W*(?:otherwise|instead(?! of)|then|however|but|except|if (?:so|not)(?=,)|in that case|for (?:example|instance)"
     r"|(?:this|that|these) (?:\w+ )?(?:rules?|process|is|are|means?|appl(?:y|ies)|includes?|ensures?|prevents?))\b",
     re.IGNORECASE,
@@ -306,7 +306,7 @@ def _broken_references(passages: Sequence[Passage], attempt: Removal) -> Iterato
     """Text that refers to what would go: as "the one above", by number or by count."""
     gone = set(attempt.gone)
     for above, passage in pairwise(passages):
-        if (above in gone) == (passage in gone) or not passage.is_lesson or not _REFERS_BACK.match(passage.wording):
+        if (above in gone) == (passage in gone) or not passage.is_lesson or not REFERS_BACK.match(passage.wording):
             continue
         # Text below a list refers to the list, and not to its last item.
         if above in gone and (above.kind != "item" or passage.kind == "item"):

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from vaultkeeper.config.loaders import instruction_file
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.markdown.frontmatter import Markers, marker_key, read_markers
 from vaultkeeper.markdown.text import text_lines
@@ -52,7 +53,8 @@ def read_notes(text: str, agent: Agent, history: AgentHistory, earlier: Notes | 
         past = PastTagging(Markers(durable, rolling), history.orphans, lines, known.unwritten)
     orders = tuple({**history.orders, **(earlier.shown_orders if earlier else {})}.items())
     growths = tuple(earlier.growths.items()) if earlier else known.growths
-    tagging = tag(text, on_disk, past, lambda markers: _outline(text, markers, agent.order, orders, growths))
+    stamped_only = instruction_file(agent.notes) is not None
+    tagging = tag(text, on_disk, past, lambda each: _outline(text, each, agent.order, orders, growths, stamped_only))
     return Notes(text, on_disk, tagging, Holds(text, tagging.outline, known.is_declined))
 
 
@@ -74,5 +76,8 @@ def _outline(
     order: Order | None,
     known: tuple[tuple[str, Order], ...],
     growths: tuple[tuple[str, Growth], ...],
+    stamped_only: bool,
 ) -> Outline:
-    return read_outline(text, markers, order=order, known_orders=dict(known), growths=dict(growths))
+    return read_outline(
+        text, markers, order=order, known_orders=dict(known), growths=dict(growths), stamped_only=stamped_only
+    )

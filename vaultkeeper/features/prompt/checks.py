@@ -253,7 +253,7 @@ def _causes(snapshot: AgentSnapshot, notes: "Notes") -> Iterator[str]:
     if notes.entries:
         yield f"The log takes {rolling:,} for {counted(len(notes.entries), 'entry')}."
     elif notes.outline.logs:
-        yield f"The log takes {rolling:,}, but no entries are seen in it: start each with a dash or a date."
+        yield f"The log takes {rolling:,}, but no entries are seen in it: start each with a date."
     if rulings := sum(len(held.rulings) for held in notes.held()):
         yield f"It keeps {counted(rulings, 'ruling')} until you answer."
     pinned = sum(is_pinned(notes.text[entry.start : entry.end]) for entry in notes.entries)
@@ -269,7 +269,7 @@ def _next_step(agent: Agent, notes: "Notes") -> str:
     helps = rule.beyond == "loads all" or not rule.size or agent.budget < min(rule.size, agent.room or rule.size)
     step = "shorten the note or raise `budget`" if helps else "shorten the note"
     if rule.beyond != "refuses writes":  # such notes are never tidied
-        step = f"accept any proposals (`vaultkeeper accept suggested` takes the safest), or else {step}"
+        step = f"{step}, or let a model choose what leaves with `vaultkeeper tidy`"
     if not agent.rotate:
         return f"Rotation is off for this agent, so {step}."
     if not notes.outline.logs:

@@ -105,7 +105,10 @@ class RotationPlanner:
     def _once(self, notes: Notes, also_leaving: frozenset[Entry] = frozenset()) -> Rotation:
         if says_nothing(notes.text):
             return Rotation(Plan())
-        edits = [Edit(*edit) for edit in marker_edits(notes.text, notes.tagging.markers)]
+        edits = []
+        # Markers that alone would fill the budget wait in the local state.
+        if self._agent.notes_budget.fits("".join(notes.tagging.markers.durable or ())):
+            edits = [Edit(*edit) for edit in marker_edits(notes.text, notes.tagging.markers)]
         today = datetime.date.fromtimestamp(self._locked.now)
         settings = RotationSettings(
             self._archive, self._agent.rotation_budget, self._agent.keep_entries, today, also_leaving

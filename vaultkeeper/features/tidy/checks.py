@@ -70,7 +70,7 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
                 proposals = _proposals(snapshot, each, memory, history)
             yield from proposals
             if memory.is_crowded and not memory.is_over:
-                step = "Shorten it, or raise the budget."
+                step = "Shorten it, raise the budget, or let a model choose what leaves with `vaultkeeper tidy`."
                 if any(proposal.suggested for proposal in proposals):
                     step = "`vaultkeeper accept suggested` makes room."
                 share = f"{memory.durable.share(memory.budget):.0%} of the budget for the {memory.layer}"

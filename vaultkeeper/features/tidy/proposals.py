@@ -1,20 +1,18 @@
 """The steps of a tidy as proposals."""
 
-import posixpath
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import NamedTuple
 
 from vaultkeeper.config.settings import Agent
-from vaultkeeper.features.tidy.grading import Grade
+from vaultkeeper.features.tidy.grading import Grade, carries_rule
 from vaultkeeper.features.tidy.steps import NoteToTidy, Step, all_steps, choose, headings, needless_steps
-from vaultkeeper.markdown.escape import pointer_line
 from vaultkeeper.markdown.frontmatter import Markers
 from vaultkeeper.note.archive import Archive
 from vaultkeeper.note.budget import Budget, Load
-from vaultkeeper.note.model import Move, Outline, ToArchive, ToTopic
+from vaultkeeper.note.model import Move, Outline, ToArchive
 from vaultkeeper.note.moves import BLANK_LINES, charter_outline
 from vaultkeeper.note.outline import read_outline
-from vaultkeeper.note.passages import Passage, addresses, read_passages
+from vaultkeeper.note.passages import addresses, read_passages
 from vaultkeeper.note.take_out import fixed_passages, section_at
 from vaultkeeper.report import Proposal, proposal_id
 from vaultkeeper.wording import counted, listed, quoted, quoted_passage
@@ -22,12 +20,18 @@ from vaultkeeper.wording import counted, listed, quoted, quoted_passage
 _NOUNS = {
     Grade.REPEATED: "repeat",
     Grade.SUPERSEDED: "superseded ruling",
-    Grade.CLOSED: "closed item",
-    Grade.FINISHED: "finished item",
-    Grade.OLD_STATUS: "old status item",
+    Grade.FINISHED: "closed item",
     Grade.RULE: "rule",
 }
-_SHAPES = {"table": "table", "code": "code block", "item": "item", "paragraph": "paragraph"}
+_SHAPES = {"table": "table", "code": "code block"}
+_REMARKS = {
+    Grade.FINISHED: "",
+    Grade.REFERENCE: "",
+    Grade.UNKNOWN: ", such as {}, which may hold rules",
+    Grade.ENTRIES: ", although they may hold rulings, open work or the latest news",
+    Grade.NEEDED: ", such as {}, which the agent may need on every turn",
+    Grade.RULE: ", such as {}, which would no longer be in the prompt",
+}
 
 
 class FileToTidy(NamedTuple):
@@ -46,38 +50,30 @@ def tidy_proposals(agent: Agent, file: FileToTidy, archive: Archive, declined: C
     path, text, budget, outline, markers, durable, linked = file
     outline = outline or charter_outline(read_outline(text))
     passages = read_passages(text)
-    folder = posixpath.dirname(path)
-    up = "../" * (folder.count("/") + bool(folder))
-    note = NoteToTidy(
-        text,
-        passages,
-        {passage: section_at(outline, passage.start) for passage in passages},
-        fixed_passages(path, text, passages, linked),
-        outline,
-        budget,
-        markers,
-        agent.keep_entries,
-        lambda topic, words: pointer_line(words, up + archive.topic_note(topic)),
-        archive.topic_of,
-    )
+    sections = {passage: section_at(outline, passage.start) for passage in passages}
+    fixed = fixed_passages(path, text, passages, linked)
+    note = NoteToTidy(text, passages, sections, fixed, outline, budget, markers, agent.keep_entries, archive)
 
     def is_declined(step: Step) -> bool:
         return proposal_id(_kind(step), agent.name, path, _text(step)) in declined
 
     if durable is None:
-        chosen = [(step, False) for step in needless_steps(note)]
+        chosen = [(step, len(step.freed), False) for step in needless_steps(note)]
     else:
-        chosen = [*choose(note, all_steps(note, is_declined), durable)]
+        chosen = choose(note, all_steps(note, is_declined), durable)
     address = addresses(passages)
     proposals = []
-    for step, suggested in chosen:
-        kind = _kind(step)
-        label, done = _labels(step)
-        proposal = Proposal(kind, agent.name, path, label, _text(step), step.saves, suggested, done=done)
+    for step, saves, suggested in chosen:
+        titles = [*dict.fromkeys(sections[passage].title or "the top of the note" for passage in step.passages)]
+        label, done = _labels(step, listed([quoted(title, 40) for title in titles or [step.text]], 3))
+        proposal = Proposal(_kind(step), agent.name, path, label, _text(step), saves, suggested, done=done)
         if step.grade == Grade.LOG:
             proposals.append(proposal._replace(rolling=[step.text]))
-        else:
-            proposals.append(proposal._replace(moves=[_move(agent, path, step, address)]))
+            continue
+        keys = [address[passage] for passage in step.passages] or [BLANK_LINES]
+        destination = step.topic or ToArchive(listed(titles, 3) or path)
+        move = Move(agent.name, path, keys, destination, sorted(address[heading] for heading in step.staying))
+        proposals.append(proposal._replace(moves=[move]))
     return proposals
 
 
@@ -87,14 +83,6 @@ def _kind(step: Step) -> str:
     return "mark_rolling" if step.grade == Grade.LOG else "archive"
 
 
-def _move(agent: Agent, path: str, step: Step, address: Mapping[Passage, str]) -> Move:
-    keys = [address[passage] for passage in step.passages] or [BLANK_LINES]
-    if step.topic:
-        return Move(agent.name, path, keys, ToTopic(step.topic, step.names))
-    title = listed([*filter(None, step.titles)], 3) or path
-    return Move(agent.name, path, keys, ToArchive(title), sorted(address[heading] for heading in step.staying))
-
-
 def _text(step: Step) -> str:
     """With its headings, since two sections may hold the same words."""
     if step.passages and (heading := " > ".join(headings(step.passages[0]))):
@@ -102,34 +90,23 @@ def _text(step: Step) -> str:
     return step.text
 
 
-def _labels(step: Step) -> tuple[str, str]:
+def _labels(step: Step, place: str) -> tuple[str, str]:
     """What it offers, and what it did."""
-    place = listed([quoted(title, 40) if title else "the top of the note" for title in step.titles], 3)
     if step.grade == Grade.BLANK:
-        what = counted(step.number, "blank line")
+        what = counted(step.text.count("\n"), "blank line")
         return f"Remove {what}", f"Removed {what}"
     if step.grade == Grade.LOG:
         return (
             f"Treat {place} as a log, so that its oldest entries go to the archive",
             f"Made {place} a log, which the next pass rotates",
         )
-    remark = ""
-    if step.grade in (Grade.KEPT_ENTRIES, Grade.LASTING_ENTRIES):
-        what = f"entries that rotation would keep in {place}"
-        if step.grade == Grade.LASTING_ENTRIES:
-            remark = ", although they hold rulings, open work or the latest news"
-        return f"Archive {what}{remark}", f"Archived {what}"
     shapes = {_SHAPES.get(passage.block.kind, "passage") for passage in step.passages}
     noun = _NOUNS.get(step.grade, shapes.pop() if len(shapes) == 1 else "passage")
-    what = f"{counted(step.number, noun)} from {place}"
-    first = quoted_passage(step.passages[0].text.rstrip(), 80)
-    if not step.topic:
-        if step.grade <= Grade.SUPERSEDED:
-            remark = f", starting with {first}" if step.number > 1 else f": {first}"
-        return f"Archive {what}{remark}", f"Archived {what}"
-    if step.grade >= Grade.CURRENT:
-        others = " and the others" if step.number > 1 else ""
-        remark = f", so that {first}{others} would no longer be in the prompt"
-    elif step.grade >= Grade.NEAR_RULES:
-        remark = f", starting with {first}, which may be a rule"
-    return f"Move {what} to a topic note{remark}", f"Moved {what} to a topic note"
+    what = f"{counted(len(step.passages), noun)} from {place}"
+    if step.grade == Grade.ENTRIES:
+        what = f"entries that rotation would keep in {place}"
+    shown = next(filter(carries_rule, step.passages), step.passages[0])  # the one most worth a look
+    remark = _REMARKS.get(step.grade, ", such as {}").format(quoted_passage(shown.text.rstrip(), 80))
+    if step.topic:
+        return f"Move {what} to a topic note{remark}", f"Moved {what} to a topic note"
+    return f"Archive {what}{remark}", f"Archived {what}"
