@@ -37,7 +37,7 @@ def test_a_list_stays_with_a_rule_that_leads_into_it_without_a_colon(vault):
 
 def test_a_sentence_that_wraps_at_a_plus_is_not_torn(vault):
     rule = "Never quote a fare to a guest of the harbour without adding the port dues\n+ the tax on fuel.\n"
-    crowd(vault, f"\n## Harbour\n\n{rule}\nThe piers:\n\n{PIERS}")
+    crowd(vault, f"\n## Harbour reference\n\n{rule}\nThe piers:\n\n{PIERS}")
     accept(vault)
     assert (rule in vault.read(), "Pier 30" in vault.read()) == (True, False)
 
