@@ -242,7 +242,7 @@ def _comments(text: str) -> Counter[str]:
 def _commands_and_urls(config: Config) -> Set[object]:
     layers = (layer for agent in config.agents for layer in agent.layers)
     sources = {source for layer in layers for source in (layer.command, layer.url, layer.honcho)}
-    return {*sources, *(agent.judge for agent in config.agents)} - {None}
+    return {*sources, config.search_model, *(agent.judge for agent in config.agents)} - {None}
 
 
 def _paths_outside(config: Config) -> set[str]:

@@ -161,6 +161,7 @@ TOP_KEYS: Keys = {
     "status_note": note_path,
     "archive": path,
     "quiet": duration,
+    "search_model": text,
     "judge": command,
     "alerts": None,
     "defaults": None,

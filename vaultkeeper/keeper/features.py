@@ -57,6 +57,7 @@ def checks(depth: Depth) -> list[Check]:
     if depth == "vault":
         from vaultkeeper.features.agents import add_agent, follow_move
         from vaultkeeper.features.digest import remedies
+        from vaultkeeper.features.recall import search_model
         from vaultkeeper.features.rotation import keep_ruling
         from vaultkeeper.features.tidy import asking, index
         from vaultkeeper.features.tidy import checks as tidy
@@ -69,6 +70,7 @@ def checks(depth: Depth) -> list[Check]:
             Check(purge.check, purge.read),
             Check(damage.check, damage.read),
             Check(index.check, index.read),
+            Check(search_model.check, search_model.read),
             Check(rotation.check),
             Check(tidy.check, tidy.read),
             Check(asking.check, asking.read),
