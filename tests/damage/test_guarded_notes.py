@@ -10,6 +10,7 @@ from scratch import entries, notes, problems
 
 from vaultkeeper.inbox.dismissals import dismiss
 from vaultkeeper.keeper.run import accept_proposals
+from vaultkeeper.markdown.text import digest
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.state import State
 from vaultkeeper.wording import DAY
@@ -190,6 +191,23 @@ def test_a_deletion_that_the_state_of_version_2_knew_keeps_its_id_and_its_text(r
     assert [each.subject for each in rotated.keep().problems] == ["archive 2026-03"]
     put_back(rotated)
     assert counts(rotated, entries()) == {1}
+
+
+def test_a_stale_save_just_before_an_upgrade_from_version_2_loses_nothing(rotated):
+    path = linked(rotated)
+    stale = rotated.read(path)
+    rotated.append("".join(entries(60, len(entries()))))
+    rotated.keep()
+    assert rotated.read(path) != stale
+    rotated.write(path, stale)
+    state = State(rotated.root)
+    shutil.rmtree(state.folder / "copies")
+    state.write(f"added/{digest('pilot')}", {"batches": [{"path": path}]})
+    history = state.read("history")
+    del history["agents"]["pilot"]["memos"]["guarded"]
+    (state.folder / "history.json").write_text(json.dumps({"version": 2, "data": history}))
+    assert len(problems(rotated.keep(), "conflict")) == 1
+    assert counts(rotated, entries(len(entries()) + 60)) == {1}
 
 
 @pytest.mark.parametrize("index", [INDEX, TOP], ids=["listed", "unlisted"])

@@ -5,6 +5,7 @@
 
 import os
 import re
+import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -145,6 +146,7 @@ def _of_version_1(group: str, data: Data) -> None:
         _history_of_version_1(data)
     elif group == "added":
         data["put_back"] = [_named("path text at origin", each) for each in data.get("put_back", ())]
+        data["batches"] = [_named("path", each) for each in data.get("batches", ())]
     elif group == "alerts":
         data["failures"] = {key: _named("channel cause", each) for key, each in data.get("failures", {}).items()}
     elif group == "heard":
@@ -222,13 +224,20 @@ def _guard_lost_archive_notes(vault: Vault, history: History) -> None:
             continue
         tracking = memos.get("tracking", {})
         files = {}
+        # It watched these for stale saves. Each gets the text that we left in it, for the guard to compare.
+        for path in {each["path"] for each in vault.state.read(f"added/{digest(agent.name)}").get("batches", ())}:
+            files[path] = _guarded(vault, path, text=_lost_text(vault, agent.name, path))
         for name in tracking.get("archive_notes", ()):
             path = vault.following.archive(agent).note(name)
             if not vault.exists(path) or name in tracking.get("replaced_archive_notes", ()):
-                copy = f"copies/{digest(path)}"
-                vault.state.try_write(copy, {"text": "", "lost": _lost_text(vault, agent.name, path)})
-                files[path] = {"copy": copy, "is_ours": True, "first_name": Path(path).stem, "has_loss": True}
+                files[path] = _guarded(vault, path, lost=_lost_text(vault, agent.name, path)) | {"has_loss": True}
         memos["guarded"] = {"files": files}
+
+
+def _guarded(vault: Vault, path: str, **texts: str) -> Data:
+    copy = f"copies/{digest(path)}"
+    vault.state.try_write(copy, texts)
+    return {"copy": copy, "is_ours": True, "first_name": Path(path).stem, "version": [0, time.time_ns(), 0]}
 
 
 def _lost_text(vault: Vault, agent: str, path: str) -> str:
