@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
+from datetime import date, timedelta
 from pathlib import Path
 
 from scratch import STATUS, wait_for
@@ -44,12 +45,19 @@ def set_budget(vault, block):
     vault.write("vaultkeeper.yaml", config + "quiet: 1s\n")
 
 
+def add_entry(vault, block):
+    entry = block.replace("YYYY-MM-DD", str(date.today() - timedelta(7)))
+    with open(vault / "Luna/notes.md", "a", encoding="utf-8", newline="") as notes:
+        notes.write(entry)
+
+
 def tick(vault, block):
     unticked = block.replace("[x]", "[ ]")
     assert unticked in vault.read(STATUS)
     vault.write(STATUS, vault.read(STATUS).replace(unticked, block), age=0)
-    wait_for(lambda: "Undo: Luna: Kept the ruling" in vault.read(STATUS))
-    assert "14 days to pay" in vault.read("Luna/notes.md").partition("## Open threads")[0]
+    wait_for(lambda: 'state: "ok"' in vault.read(STATUS))
+    [digest] = (vault / "Luna/Digests").glob("*.md")
+    assert "Tomas finished the rye by hand." in digest.read_text(encoding="utf-8")
 
 
 def test_the_walk_through_goes_as_it_says(vault, tmp_path):
@@ -61,4 +69,4 @@ def test_the_walk_through_goes_as_it_says(vault, tmp_path):
             if language == "console":
                 type_command(vault, block, tmp_path / f"{number}.log", running)
             else:
-                {"yaml": set_budget, "markdown": tick}[language](vault, block)
+                {"yaml": set_budget, "text": add_entry, "markdown": tick}[language](vault, block)
