@@ -1,4 +1,4 @@
-"""Times the whole `vaultkeeper recall` command on 100 and on 100,000 archived entries.
+"""Times the whole `vaultkeeper recall` command on 12,000 and on 100,000 archived entries.
 
 Run: python benchmarks/recall.py
 """
@@ -16,7 +16,7 @@ from pathlib import Path
 
 from vaultkeeper.note.archive import Archive, batch_head
 
-SIZES = (100, 100_000)
+SIZES = (12_000, 100_000)
 ROUNDS = 11
 PER_DAY = 30
 QUERIES = ("plumber", "checked", "checked daily report", "when did the plumber check word1 word20 word300", "보일러를")
