@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from vaultkeeper.language.credentials import masked
+from vaultkeeper.markdown.patterns import regex
 
 MINUTE = 60
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 WEEK = 7 * DAY
 
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# As most headings and labels are. They hold no credential, and the search for one is slow to start.
+_PLAIN_WORDS = regex(r"(?:(?:[A-Za-z]{1,16}|\d{1,3})(?: |\Z))*")
+_UNPRINTABLE = regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def counted(number: int, noun: str) -> str:
@@ -56,7 +59,7 @@ def printable(text: str) -> str:
 
 def excerpt(text: str, limit: int = 160) -> str:
     start = text[: limit * 8]
-    is_plain = start.replace(" ", "").isalpha() and start.isascii() and len(start) < 40  # as most headings are
+    is_plain = len(start) < 40 and _PLAIN_WORDS.fullmatch(start)
     line = printable(" ".join((start if is_plain else masked(start)).split()))
     return shortened(line, limit)
 

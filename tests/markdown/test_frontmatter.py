@@ -150,3 +150,18 @@ def test_importing_and_reading_our_own_properties_loads_no_parser():
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
 
     assert {"yaml", "ruamel.yaml", "frontmatter", "mistune"}.isdisjoint(loaded)
+
+
+@given(st.lists(st.text(" a#:,[]{}'\"\\\t\n\x85é\u2028", max_size=6), max_size=3), st.sampled_from(["\n", "\r\n"]))
+@settings(derandomize=True, max_examples=150, deadline=None)
+def test_our_own_spelling_of_the_markers_is_read_as_yaml_reads_it(names, eol):
+    def read(comment):
+        listed = ", ".join(f'"{name}"' for name in names)
+        try:
+            return read_markers(
+                f'---{eol}durable_sections: [{listed}]{eol}rolling_sections: ["Log"]{comment}{eol}---{eol}'
+            )
+        except FrontmatterError:
+            return None
+
+    assert read("") == read(" # only YAML reads this")

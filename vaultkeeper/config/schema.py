@@ -23,12 +23,13 @@ from vaultkeeper.config.settings import (
     loaders,
 )
 from vaultkeeper.markdown.escape import BREAKS_LINKS, file_name
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.note.budget import UNIT_NAMES
 from vaultkeeper.wording import DAY, HOUR, MINUTE, WEEK, quoted
 
-_WHOLE_NUMBER = re.compile(r"\d{1,12}|\d{1,3}(?:[,_'’\s]\d{3}){1,3}", re.ASCII)
-_THOUSANDS = re.compile(r"(\d{1,6}(?:\.\d{1,2})?) ?[kK]", re.ASCII)
-_DURATION_PART = re.compile(r"(\d{1,6}(?:\.\d{1,6})?) ?([a-z]+) ?")
+_WHOLE_NUMBER = regex(r"\d{1,12}|\d{1,3}(?:[,_'’\s]\d{3}){1,3}", re.ASCII)
+_THOUSANDS = regex(r"(\d{1,6}(?:\.\d{1,2})?) ?[kK]", re.ASCII)
+_DURATION_PART = regex(r"(\d{1,6}(?:\.\d{1,6})?) ?([a-z]+) ?")
 _UNITS = {
     "ms": 0.001,
     "s sec secs second seconds": 1,
@@ -40,7 +41,7 @@ _UNITS = {
 }
 _SECONDS = {name: seconds for names, seconds in _UNITS.items() for name in names.split()}
 _PERIODS = {"hourly": "1h", "daily": "1d", "weekly": "1w", "monthly": "1mo"}
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_CONTROL = regex(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 class BadValueError(ValueError):

@@ -6,6 +6,7 @@ from typing import Literal
 
 from vaultkeeper.language import heading_words as words
 from vaultkeeper.language.words import Terms, count_words, plain_words
+from vaultkeeper.markdown.patterns import regex
 
 Role = Literal[
     "decisions",  # also rulings and preferences
@@ -37,11 +38,11 @@ _DURABLE_WORDS: dict[Role, Terms] = {
 }
 _PRIORITIES = {"decisions": 4, "rules": 3, "likely rules": 2, "open work": 2, "people": 2} | dict.fromkeys(LOG_ROLES, 0)
 _HINTS = Terms(words.LOG_HINTS, words.BARE_LOGS, words.LIKELY_LOGS)
-_ASIDE = re.compile(r"[(\[（【][^()\[\]（）【】]*+[)\]）】]")
-_PRODUCT = re.compile(r"\b\w++\.(?:js|ts|io|com|org|net|dev|ai|app)\b", re.IGNORECASE)
-_OWNER = re.compile(r"\W*(?:who\b|(?:the |my )?(?:user|owner|human|operator)\W*$)", re.IGNORECASE)
-_DIGIT = re.compile(r"\d")
-_DATE_OR_COUNT = re.compile(r"\d{4}|\d/\d|\w #?\d")
+_ASIDE = regex(r"[(\[（【][^()\[\]（）【】]*+[)\]）】]")
+_PRODUCT = regex(r"\b\w++\.(?:js|ts|io|com|org|net|dev|ai|app)\b", re.IGNORECASE)
+_OWNER = regex(r"\W*(?:who\b|(?:the |my )?(?:user|owner|human|operator)\W*$)", re.IGNORECASE)
+_DIGIT = regex(r"\d")
+_DATE_OR_COUNT = regex(r"\d{4}|\d/\d|\w #?\d")
 _LONGEST_TITLE = 300
 _LONGEST_NAME = 4  # words
 _LONGEST_OPENER = 40

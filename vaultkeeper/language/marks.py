@@ -6,10 +6,11 @@ from typing import Literal
 
 from vaultkeeper.language.headings import is_open_work
 from vaultkeeper.language.words import count_words
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import CODE_SPAN, LIST_MARK, find_spans, spliced
 
-_OPEN_TASK = re.compile(rf"^[ \t>]*+{LIST_MARK}[ \t]+\[[ /]\]", re.MULTILINE)
-_KEEP_TAG = re.compile(r"(?<![\w/#&])#keep(?![\w-])", re.IGNORECASE)
+_OPEN_TASK = regex(rf"^[ \t>]*+{LIST_MARK}[ \t]+\[[ /]\]", re.MULTILINE)
+_KEEP_TAG = regex(r"(?<![\w/#&])#keep(?![\w-])", re.IGNORECASE)
 _MARK = rf"[ \t>]*+(?:(?:{LIST_MARK}|#{{1,6}}|\|)[ \t]++)?"
 _WORDS = (
     "done|closed|resolved|completed?|finished|fixed|shipped|merged|answered|cancell?ed|dropped|obsolete"
@@ -17,39 +18,39 @@ _WORDS = (
     "|已完成|已解决|已关闭|已修复|完成|完了|解決済み?|완료|해결됨?"
 )
 _DATE = r"(?:on )?(?:\d{4}-\d\d(?:-\d\d)?|\d\d?[./]\d\d?[./]\d{2,4})"
-_TICKED = re.compile(rf"[ \t>]*+{LIST_MARK}[ \t]++\[[xX-]\]\s")
-_STRUCK = re.compile(rf"{_MARK}[*_]*+~~(?P<struck>[^\n]+?)~~[*_]*+(?P<rest>[^\n]*)")
-_CLOSING_WORD = re.compile(rf"\b(?:{_WORDS})\b|[✅✔]", re.IGNORECASE)
+_TICKED = regex(rf"[ \t>]*+{LIST_MARK}[ \t]++\[[xX-]\]\s")
+_STRUCK = regex(rf"{_MARK}[*_]*+~~(?P<struck>[^\n]+?)~~[*_]*+(?P<rest>[^\n]*)")
+_CLOSING_WORD = regex(rf"\b(?:{_WORDS})\b|[✅✔]", re.IGNORECASE)
 # The word is a verdict only where it stands apart from the sentence: as its label, or as its last word.
-_VERDICT = re.compile(
+_VERDICT = regex(
     rf"^{_MARK}[✅✔️ *_]*+(?:\[(?:{_WORDS})\](?![(\[])|(?:{_WORDS})(?: \(?{_DATE}\)?)?[*_]*+(?:[:：]| [-–—] ))"
     rf"|(?:[(\[（|✅—–→.]| -|\bstatus[*_]*+:)[ *_]*+(?:{_WORDS})(?:[ ,:(]++{_DATE})?[ *_.!)\]）|✅]*+$"
     rf"|(?<!\w)(?-i:(?:CLOSED|RESOLVED|DONE|COMPLETED?|FIXED))[ *_,:(]++{_DATE}[ *_.)\]]*+$",
     re.IGNORECASE,
 )
-_STILL_OPEN = re.compile(
+_STILL_OPEN = regex(
     r"\bTODO\b|[⏳🚧⬜]"
     r"|(?i:\b(?:re-?opened|follow[- ]?ups?\W{0,3}:|still (?:needs?|open|waiting)|(?:not|until|once|when|if) "
     rf"(?:yet |it is |it's )?(?:{_WORDS})\b))"
 )
-_FINISHED_TITLE = re.compile(
+_FINISHED_TITLE = regex(
     rf"^[\W\d_]*+(?:recently )?(?:{_WORDS})(?<!fixed)(?<!complete)(?<!merged)\b|[✅✔][\W_]*$", re.IGNORECASE
 )
 _LONGEST_LINE = 2000
 _SHORT_REMARK = 40
-_LABEL = re.compile(r"(?:^|[.;:] )[-*+#> \t]*+(?P<label>[^\W\d][^\n:：.;]{1,30}+)[:：][* \t]*+\s*+.+", re.MULTILINE)
+_LABEL = regex(r"(?:^|[.;:] )[-*+#> \t]*+(?P<label>[^\W\d][^\n:：.;]{1,30}+)[:：][* \t]*+\s*+.+", re.MULTILINE)
 _LONGEST_LABEL = 2  # words
 
 LessonKind = Literal["patch", "fact"]
 
-_TAG = re.compile(r"(?<![^\s(*])#(?P<kind>fact|patch)(?:/(?P<model>[\w-]++(?:[./:][\w-]++)*+))?(?![\w-])", re.I)
+_TAG = regex(r"(?<![^\s(*])#(?P<kind>fact|patch)(?:/(?P<model>[\w-]++(?:[./:][\w-]++)*+))?(?![\w-])", re.I)
 # The bounds keep the time linear when an opener is never closed.
-_HOLDS_NO_TAGS = re.compile(
+_HOLDS_NO_TAGS = regex(
     r"(?<!`)(`++).{1,1000}?(?<!`)\1(?!`)|<!--.{0,1000}?-->|%%.{0,1000}?%%"
     r"|\[\[[^\[\]\n]*+\]\]|\]\([^()\n]*+\)|://\S++",
     re.DOTALL,
 )
-_IN_A_SENTENCE = re.compile(r"(?:(?<=\bthe )|(?<=\bour )|(?<=\ba ))#patch [a-z]")  # "post in the #patch channel"
+_IN_A_SENTENCE = regex(r"(?:(?<=\bthe )|(?<=\bour )|(?<=\ba ))#patch [a-z]")  # "post in the #patch channel"
 
 
 @dataclass(frozen=True, slots=True)

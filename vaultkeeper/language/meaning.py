@@ -9,12 +9,13 @@ from collections.abc import Hashable
 from functools import lru_cache
 
 from vaultkeeper.language.words import FILLERS, sentences, stem
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import without_list_mark
 
 
 def _words(spaced: str, unspaced: str = "") -> re.Pattern[str]:
     """`unspaced` is for scripts in which a word has no edges, and for signs."""
-    return re.compile(rf"(?<![^\W\d_])(?:{spaced})(?![^\W\d_])" + (f"|{unspaced}" if unspaced else ""))
+    return regex(rf"(?<![^\W\d_])(?:{spaced})(?![^\W\d_])" + (f"|{unspaced}" if unspaced else ""))
 
 
 # Several in one clause are one negation, as in "ne … jamais" and "никогда не".
@@ -94,8 +95,8 @@ OPPOSITES = (
 CONTRAST = _words(
     r"rather than|instead of|statt|anstatt|plutôt que|au lieu de|en (?:vez|lugar) de|em vez de|вместо", "而不是"
 )
-PREFERENCE = re.compile(r"(\b(?:prefer|favou?r|choose)\w* (?!to\b)[^,;.]{1,80}? )(?:over|to)\b")
-CLAUSE_END = re.compile(
+PREFERENCE = regex(r"(\b(?:prefer|favou?r|choose)\w* (?!to\b)[^,;.]{1,80}? )(?:over|to)\b")
+CLAUSE_END = regex(
     r"((?:, )?\b(?:but|sondern|aber|mais|pero|sino|но)\b|[;:、—–()]|,(?!\d)|\.\s| - "
     r"| and (?=never|don't|do not|always))"
 )
@@ -135,14 +136,14 @@ CHOICES = tuple(
 )
 
 
-_TOKEN = re.compile(r"[\u4e00-\u9fff]|[\u30a0-\u30ff]+|[가-힣]+|[^\W\d_\u3040-\u9fff가-힣]+")
-_STAMP = re.compile(r"^\W*\d{4}-\d\d-\d\d(?:[ t]\d\d:\d\d)?|\([^()]*\d{4}-\d\d-\d\d[^()]*\)")
-_NUMBER = re.compile(r"(\d{1,30}(?:[.,:]\d{1,9}){0,9})(k\b|\s?pm\b)?")
-_THOUSANDS = re.compile(r"(?<=\d)[,. '\u202f](?=\d{3}(?!\d))")
-_LABEL_NUMBER = re.compile(r"^\W*(?:\w+ )?#?\d{1,3}\W{0,2}[:.)]\s")
-_HAN_NUMBER = re.compile(r"[二三四五六七八九十](?=[次个条天分小秒句行元块])")
+_TOKEN = regex(r"[\u4e00-\u9fff]|[\u30a0-\u30ff]+|[가-힣]+|[^\W\d_\u3040-\u9fff가-힣]+")
+_STAMP = regex(r"^\W*\d{4}-\d\d-\d\d(?:[ t]\d\d:\d\d)?|\([^()]*\d{4}-\d\d-\d\d[^()]*\)")
+_NUMBER = regex(r"(\d{1,30}(?:[.,:]\d{1,9}){0,9})(k\b|\s?pm\b)?")
+_THOUSANDS = regex(r"(?<=\d)[,. '\u202f](?=\d{3}(?!\d))")
+_LABEL_NUMBER = regex(r"^\W*(?:\w+ )?#?\d{1,3}\W{0,2}[:.)]\s")
+_HAN_NUMBER = regex(r"[二三四五六七八九十](?=[次个条天分小秒句行元块])")
 _HAN_DIGITS = "零一二三四五六七八九十"
-_NAME = re.compile(r"(?<=\s)[A-ZА-Я][a-zа-я]+|`[^`]+`")
+_NAME = regex(r"(?<=\s)[A-ZА-Я][a-zа-я]+|`[^`]+`")
 _LIST_ITEM_WORDS = 2  # a clause this short goes on with the list before it: "never call Ann, Bo or Cy"
 
 

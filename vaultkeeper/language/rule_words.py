@@ -6,6 +6,7 @@ A log tells of the past. A ruling is a clause that is not in the past, and that 
 import re
 
 from vaultkeeper.language.words import Terms
+from vaultkeeper.markdown.patterns import regex
 
 # What a label or a subheading calls a ruling, as in "New rule from Andy:".
 NOUNS = Terms(
@@ -228,7 +229,7 @@ CUES = Terms(
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile(f" (?:{'|'.join(patterns)})(?= )")
+    return regex(f" (?:{'|'.join(patterns)})(?= )")
 
 
 _ENGLISH_PAST = (
@@ -291,7 +292,7 @@ ORDER = _any_of(
 ONE_OFF = _any_of(_ENGLISH_PAST, r"done|today|tomorrow|tonight|this \w+")
 
 # The patterns below read text as it is written.
-INFLECTED_ORDER = re.compile(
+INFLECTED_ORDER = regex(
     # Russian and Ukrainian: an infinitive or an imperative. Nouns in -ость and -асть are neither.
     r"(?i:(?:не )?[а-яёіїє]{2,}(?:[аяиеы]ть(?:ся)?|[ау]йте|ите|уй|вати)\b)"
     # Spanish, Portuguese and French: an infinitive with its object.
@@ -300,10 +301,10 @@ INFLECTED_ORDER = re.compile(
     r"|.*(?:[할쓸둘킬를을] 것|[하마]라|세요|십시오|야 (?:한다|함)|하지 않음|[るいうくす]こと|しない)\W*\Z",
     re.DOTALL,
 )
-CONDITION = re.compile(
+CONDITION = regex(
     r"[\W\d]*(?:(?:if|when|whenever|while|before|after|если|когда|si|cuando|wenn)\b|如果|何时)", re.IGNORECASE
 )
-TONE = re.compile(
+TONE = regex(
     r"(?i:no|not|nothing|all|every|each|any|без|все|кажд\w+|sin|cada|tod[oa]s?|keine?|jede\w?|alle|모든) "
     # An English verb with no subject and no ending, before its object.
     r"|(?!(?:In|On|At|For|From|With|By|To|As|Of)\b)[A-Z][a-z]+(?<!s)(?<!ed)(?<!ing) (?:the|an?|all|every|each|any) "
@@ -312,5 +313,5 @@ TONE = re.compile(
     r"|.*(?:\b(?i:you|your|we|our|NO|NOTHING|requires?|exclusively|strictly)\b|, not |[한는른쓴둔]다\W*\Z)",
     re.DOTALL,
 )
-FORBIDDING_MARK = re.compile(r"[❌🚫⛔]|\bNOT\b")
-ALARM = re.compile(r"[⚠🚨❗！]|\w!(?![\w=\[])")
+FORBIDDING_MARK = regex(r"[❌🚫⛔]|\bNOT\b")
+ALARM = regex(r"[⚠🚨❗！]|\w!(?![\w=\[])")

@@ -1,6 +1,5 @@
 """How strongly a text reads as a rule, from a stated ruling down to a mere tone."""
 
-import re
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import cache, lru_cache
@@ -9,26 +8,27 @@ from itertools import pairwise
 from vaultkeeper.language import rule_words as words
 from vaultkeeper.language.headings import RULE_ROLES, heading_role
 from vaultkeeper.language.words import FILLERS, Terms, count_words, is_unspaced, plain_words, sentences, stem
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import LIST_MARK
 
 _LONGEST_LABEL = 5  # words
 _LONGEST_HEADING = 8
 _LONG_LIST = 15
 _LONGEST_READ = 2000  # characters in which an order or a tone is looked for
-_CODE_OR_LINK = re.compile(r"`[^`\n]*`|\]\([^)\n]*\)|\[\[[^\[\]\n]*\]\]|\bhttps?://\S+")
-_ASIDE = re.compile(r"[(（][^()（）]*[)）]")
-_ITEM_OR_CELL = re.compile(rf"\||\n(?=[ \t>]*+{LIST_MARK}\s)")
-_PHRASE_END = re.compile(rf"[.!?;:]\s|[。！？；：，（(]|\s[-–—]\s|\*\*|\n\s*{LIST_MARK}\s")
-_LEADING_MARKS = re.compile(r"\A[\W\d_]+")
-_CLAUSE_END = re.compile(r"[:;：；，→]|\s[-–—]+\s|—|\*\*|\]|, (?=(?:so|and|but) )")
-_LABEL_END = re.compile(r"(?<!\d):|:(?!\d)|：|\s[-–—]+\s|—|(?<=\w)\](?![(\]])")
-_UNSPACED_LABEL_END = re.compile(r" ?(?:事项|事項|사항|记录|更新|确认|变更|追加|추가|변경)? $")
-_FILLER = re.compile(r"^(?: (?:so|and|but|please|also|just|теперь))+(?= )")
+_CODE_OR_LINK = regex(r"`[^`\n]*`|\]\([^)\n]*\)|\[\[[^\[\]\n]*\]\]|\bhttps?://\S+")
+_ASIDE = regex(r"[(（][^()（）]*[)）]")
+_ITEM_OR_CELL = regex(rf"\||\n(?=[ \t>]*+{LIST_MARK}\s)")
+_PHRASE_END = regex(rf"[.!?;:]\s|[。！？；：，（(]|\s[-–—]\s|\*\*|\n\s*{LIST_MARK}\s")
+_LEADING_MARKS = regex(r"\A[\W\d_]+")
+_CLAUSE_END = regex(r"[:;：；，→]|\s[-–—]+\s|—|\*\*|\]|, (?=(?:so|and|but) )")
+_LABEL_END = regex(r"(?<!\d):|:(?!\d)|：|\s[-–—]+\s|—|(?<=\w)\](?![(\]])")
+_UNSPACED_LABEL_END = regex(r" ?(?:事项|事項|사항|记录|更新|确认|变更|追加|추가|변경)? $")
+_FILLER = regex(r"^(?: (?:so|and|but|please|also|just|теперь))+(?= )")
 _ADVERBS = (" never", " always", " not", " t", " не", " всегда", " nie", " nunca", " siempre", " sempre", " toujours")
-_CAPITALS = re.compile(r"\b[A-ZÀ-ÞА-Я]{2,}\b(?![-_.]\w)")
-_TAG = re.compile(r"(?<![\w&])#(\w+)")
+_CAPITALS = regex(r"\b[A-ZÀ-ÞА-Я]{2,}\b(?![-_.]\w)")
+_TAG = regex(r"(?<![\w&])#(\w+)")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
-_WORD_OF_TERM = re.compile(r" ?\S+ ?")
+_WORD_OF_TERM = regex(r" ?\S+ ?")
 _ENOUGH = Terms(words.NOUNS, words.STANDING, words.COMMANDS, words.BINDING, words.CUES)
 
 
@@ -235,7 +235,8 @@ def _is_command(clause: str) -> bool:
         return False
     # What was learnt still holds; what was found explains a fault.
     past = words.PAST.search(clause, 0, found.end() + 1)
-    return not past or past[0] == " learned" or (past.start() > found.start() and found.re is words.OBLIGATION)
+    is_obligation = found.re.pattern == words.OBLIGATION.pattern
+    return not past or past[0] == " learned" or (past.start() > found.start() and is_obligation)
 
 
 @cache

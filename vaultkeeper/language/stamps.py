@@ -6,40 +6,39 @@ from typing import NamedTuple
 
 from vaultkeeper.language.heading_words import COUNTERS, DATE_LABELS, STEP_COUNTERS
 from vaultkeeper.markdown.dates import MONTHS, WrittenDate, find_date
+from vaultkeeper.markdown.patterns import regex
 
 LONGEST_LINE = 240
 
-_MARKUP = re.compile(r"\s*(?:\d{1,3}[.)]\s)?[\W_]*+(?:[xX]\][\W_]*+)?")
-_WEEKDAY = re.compile(
+_MARKUP = regex(r"\s*(?:\d{1,3}[.)]\s)?[\W_]*+(?:[xX]\][\W_]*+)?")
+_WEEKDAY = regex(
     r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\.?|\w+tag|mittwoch|\w{5,12},|\w+di) ", re.I
 )
-_TIME = re.compile(r"(?<![\d:+])(오후 ?|下午|午後)?(\d\d?):(\d\d)(?::(\d\d))?(?: ?([ap])\.?m\b)?", re.IGNORECASE)
+_TIME = regex(r"(?<![\d:+])(오후 ?|下午|午後)?(\d\d?):(\d\d)(?::(\d\d))?(?: ?([ap])\.?m\b)?", re.IGNORECASE)
 _TIME_WITHIN = 16
 _LONGEST_REMARK = 20  # characters after a date that stands alone
 _SESSION = "|".join(COUNTERS.written)
-_COUNTER = re.compile(
+_COUNTER = regex(
     rf"(?<![a-z])(?:(?P<session>{_SESSION})|{'|'.join(STEP_COUNTERS.written)}"
     r"|ver(?:sion)?\.?|release|v(?=\d+(?:[.:*|]| [-–—|(])))"
     r"[ #№]{0,3}(?P<number>\d{1,6}(?:\.\d{1,6}){0,3})(?![\d:]\d|\d|[-/]\d\d[-/])",
     re.IGNORECASE,
 )
-_NUMBER_FIRST = re.compile(rf"第? ?(?P<number>\d{{1,6}}) ?(?:[次回]目?の?|회차|번째|차) ?(?P<session>{_SESSION})")
-_ORDINAL = re.compile(r"\W{0,6}?(?:(\d{1,6})[.)] |#(\d{1,6})\b)")
-_SERIAL = re.compile(r"\W{0,6}+([^\W\d_]{1,4}+[-#]?)(\d{1,6}+)(?![\w-]|[.,:]\d)")
-_CHILD_FIELD = re.compile(r"\n[ \t]++(.{1,30}?[:：].*)")
-_VERSION = re.compile(r"(?P<session>)(?P<number>\d{1,6}\.\d{1,6}\.\d{1,6})(?!\.?\d)")  # not an IP address
-_DATE_LABEL = re.compile(rf"(?:{'|'.join(DATE_LABELS.written)})[*_ ]*[:：]", re.IGNORECASE)
-_AFTER_PROSE = re.compile(r"[^\W\d_] +\S*[^\W\d_] $")
-_LONE_WORD = re.compile(r"(?:^|[(\[])([^\W\d_]{3,10})(?:[:)\]*]| [-–—|]|\s*$)")
-_AGE = re.compile(
+_NUMBER_FIRST = regex(rf"第? ?(?P<number>\d{{1,6}}) ?(?:[次回]目?の?|회차|번째|차) ?(?P<session>{_SESSION})")
+_ORDINAL = regex(r"\W{0,6}?(?:(\d{1,6})[.)] |#(\d{1,6})\b)")
+_SERIAL = regex(r"\W{0,6}+([^\W\d_]{1,4}+[-#]?)(\d{1,6}+)(?![\w-]|[.,:]\d)")
+_CHILD_FIELD = regex(r"\n[ \t]++(.{1,30}?[:：].*)")
+_VERSION = regex(r"(?P<session>)(?P<number>\d{1,6}\.\d{1,6}\.\d{1,6})(?!\.?\d)")  # not an IP address
+_DATE_LABEL = regex(rf"(?:{'|'.join(DATE_LABELS.written)})[*_ ]*[:：]", re.IGNORECASE)
+_AFTER_PROSE = regex(r"[^\W\d_] +\S*[^\W\d_] $")
+_LONE_WORD = regex(r"(?:^|[(\[])([^\W\d_]{3,10})(?:[:)\]*]| [-–—|]|\s*$)")
+_AGE = regex(
     r"(?:^|[(\[]|[-–—:] )(?:(?P<current>current|latest|this|today|aktuelle?|本次|当前|今回|이번)"
     r"|previous(?:ly)?|prior|earlier|older|last|vorherige?|上次|前回|이전)"
     rf"(?: ?(?:{_SESSION}|work|changes|update|week)|[*_]*(?:[:)\]]|$| [-–—]))",
     re.IGNORECASE,
 )
-_PLACEHOLDER = re.compile(
-    r"YYYY|JJJJ|AAAA[-/]|[-/]AAAA|ГГГГ|\{\{date|[<\[]date[>\]]|\bsession (?:N|X)\b", re.IGNORECASE
-)
+_PLACEHOLDER = regex(r"YYYY|JJJJ|AAAA[-/]|[-/]AAAA|ГГГГ|\{\{date|[<\[]date[>\]]|\bsession (?:N|X)\b", re.IGNORECASE)
 
 
 class Stamp(NamedTuple):

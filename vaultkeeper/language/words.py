@@ -4,15 +4,17 @@ import re
 import unicodedata
 from functools import cache, cached_property
 
-_ACCENT = re.compile(r"[\u0300-\u036f]")
-_WORD = re.compile(r"[^\W\d_]+")
+from vaultkeeper.markdown.patterns import regex
+
+_ACCENT = regex(r"[\u0300-\u036f]")
+_WORD = regex(r"[^\W\d_]+")
 _FIRST_UNSPACED_SCRIPT = "\u2e80"
-_SENTENCE_BREAK = re.compile(
+_SENTENCE_BREAK = regex(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)[\"'”)*_]*+\s++(?![a-z])|(?<=[。！？])"
     # Before a small letter, a full stop may end an abbreviation.
     r"|(?<=[.!?])(?<!\b\w\.)(?<!\.\.)(?<!\betc\.)(?<!\bvs\.)(?<!\bincl\.)(?<!\bapprox\.)[*_]*+\s++"
 )
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|en|[aeio]r|[aeiouyаеиоуыяь]*s?)$")
+_ENDING = regex(r"(?<=\w{3})(?:ing|ed|en|[aeio]r|[aeiouyаеиоуыяь]*s?)$")
 _STEM = 5  # letters
 FILLERS = frozenset(
     """a an the to of in on at for and or is are was be been it its this that with by as from do does you your i we my

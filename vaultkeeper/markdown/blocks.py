@@ -13,6 +13,7 @@ from mistune import BlockParser, BlockState
 
 from vaultkeeper.markdown.escape import LINK_LINE
 from vaultkeeper.markdown.frontmatter import body_start
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import LIST_MARK, find_spans, fold
 
 _BULLET = rf"{LIST_MARK}(?=[ \t\n])"
@@ -39,19 +40,19 @@ _RULES = {
     # mistune's plugin gives up on a table if one row has too few or too many cells.
     "table": r"^ {0,3}[^\s|]?[^|\n]*+\|.*+\n {0,3}(?=[^|\n]*+\|)(?=[^-\n]*+-)(?!- [^|])[-|: \t]++$(?:\n {0,3}\|.*)*+",
 }
-_BLOCK_START = re.compile("|".join(f"(?:{rule})" for name, rule in _RULES.items() if name != "setex_heading"), re.M)
-_INDENT = re.compile(r"[ \t]*+")
-_ITEM = re.compile(_BULLET)
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]++\S.*+\n(?:[ \t]*+\n)*+")
-_QUOTE = re.compile(_RULES["quote"], re.M)
+_BLOCK_START = regex("|".join(f"(?:{rule})" for name, rule in _RULES.items() if name != "setex_heading"), re.M)
+_INDENT = regex(r"[ \t]*+")
+_ITEM = regex(_BULLET)
+_HEADING = regex(r" {0,3}(#{1,6})[ \t]++\S.*+\n(?:[ \t]*+\n)*+")
+_QUOTE = regex(_RULES["quote"], re.M)
 # A line that an unindented line can't continue.
-_NO_PARAGRAPH = re.compile(rf"(?:[ \t>]|{_BULLET})*+(?:\n|```|~~~|<!--|#{{1,6}}[ \t\n]|[-*_=]{{3,}}+[ \t]*+\n)")
-_RUN_IN_LABEL = re.compile(r"(?:\*\*[^*]++\*\*|\[[^\]]++\]):? \S")
+_NO_PARAGRAPH = regex(rf"(?:[ \t>]|{_BULLET})*+(?:\n|```|~~~|<!--|#{{1,6}}[ \t\n]|[-*_=]{{3,}}+[ \t]*+\n)")
+_RUN_IN_LABEL = regex(r"(?:\*\*[^*]++\*\*|\[[^\]]++\]):? \S")
 _SENTENCE_ENDS = (".", "!", "。", "！")
 _LONGEST_TITLE = 80
 # An input method's wide space after the #s, or the BOM of a file that was appended to the note.
-_ODD_SPACE = re.compile(r"[\ufeff\u2000-\u200b\u202f\u3000]")
-_ODDLY_SPACED_HEADING = re.compile(rf"^[ \ufeff\u200b]{{0,3}}#{{1,6}}(?: |{_ODD_SPACE.pattern})", re.MULTILINE)
+_ODD_SPACE = regex(r"[\ufeff\u2000-\u200b\u202f\u3000]")
+_ODDLY_SPACED_HEADING = regex(rf"^[ \ufeff\u200b]{{0,3}}#{{1,6}}(?: |{_ODD_SPACE.pattern})", re.MULTILINE)
 
 BlockKind = Literal[
     "heading",

@@ -12,22 +12,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from vaultkeeper.markdown.frontmatter import body_start
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import ended, find_spans
 from vaultkeeper.wording import printable
 
 # Loose on purpose: Obsidian rewrites the link when the archive moves, and formatters change the emphasis.
-LINK_LINE = re.compile(
-    r"^[*_]?Older entries: [^\n]{1,600} \(rotation (\d{1,12})\)[*_]?[ \t]*(?:\r?\n|\r?\Z)", re.MULTILINE
-)
-POINTER_LINE = re.compile(
+LINK_LINE = regex(r"^[*_]?Older entries: [^\n]{1,600} \(rotation (\d{1,12})\)[*_]?[ \t]*(?:\r?\n|\r?\Z)", re.MULTILINE)
+POINTER_LINE = regex(
     r"^(?:[-*+] )?Read when needed: (?:\[[^\n]{1,600}\]\([^\n]{1,1000}\)|\[\[[^\n]{1,1000}\]\])[ \t]*(?:\r?\n|\r?\Z)",
     re.MULTILINE,
 )
-_OWN_COMMENT = re.compile(r"\n%% vaultkeeper [^\n%]*+%%")
-BREAKS_LINKS = re.compile(r"[#|^\[\]\n]|%%")
-_BREAKS_NAMES = re.compile(r'[#|^:%\[\]*"<>?\\/\x00-\x1f]+')
-_MARKUP = re.compile(r"[\\`*\[\]|#~$%^{]|(?<![^\W_])_|_(?![^\W_])|=(?==)|(?<==)=|(?<=:):|^[-+]")
-_TICKED = re.compile(r"^[ \t>]*+[-*+] \[[xX]\] ([^\r\n]*)", re.MULTILINE)
+_OWN_COMMENT = regex(r"\n%% vaultkeeper [^\n%]*+%%")
+BREAKS_LINKS = regex(r"[#|^\[\]\n]|%%")
+_BREAKS_NAMES = regex(r'[#|^:%\[\]*"<>?\\/\x00-\x1f]+')
+_MARKUP = regex(r"[\\`*\[\]|#~$%^{]|(?<![^\W_])_|_(?![^\W_])|=(?==)|(?<==)=|(?<=:):|^[-+]")
+_TICKED = regex(r"^[ \t>]*+[-*+] \[[xX]\] ([^\r\n]*)", re.MULTILINE)
 _OTHER_SUFFIXES = (".markdown", ".mdc", ".txt", ".yaml")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 # What a model could take for the bracket of a tag, whatever follows the name and however it is spaced.

@@ -12,28 +12,31 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from vaultkeeper.errors import NoteError
+from vaultkeeper.markdown.patterns import regex
 
 Splice = tuple[int, int, str]  # start, end, replacement
 
 MARKER_KEYS = ("durable_sections", "rolling_sections")
 
-_OPENER = re.compile(r"\ufeff?---[ \t]*\r?\n")
-_CLOSER = re.compile(r"^(?:---|\.\.\.)[ \t]*\r?(?:\n|\Z)", re.MULTILINE)
-_FIRST_CONTENT = re.compile(r"^[ \t]*+[^#\s].*", re.MULTILINE)
-_PROPERTY = re.compile(r"[ \t]*+(?:\{|(?![-*+>|\[!`<])[^:]{1,100}:(?:\s|$))")
-_MARKER_KEY = re.compile(rf"^[ \t]*+[\"']?(?:{'|'.join(MARKER_KEYS)})[\"']?[ \t]*:", re.MULTILINE)
-_BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
+_OPENER = regex(r"\ufeff?---[ \t]*\r?\n")
+_CLOSER = regex(r"^(?:---|\.\.\.)[ \t]*\r?(?:\n|\Z)", re.MULTILINE)
+_FIRST_CONTENT = regex(r"^[ \t]*+[^#\s].*", re.MULTILINE)
+_PROPERTY = regex(r"[ \t]*+(?:\{|(?![-*+>|\[!`<])[^:]{1,100}:(?:\s|$))")
+_MARKER_KEY = regex(rf"^[ \t]*+[\"']?(?:{'|'.join(MARKER_KEYS)})[\"']?[ \t]*:", re.MULTILINE)
+# Frontmatter that holds only markers, in our own spelling, is read without YAML.
+_AS_WE_WRITE = regex("".join(rf'(?:{key}: \[((?:"[^"\\]+"(?:, |(?=\])))*)\]\r?\n)?' for key in MARKER_KEYS))
+_BLANK_LINE = regex(r"\n[ \t\r]*\n")
 # What YAML refuses, or takes for a line end where the rest of the program does not.
 # Wide character classes are slow to compile, and `context` seldom needs them.
 _UNPRINTABLE = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]|\r(?!\n)"
-_QUOTED_OR_BRACKETED = re.compile(
+_QUOTED_OR_BRACKETED = regex(
     r"""(?<![^\s\[,])(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\n]|'')*+')"""
     r"|(?P<bracketed>\[\[(?![\[\"'])(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+\]\]|\{\{[^{}\n]*+\}\}|<%[^<>\n]*%>)"
 )
 _MASK = {ord(sign): 0x10FF00 + ord(sign) for sign in "[]{}<>%#:,|\"'\\\t"}  # private-use code points
-_BEFORE_PROPERTY = re.compile(r"^(?=[\w\"'])", re.MULTILINE)
-_PLAIN_PROPERTY = re.compile(r'(\w+): (\w[\w-]*|"[^"\\\n]*")\r?\n')
-_HEADING_LINK = re.compile(r"\[\[[^\[\]#|]*#([^|]*)(?:\|.*)?\]\]", re.DOTALL)
+_BEFORE_PROPERTY = regex(r"^(?=[\w\"'])", re.MULTILINE)
+_PLAIN_PROPERTY = regex(r'(\w+): (\w[\w-]*|"[^"\\\n]*")\r?\n')
+_HEADING_LINK = regex(r"\[\[[^\[\]#|]*#([^|]*)(?:\|.*)?\]\]", re.DOTALL)
 _EMPHASIS = r"[*_`~=\ufe0e\ufe0f]"
 # Obsidian turns these into spaces when it links to a heading.
 _SPACING = r"[\s\[\]#|^:\\\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffd-\uffff]+"
@@ -110,6 +113,8 @@ def read_markers(text: str) -> Markers:
         _refuse_unclosed_markers(text)
         return Markers()
     source = text[block.start : block.end]
+    if (ours := _AS_WE_WRITE.fullmatch(source)) and "".join(ours.groups("")).isprintable():
+        return Markers(*(None if names is None else tuple(names.split('"')[1::2]) for names in ours.groups()))
     pairs = [*_properties(source)]
     return Markers(*(_listed([value for key, value in pairs if key.value == name], source) for name in MARKER_KEYS))
 

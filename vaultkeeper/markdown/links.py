@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import CODE_SPAN, spliced
 
 _FENCE = r"^[ \t>]*(?:[-*+] )?(?P<fence>`{3,}+(?=[^`\n]*$)|~{3,}+)(?s:.*?)(?:^[ \t>]*(?P=fence)[`~]*[ \t\r]*$|\Z)"
-_LINK = re.compile(
+_LINK = regex(
     rf"{_FENCE}|{CODE_SPAN}"
     r"|\[\[(?P<wiki>[^\[\]|\n]{1,500}?)(?:\\?\|[^\[\]\n]{0,500})?\]\]"
     r"|\]\([ \t]*(?:<(?P<angled>[^<>\n]{1,1000})>|(?P<url>(?:[^\s()]|\([^\s()]{0,200}\)){1,1000}+))"
@@ -18,14 +19,14 @@ _LINK = re.compile(
     r"|\[(?P<label>[^\[\]\n]{1,200})(?=\](?!\())",
     re.MULTILINE,
 )
-_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+(.+)|^(\w.*)\n {0,3}(?:=+|-{2,})[ \t\r]*$", re.MULTILINE)
-_BLOCK_ID = re.compile(r"(?<!\S)(\^[A-Za-z0-9-]+)[ \t\r|]*$", re.MULTILINE)
-_DEFINITION = re.compile(
+_HEADING = regex(r"^ {0,3}#{1,6}[ \t]+(.+)|^(\w.*)\n {0,3}(?:=+|-{2,})[ \t\r]*$", re.MULTILINE)
+_BLOCK_ID = regex(r"(?<!\S)(\^[A-Za-z0-9-]+)[ \t\r|]*$", re.MULTILINE)
+_DEFINITION = regex(
     r"^[ \t]{0,4}\[(\^[^\[\]\s]{1,200})\]:.*(?:\n(?:[ \t\r]*\n)?(?: {2}|\t)(?![ \t]*\[\^).*\S.*)*"
     r"|^ {0,3}\[([^\[\]\n]{1,200})\]:[ \t]*(?:<[^<>\n]+>|\S+)(?:[ \t]+[\"'(].*)?[ \t\r]*$",
     re.MULTILINE,
 )
-_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|/")
+_SCHEME = regex(r"[A-Za-z][A-Za-z0-9+.-]*:|/")
 
 
 class Link(NamedTuple):

@@ -11,6 +11,7 @@ from itertools import accumulate
 from typing import Annotated, NamedTuple
 
 from vaultkeeper.markdown.frontmatter import body_start
+from vaultkeeper.markdown.patterns import regex
 
 # A stored field of one of these types follows a file that moves, or an agent that is renamed.
 FilePath = Annotated[str, "path"]
@@ -19,13 +20,13 @@ AgentName = Annotated[str, "agent"]
 # What opens a list item, for use in patterns. A space follows it.
 LIST_MARK = r"(?:[-*+]|\d{1,9}[.)])"
 # All that stands before an item's words: indentation, quote marks, the list mark and a task's box.
-ITEM_START = re.compile(rf"[\s>]*+{LIST_MARK}\s++(?:\[.\]\s++)?")
+ITEM_START = regex(rf"[\s>]*+{LIST_MARK}\s++(?:\[.\]\s++)?")
 CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`)[^\n]{1,1000}?(?<!`)(?P=ticks)(?!`)"
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_COMMENT_OR_OPEN_REST = re.compile(r"<!--.*?-->|%%.*?%%|((?:<!--|%%).*)", re.DOTALL)
-_SAYS_NOTHING = re.compile(r"#{1,6}(?:\s.*)?|(?:[-*+>_=|:\s\ufeff\u200b]|\d+[.)]|\[ \])*+")
-_UNDERLINE = re.compile(r"=+|-{2,}")
+_LINE = regex(r"[^\n]*\n|[^\n]+")
+_COMMENT_OR_OPEN_REST = regex(r"<!--.*?-->|%%.*?%%|((?:<!--|%%).*)", re.DOTALL)
+_SAYS_NOTHING = regex(r"#{1,6}(?:\s.*)?|(?:[-*+>_=|:\s\ufeff\u200b]|\d+[.)]|\[ \])*+")
+_UNDERLINE = regex(r"=+|-{2,}")
 # Compiled on first use, as `context` seldom needs it.
 _OPENER = (
     rf"(?m)^(?P<lead>[ \t]*+(?:{LIST_MARK}[ \t]++)?)"

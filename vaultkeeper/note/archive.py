@@ -4,12 +4,13 @@ import re
 from typing import NamedTuple
 
 from vaultkeeper.markdown.escape import can_link, escaped, file_name, link_target, own_frontmatter, unquoted_matches
+from vaultkeeper.markdown.patterns import regex
 
-BATCH_LINE = re.compile(r"^%% ?vaultkeeper rotation (\d{1,12}), entries: (\d{1,9}) ?%%[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
-_LOG_HEADING = re.compile(r"\s*^# From (.*?)\r?$", re.MULTILINE)
+BATCH_LINE = regex(r"^%% ?vaultkeeper rotation (\d{1,12}), entries: (\d{1,9}) ?%%[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
+_LOG_HEADING = regex(r"\s*^# From (.*?)\r?$", re.MULTILINE)
 BESIDE = ".memory-archive"  # hidden, so that it is not taken for part of the memory that it lies beside
 PROJECT_ARCHIVE = "docs/agent-notes"  # in a project, where a teammate would look
-MONTH_NOTE = re.compile(r" (\d{4}-\d\d)\.md\Z")
+MONTH_NOTE = regex(r" (\d{4}-\d\d)\.md\Z")
 
 
 class Archive(NamedTuple):

@@ -14,22 +14,23 @@ from vaultkeeper.language.stamps import LONGEST_LINE, NO_STAMP, Stamp, is_templa
 from vaultkeeper.language.words import count_words
 from vaultkeeper.markdown.blocks import Block, BlockKind
 from vaultkeeper.markdown.frontmatter import marker_key
+from vaultkeeper.markdown.patterns import regex
 
 HABIT = 3  # what a writer does this often is part of the entries
 COMPARED = 20  # entries before the last one, which show what is usual
 NEVER_IN_AN_ENTRY = ("rule", "definition", "archive_link")
-LABEL = re.compile(r"(?:(?P<titled>\*\*[^*\n]++\*\*|__[^_\n]++__|\[[^\[\]\n]++\]):?|[^\n:：]++[:：])\s*+")
-ASIDE = re.compile(r"\s*+(?:>|([*_])(?![*_ ]).*\1\s*$|\(.*\)\s*$)|.*[:：]\s*$")
+LABEL = regex(r"(?:(?P<titled>\*\*[^*\n]++\*\*|__[^_\n]++__|\[[^\[\]\n]++\]):?|[^\n:：]++[:：])\s*+")
+ASIDE = regex(r"\s*+(?:>|([*_])(?![*_ ]).*\1\s*$|\(.*\)\s*$)|.*[:：]\s*$")
 
-_UNINDENTED_LINE = re.compile(r"\n(?=\S)")
-_BLOCK_ID = re.compile(r"\^[A-Za-z0-9-]+\s*")
+_UNINDENTED_LINE = regex(r"\n(?=\S)")
+_BLOCK_ID = regex(r"\^[A-Za-z0-9-]+\s*")
 _LONGEST_LABEL = 4  # in words
-_SET_OFF = re.compile(r"[\[*_(]|.{6,30}?(?::|\s[-–—|]\s)")
-_DETAILS = re.compile(r"^ {0,3}<(/?)details\b|(</)details>[ \t]*$", re.MULTILINE | re.IGNORECASE)
-_SUMMARY = re.compile(r"<details[^>]*+>\s*+<summary>(?:\s*+<\w++>)*+", re.IGNORECASE)
-_SYMBOL_BULLET = re.compile(r"[•·▪-◿\u2190-\u21ff\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f? ")
-_END_MARK = re.compile(r"\s*+(?:<!--|%%)\s*+(?:/\w|(?:[\w-]{1,40}[:_ -])?end\b)", re.IGNORECASE)
-_ENTRY_OPENER = re.compile(r"\s*+(?:[-*+|] |#{1,6} |\*\*|\[)[\W_]*+(DATE\b)?")
+_SET_OFF = regex(r"[\[*_(]|.{6,30}?(?::|\s[-–—|]\s)")
+_DETAILS = regex(r"^ {0,3}<(/?)details\b|(</)details>[ \t]*$", re.MULTILINE | re.IGNORECASE)
+_SUMMARY = regex(r"<details[^>]*+>\s*+<summary>(?:\s*+<\w++>)*+", re.IGNORECASE)
+_SYMBOL_BULLET = regex(r"[•·▪-◿\u2190-\u21ff\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f? ")
+_END_MARK = regex(r"\s*+(?:<!--|%%)\s*+(?:/\w|(?:[\w-]{1,40}[:_ -])?end\b)", re.IGNORECASE)
+_ENTRY_OPENER = regex(r"\s*+(?:[-*+|] |#{1,6} |\*\*|\[)[\W_]*+(DATE\b)?")
 _PROSE = ("paragraph", "quote", "comment")
 
 

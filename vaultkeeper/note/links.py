@@ -20,19 +20,20 @@ from vaultkeeper.markdown.links import (
     repeated_labels,
     replace_links,
 )
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import digest, split_lines
 from vaultkeeper.note.model import Entry, Outline
 from vaultkeeper.wording import printable
 
 # A list item that starts with a link, and has no line of its own below it.
-_INDEX_LINE = re.compile(r"^[-*+] \**\[[^\n]*\.md[^\n]*+(?:\n(?![ \t]+\S|\w)|\Z)", re.MULTILINE)
-_WORDS = re.compile(r"\[([^\[\]]*)\]\(|\|([^\[\]]*)\]\]")
-_ASIDE = re.compile(r"\]\([^)]*\)|[(（][^()（）]*[)）]|^[\W\d_]*\d[.)]?\s|\s[-–—]\s.*")
-_NOT_WORDS = re.compile(r"[^\w\s./+&'-]+|(?<!\w)[_.]+|[_.]+(?!\w)")
+_INDEX_LINE = regex(r"^[-*+] \**\[[^\n]*\.md[^\n]*+(?:\n(?![ \t]+\S|\w)|\Z)", re.MULTILINE)
+_WORDS = regex(r"\[([^\[\]]*)\]\(|\|([^\[\]]*)\]\]")
+_ASIDE = regex(r"\]\([^)]*\)|[(（][^()（）]*[)）]|^[\W\d_]*\d[.)]?\s|\s[-–—]\s.*")
+_NOT_WORDS = regex(r"[^\w\s./+&'-]+|(?<!\w)[_.]+|[_.]+(?!\w)")
 _LONGEST_NAME = 28
 _LONGEST_WORDS = 70
 _LONGEST_WHEN = 120
-_SIGNS = re.compile(r"[\\`*\[\]<>|#~$%^{}@=:;]|(?<!\w)_+|_+(?!\w)")
+_SIGNS = regex(r"[\\`*\[\]<>|#~$%^{}@=:;]|(?<!\w)_+|_+(?!\w)")
 
 
 class Pointer(NamedTuple):

@@ -19,23 +19,24 @@ from vaultkeeper.markdown.escape import POINTER_LINE
 from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.imports import imports
 from vaultkeeper.markdown.links import anchors, find_links
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import LIST_MARK, digest, line_starts, says_nothing, split_lines, text_lines
 from vaultkeeper.note.splitting import ITEM_MARK, PassageKind, ends_in_colon, split_nested, split_text, unquoted
 from vaultkeeper.wording import printable
 
 _DEEPEST = 20
-_BULLET = re.compile(rf"\A\s*(?:{LIST_MARK}|•)\s+(?:\[[ xX]\]\s+)?")
-_EACH_BULLET = re.compile(rf"^[ \t]*+{LIST_MARK}[ \t]", re.MULTILINE)
-_POINTS_AHEAD = re.compile(r"\b(?:the following|as follows|these \w+|below)\b", re.IGNORECASE)
+_BULLET = regex(rf"\A\s*(?:{LIST_MARK}|•)\s+(?:\[[ xX]\]\s+)?")
+_EACH_BULLET = regex(rf"^[ \t]*+{LIST_MARK}[ \t]", re.MULTILINE)
+_POINTS_AHEAD = regex(r"\b(?:the following|as follows|these \w+|below)\b", re.IGNORECASE)
 # Paragraphs that serve as the items of a list, as in "Thought: ..." and "Action: ...", or "✓ ..." and "→ ...".
-_MARKED = re.compile(r"(?:[\w*]++:[*_]*+|[^\w\x00-\x7f]{1,2}) \S")
-_KEY_WORD = re.compile(r"[^\W_]+|~~|[<>≤≥$€£¥%✅❌🚫⛔]")
-_KEY_MARK = re.compile(rf"\A[\s>]*(?:{LIST_MARK}\s+(?:\[.\]\s+)?)?|\n>")
-_MANAGED_EDGE = re.compile(
+_MARKED = regex(r"(?:[\w*]++:[*_]*+|[^\w\x00-\x7f]{1,2}) \S")
+_KEY_WORD = regex(r"[^\W_]+|~~|[<>≤≥$€£¥%✅❌🚫⛔]")
+_KEY_MARK = regex(rf"\A[\s>]*(?:{LIST_MARK}\s+(?:\[.\]\s+)?)?|\n>")
+_MANAGED_EDGE = regex(
     r"^[ \t]*(?:<!--|%%)[^\n]{0,100}?(?<![a-z])(?:(begin|start)|end|stop)(?![a-z])[^\n]{0,200}(?:-->|%%)[ \t\r]*$",
     re.IGNORECASE | re.MULTILINE,
 )
-_DEFINITION = re.compile(r"^\[[^\]\n]{1,200}\]:", re.MULTILINE)
+_DEFINITION = regex(r"^\[[^\]\n]{1,200}\]:", re.MULTILINE)
 
 
 @dataclass(eq=False)

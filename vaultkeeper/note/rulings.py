@@ -15,6 +15,7 @@ from vaultkeeper.language.rule_words import PAST
 from vaultkeeper.language.rules import Strength, may_state_ruling, names_ruling, rule_strength
 from vaultkeeper.language.stamps import around_date, read_date_line, read_stamp
 from vaultkeeper.language.words import plain_words, sentences
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import LIST_MARK, line_starts, split_lines, text_lines, without_blank_end
 from vaultkeeper.note.model import Entry, Outline
 from vaultkeeper.note.passages import Passage, read_excerpt, with_nested
@@ -22,12 +23,12 @@ from vaultkeeper.note.plan import Edit
 from vaultkeeper.note.splitting import FOLDED_BLOCK, LABELLED_LINE, ends_in_colon
 from vaultkeeper.note.verify import DECIDED_ON
 
-_BOLD_LINE = re.compile(r"[^\w*]*(?:[*\d.) ]+ )?\*\*([^*]+)\*\*\W*")
-_ONE_LINE_ITEM = re.compile(r"[-*+] [\w\[].*\n?")
-_DETAILS = re.compile(rf"\n(?=[ \t>]*(?:{LIST_MARK}\s|[|#\n]|```|~~~))")
-_MARKS = re.compile(rf"^(?:[#>|]+ *|{LIST_MARK} (?:\[.\] )?)+| *\|$| \^[\w-]+$")
-_AFTER_DATE = re.compile(r"[*\])]*(?:[ T,]+\(?\d\d?:\d\d[\w:+]*(?: [A-Z]{2,4}\b)?\)?)?(?:[*\])]* ?[:：|—–-]|[*\])]+)")
-_LEANS_BACK = re.compile(r"\b(?:it|that|this|them|those|these|there|so|again)\b(?! (?:point|day) )", re.IGNORECASE)
+_BOLD_LINE = regex(r"[^\w*]*(?:[*\d.) ]+ )?\*\*([^*]+)\*\*\W*")
+_ONE_LINE_ITEM = regex(r"[-*+] [\w\[].*\n?")
+_DETAILS = regex(rf"\n(?=[ \t>]*(?:{LIST_MARK}\s|[|#\n]|```|~~~))")
+_MARKS = regex(rf"^(?:[#>|]+ *|{LIST_MARK} (?:\[.\] )?)+| *\|$| \^[\w-]+$")
+_AFTER_DATE = regex(r"[*\])]*(?:[ T,]+\(?\d\d?:\d\d[\w:+]*(?: [A-Z]{2,4}\b)?\)?)?(?:[*\])]* ?[:：|—–-]|[*\])]+)")
+_LEANS_BACK = regex(r"\b(?:it|that|this|them|those|these|there|so|again)\b(?! (?:point|day) )", re.IGNORECASE)
 _WORTH_SPLITTING = 200  # characters that would leave
 
 

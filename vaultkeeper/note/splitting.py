@@ -9,29 +9,30 @@ from typing import Literal, NamedTuple
 
 from vaultkeeper.language.marks import without_tags
 from vaultkeeper.markdown.blocks import Block, read_blocks
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import LIST_MARK, find_spans, fold, says_nothing, split_lines
 
 # A title is a line in bold or in capitals that serves as a heading. A block is not prose: code, a table, a comment.
 PassageKind = Literal["heading", "title", "lead-in", "item", "paragraph", "row", "block", "divider"]
 
-ITEM_MARK = re.compile(r"[ \t>]*+(?:[-*+•]|(?P<number>\d{1,9})[.)])\s++")
+ITEM_MARK = regex(r"[ \t>]*+(?:[-*+•]|(?P<number>\d{1,9})[.)])\s++")
 
 _KINDS: dict[str, PassageKind] = {"heading": "heading", "rule": "divider", "archive_link": "divider"}
 _DEEPEST = 4
 _LONGEST_TITLE = 80
 _SHORTEST_WRAPPED_LINE = 60
-_SENTENCE_END = re.compile(r"(?:[.!?。！？][\"'”)*_]*|#(?:fact|patch)\S*)\s*\Z", re.IGNORECASE)
-_UNFINISHED = re.compile(
+_SENTENCE_END = regex(r"(?:[.!?。！？][\"'”)*_]*|#(?:fact|patch)\S*)\s*\Z", re.IGNORECASE)
+_UNFINISHED = regex(
     r"(?:[,;:(—–-]|\b(?:an?|the|to|of|and|or|in|on|at|by|with|for|from|as|is|are|that|than|if|when|use|ask))\s*\Z"
 )
-_BOLD_LINE = re.compile(r"[^\w*]*+\*\*[^*]++\*\*[^\w*]*+")
-_XML_TAG_LINE = re.compile(r"\s*+</?[A-Za-z][\w -]*+>\s*+")
-_DIVIDING_LINE = re.compile(rf"{_XML_TAG_LINE.pattern}|§\s*+")  # Hermes parts its entries with a `§` line
-_QUOTE_MARK = re.compile(r"^[ \t]*>[ >]*(?:\[![\w-]+\][+-]?)?", re.MULTILINE)
-FOLDED_BLOCK = re.compile(r"[ \t>]*+(?:```|~~~|<!--|%%|\$\$)")
+_BOLD_LINE = regex(r"[^\w*]*+\*\*[^*]++\*\*[^\w*]*+")
+_XML_TAG_LINE = regex(r"\s*+</?[A-Za-z][\w -]*+>\s*+")
+_DIVIDING_LINE = regex(rf"{_XML_TAG_LINE.pattern}|§\s*+")  # Hermes parts its entries with a `§` line
+_QUOTE_MARK = regex(r"^[ \t]*>[ >]*(?:\[![\w-]+\][+-]?)?", re.MULTILINE)
+FOLDED_BLOCK = regex(r"[ \t>]*+(?:```|~~~|<!--|%%|\$\$)")
 # A line with a label in bold or a date starts a statement of its own.
-LABELLED_LINE = re.compile(r"[ \t]*(?:\*\*[^*\n]+(?::\*\*|\*\* ?:|\*\*\s*$)|\[?\d{4}-\d\d)")
-_QUOTED_ITEM = re.compile(rf"> ?{LIST_MARK} ")
+LABELLED_LINE = regex(r"[ \t]*(?:\*\*[^*\n]+(?::\*\*|\*\* ?:|\*\*\s*$)|\[?\d{4}-\d\d)")
+_QUOTED_ITEM = regex(rf"> ?{LIST_MARK} ")
 
 
 class Piece(NamedTuple):

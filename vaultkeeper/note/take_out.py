@@ -10,6 +10,7 @@ from vaultkeeper.language.marks import find_tags
 from vaultkeeper.language.words import sentences
 from vaultkeeper.markdown.frontmatter import Markers, body_start, marker_key
 from vaultkeeper.markdown.links import anchors, find_links, names_note
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import line_end, split_lines, text_lines
 from vaultkeeper.note.model import Entry, Log, Outline, Section
 from vaultkeeper.note.passages import Passage, read_excerpt
@@ -19,18 +20,18 @@ from vaultkeeper.wording import quoted
 _Unit = TypeVar("_Unit", bound=Passage | Entry)
 
 _MOST_ATTEMPTS = 200  # each reads the whole text again
-_SEPARATOR = re.compile(r"(?:[ \t]*+(?:(?:[-*_][ \t]*+){3,}+)?\r?\n)*+")
-_BLANK_LINES = re.compile(r"(?:[ \t]*+\r?\n)*+")
-_BLANK_RUN = re.compile(r"([ \t]*\r?\n)(?:[ \t]*\r?\n){2,}")
+_SEPARATOR = regex(r"(?:[ \t]*+(?:(?:[-*_][ \t]*+){3,}+)?\r?\n)*+")
+_BLANK_LINES = regex(r"(?:[ \t]*+\r?\n)*+")
+_BLANK_RUN = regex(r"([ \t]*\r?\n)(?:[ \t]*\r?\n){2,}")
 _NUMBERS = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2))
-_CITED_NUMBER = re.compile(r"\b(?:steps?|rules?|items?|points?) #?(\d{1,3})\b", re.IGNORECASE)
-_COUNT = re.compile(
+_CITED_NUMBER = regex(r"\b(?:steps?|rules?|items?|points?) #?(\d{1,3})\b", re.IGNORECASE)
+_COUNT = regex(
     rf"\b(\d\d?|{'|'.join(_NUMBERS.values())})[- ](?:\w+ )?"
     r"(?:steps?|rules|things|checks|principles|points|questions)\b",
     re.IGNORECASE,
 )
-_STEP_HEADING = re.compile(r"\W*step \d", re.IGNORECASE)
-REFERS_BACK = re.compile(
+_STEP_HEADING = regex(r"\W*step \d", re.IGNORECASE)
+REFERS_BACK = regex(
     r"\W*(?:otherwise|instead(?! of)|then|however|but|except|if (?:so|not)(?=,)|in that case|for (?:example|instance)"
     r"|(?:this|that|these) (?:\w+ )?(?:rules?|process|is|are|means?|appl(?:y|ies)|includes?|ensures?|prevents?))\b",
     re.IGNORECASE,

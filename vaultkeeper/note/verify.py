@@ -11,6 +11,7 @@ from vaultkeeper.language.words import sentences
 from vaultkeeper.markdown.escape import LINK_LINE, POINTER_LINE, unquoted_matches
 from vaultkeeper.markdown.frontmatter import body_start, marker_edits, read_markers
 from vaultkeeper.markdown.links import replace_links
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import LIST_MARK, body, digest, encode, ended, line_end, split_lines, text_lines
 from vaultkeeper.note.archive import BATCH_LINE
 from vaultkeeper.note.plan import Change, Edit, Plan, UnsoundPlanError, apply_edits
@@ -22,14 +23,14 @@ ERASED_AGAIN, ERASED_IN_ARCHIVE = (
     "was put back, and has vanished again",
     "was archived, and then erased by a save of an older copy",
 )
-ERASED_INTRO = re.compile(
+ERASED_INTRO = regex(
     rf"^This text of .* (?:{ERASED_AGAIN}|{ERASED_IN_ARCHIVE})\. Copy what you need, then delete this note\.$",
     re.MULTILINE,
 )
 
 _SEAL = "%% vaultkeeper digest "
-DECIDED_ON = re.compile(r" \(\d{4}-\d\d-\d\d\)$")
-_NOT_EXCERPTED = re.compile(r"[\s*]+")
+DECIDED_ON = regex(r" \(\d{4}-\d\d-\d\d\)$")
+_NOT_EXCERPTED = regex(r"[\s*]+")
 _IN_ANY_NOTE = (LINK_LINE, POINTER_LINE)
 _IN_OUR_NOTES = (
     BATCH_LINE,
@@ -37,12 +38,12 @@ _IN_OUR_NOTES = (
     re.compile(r"^(?:# From .*|# Retired \d{4}-\d\d-\d\d: .*|%% vaultkeeper lesson .* %%[ \t\r]*)$", re.MULTILINE),
     re.compile("^" + re.escape(LAST_GOOD_INTRO.strip()), re.MULTILINE),
 )
-_OUR_PROPERTY = re.compile(r"^(?:vaultkeeper|vaultkeeper_format|agent|month|source):.*", re.MULTILINE)
-_OUR_KIND = re.compile(r"^vaultkeeper:", re.MULTILINE)
-_OUR_COMMENT = re.compile(r"^%% ?vaultkeeper (?:rotation|lesson) ", re.MULTILINE)
-_SEPARATOR = re.compile(r"\s*+(?:(?:[-*_]\s*+){3,}+)?")
-_HEADING = re.compile(r"(#{1,6}) (.*)")
-_LIST_MARK = re.compile(rf"\s*+(?:{LIST_MARK}\s++)?")
+_OUR_PROPERTY = regex(r"^(?:vaultkeeper|vaultkeeper_format|agent|month|source):.*", re.MULTILINE)
+_OUR_KIND = regex(r"^vaultkeeper:", re.MULTILINE)
+_OUR_COMMENT = regex(r"^%% ?vaultkeeper (?:rotation|lesson) ", re.MULTILINE)
+_SEPARATOR = regex(r"\s*+(?:(?:[-*_]\s*+){3,}+)?")
+_HEADING = regex(r"(#{1,6}) (.*)")
+_LIST_MARK = regex(rf"\s*+(?:{LIST_MARK}\s++)?")
 
 
 def is_our_note(text: str) -> bool:

@@ -7,17 +7,18 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from vaultkeeper.errors import SourceError
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.wording import cause, shortened
 
 _HIDDEN = "***"
-_VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
-_ASSIGNMENT = re.compile(r"""^[ \t]*(?:export +)?(\w+)[ \t]*=[ \t]*(["']?)(.*?)\2[ \t]*$""", re.MULTILINE)
+_VARIABLE = regex(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+_ASSIGNMENT = regex(r"""^[ \t]*(?:export +)?(\w+)[ \t]*=[ \t]*(["']?)(.*?)\2[ \t]*$""", re.MULTILINE)
 _SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,30}"
-_URL = re.compile(rf"{_SCHEME}://[^\s\"'<>]+")
-_URL_START = re.compile(rf"({_SCHEME})://([^/?#]*)(.*)", re.DOTALL)
-_HOST_AND_PORT = re.compile(r"(?:[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::\d+)?")
-_CREDENTIAL = re.compile(r"\b(Bearer|Basic) +[\w.~+/=-]{8,}")
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|WEBHOOK", re.IGNORECASE)
+_URL = regex(rf"{_SCHEME}://[^\s\"'<>]+")
+_URL_START = regex(rf"({_SCHEME})://([^/?#]*)(.*)", re.DOTALL)
+_HOST_AND_PORT = regex(r"(?:[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::\d+)?")
+_CREDENTIAL = regex(r"\b(Bearer|Basic) +[\w.~+/=-]{8,}")
+_SECRET_NAME = regex(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|WEBHOOK", re.IGNORECASE)
 # In most Apprise URLs, such as ntfy://topic or tgram://token, the secret stands where the host would.
 _SCHEMES_WITH_A_HOST = {"http", "https", "json", "jsons", "form", "forms", "xml", "xmls"}
 

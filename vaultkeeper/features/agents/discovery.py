@@ -13,6 +13,7 @@ from vaultkeeper.config.loaders import LOADERS, WHOLE
 from vaultkeeper.errors import NoteError
 from vaultkeeper.features.agents.layouts import INNER_FOLDER, LAYOUTS, Evidence, Found, Layout, instruction_agents
 from vaultkeeper.markdown.escape import file_name
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.note.archive import PROJECT_ARCHIVE
 from vaultkeeper.note.outline import read_outline
 from vaultkeeper.vault.git import GitError, ignored_in, project_of, repository_of
@@ -20,31 +21,29 @@ from vaultkeeper.vault.reading import decode_leniently, read_bytes, walk
 from vaultkeeper.wording import cause
 
 # Sought in a folder's path, where "~" is the home folder: others' code, fixtures, and what we or the runtimes made.
-_SKIPPED = re.compile(
+_SKIPPED = regex(
     r"/(?:node_modules|bower_components|site-packages|venv|vendor|vendored|third[_-]?party|externals?|deps|Pods"
     r"|(?i:templates?|memory archive|_*fixtures?_*|test[_-]?data|__snapshots__)|docs/agent-notes|skills/[^/]+|pkg/mod"
     r"|(?:tests?|__tests__|e2e|evals|examples?|samples?)/[^/]+|\.\w+/(?:plugins|extensions|worktrees|skills))$"
     r"|^~/(?:Library|AppData|Applications|Downloads|snap)$"
 )
 # In such a folder of a project, a memory.md is a page about memory, a template or a command.
-_ABOUT_MEMORY = re.compile(r"(?:^|/)(?:docs?|src|skills|commands|prompts|rules|\.(?:claude|github)/agents)/")
-_INSTRUCTIONS = re.compile(r"(?m)^(?:(?:claude|agents|gemini)\..*|\.(?:git|github|claude|cursor|cursorrules))$")
-_NOTES = re.compile(r"(?:(.+?)[ _.-]+)??(?:working[ _-]?)?(memory|notes)\.md", re.IGNORECASE)
-_HANDOVER = re.compile(r"(?:\w+[ _-])?(?:progress|continuity|hand-?o(?:ff|ver)|작업일지|引き継ぎ)\.md", re.IGNORECASE)
+_ABOUT_MEMORY = regex(r"(?:^|/)(?:docs?|src|skills|commands|prompts|rules|\.(?:claude|github)/agents)/")
+_INSTRUCTIONS = regex(r"(?m)^(?:(?:claude|agents|gemini)\..*|\.(?:git|github|claude|cursor|cursorrules))$")
+_NOTES = regex(r"(?:(.+?)[ _.-]+)??(?:working[ _-]?)?(memory|notes)\.md", re.IGNORECASE)
+_HANDOVER = regex(r"(?:\w+[ _-])?(?:progress|continuity|hand-?o(?:ff|ver)|작업일지|引き継ぎ)\.md", re.IGNORECASE)
 _CHARTERS = ("charter", "soul", "persona", "system prompt", "instructions")
-_DIGESTS = re.compile(r"digest|weekl|summar(?:y|ies)|briefing", re.IGNORECASE)
+_DIGESTS = regex(r"digest|weekl|summar(?:y|ies)|briefing", re.IGNORECASE)
 _PERIODS = {"dail": ("daily digest", "1d"), "month": ("monthly digest", "31d"), "": ("weekly digest", "7d")}
-_LESSONS = re.compile(r"\.?(?:lessons(?:[ _-]learn(?:ed|t))?|learnings)", re.IGNORECASE)
-_AGENT_WORDS = re.compile(r"(?i:(?<![a-z])(?:agents?|assistants?|bots?|claude|memory(?=/))(?![a-z]))|MEMORY\.md")
-_ONLY_AGENT_WORDS = re.compile(
+_LESSONS = regex(r"\.?(?:lessons(?:[ _-]learn(?:ed|t))?|learnings)", re.IGNORECASE)
+_AGENT_WORDS = regex(r"(?i:(?<![a-z])(?:agents?|assistants?|bots?|claude|memory(?=/))(?![a-z]))|MEMORY\.md")
+_ONLY_AGENT_WORDS = regex(
     r"(?i:(?:^|/)(?:[\W\d_]|ai|my|working|memory|notes)*(?:agents?|assistants?|bots?|claude|memory(?=/))"
     r"(?:[ _.-]|working|memory|notes)*(?:/|\.md))|MEMORY\.md"
 )
-_MAY_BE_AGENT_WORDS = re.compile(r"(?<![a-z])(?:ai|memory)(?![a-z])", re.IGNORECASE)
-_MAY_BE_AGENT_TEXT = re.compile(
-    r"^#+ .*\b(?:session (?:log|notes|history)|working memory)\b", re.IGNORECASE | re.MULTILINE
-)
-_AGENT_TEXT = re.compile(
+_MAY_BE_AGENT_WORDS = regex(r"(?<![a-z])(?:ai|memory)(?![a-z])", re.IGNORECASE)
+_MAY_BE_AGENT_TEXT = regex(r"^#+ .*\b(?:session (?:log|notes|history)|working memory)\b", re.IGNORECASE | re.MULTILINE)
+_AGENT_TEXT = regex(
     r"(?:durable|rolling)_sections:|^#+ .*(?:standing (?:pref|rul|order|instr)|i should hono|\bmy (?:owner|human)\b)",
     re.IGNORECASE | re.MULTILINE,
 )

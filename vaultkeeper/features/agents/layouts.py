@@ -12,9 +12,10 @@ from vaultkeeper.config.loaders import LOADERS, instruction_file
 from vaultkeeper.config.runtimes import claude_memory
 from vaultkeeper.config.settings import NOTE_SUFFIXES
 from vaultkeeper.markdown.escape import file_name
+from vaultkeeper.markdown.patterns import regex
 
 # They are part of an agent's folder, and do not give it its name.
-INNER_FOLDER = re.compile(
+INNER_FOLDER = regex(
     r"memory|memories|memory-bank|workspace|\.(?:claude|hermes|openclaw|agents?|github|cursor)", re.IGNORECASE
 )
 

@@ -28,7 +28,6 @@ HOOK_CAP = Budget(10_000, "utf16")  # above it, Claude Code passes on only a sho
 
 _HOOK_COUNTS_FOR = 30 * DAY
 _SESSION_LIFE = 30 * DAY
-_ONLY_MARKERS = re.compile(r'---\r?\n(?:\w+_sections: \[(?:"[^"\\\n]*"(?:, |(?=\])))*\]\r?\n)+---\r?\n')
 _CONFLICT = "The {} layer holds an unresolved merge conflict, so both versions follow."
 _REMARKS: dict[LayerState, str] = {
     "never": "Missing: the {} layer has never produced anything.",
@@ -177,8 +176,6 @@ def _frontmatter_fault(vault: Vault, agent: Agent, notes: str) -> str:
     name = f"frontmatter/{digest(agent.name)}"
     key = digest(notes[: body_start(notes)])
     is_closed = body_start(notes) > 1
-    if _ONLY_MARKERS.fullmatch(notes, 0, body_start(notes)):
-        return ""
     if is_closed and key in (known := vault.state.read(name)):
         return str(known[key])
     try:

@@ -16,6 +16,7 @@ from typing import Literal, NamedTuple
 from vaultkeeper.language.headings import heading_role
 from vaultkeeper.language.marks import LessonKind, find_tags
 from vaultkeeper.language.words import sentences
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import LIST_MARK
 from vaultkeeper.note.passages import Passage, lesson_id
 from vaultkeeper.wording import quoted
@@ -28,16 +29,16 @@ _FARTHEST_PAIR = 5  # in words
 # Terms count for less in a longer rule. This keeps them from counting for much more in a very short one.
 _EVENING_TERMS = 20
 
-_EMPHASIS = re.compile(r"\*+|(?<!\w)_+|(?<!_)_++(?!\w)")
-_WORD = re.compile(
+_EMPHASIS = regex(r"\*+|(?<!\w)_+|(?<!_)_++(?!\w)")
+_WORD = regex(
     r"\b(?P<not>(?:do|must|should) ?n[o'’]?t|never)\b|(?P<name>[^\W_]++(?:[_/][^\W_]++)+|`)|(?P<number>\d+)"
     # Chinese, Japanese and Korean are read letter by letter.
     r"|[\u3040-\ud7ff]|[^\W\d_\u3040-\ud7ff]+(?:['’][a-z]+)?|[.;!?](?= |$)",
     re.IGNORECASE,
 )
-_LOOKS = re.compile(r'\b[A-Z]{3,}\b|["(:{\[=→❌✅]')
-_CHILD = re.compile(rf"\n[ \t]++{LIST_MARK}[ \t]")
-_UNINDENTED_LINE = re.compile(r"\n([^\s>])")
+_LOOKS = regex(r'\b[A-Z]{3,}\b|["(:{\[=→❌✅]')
+_CHILD = regex(rf"\n[ \t]++{LIST_MARK}[ \t]")
+_UNINDENTED_LINE = regex(r"\n([^\s>])")
 
 # These are logarithms of odds. Words that are enough by themselves make a rule a patch in every charter that has it.
 _BY_WORDS = 0.7
@@ -54,7 +55,7 @@ _SHORT_INTRODUCTION_WORDS = 8
 _EXAMPLE = r"^\W*(?:❌|✅|(?:wrong|bad|incorrect|good|right|correct)(?: \w+)?[*_]* ?[:(]|examples?[*_]*:)"
 _WRONG_ANSWERS = r"\b(?:wrong|bad|incorrect) (?:answer|response|repl[yi]|output|behavio)"
 # Whole rules that are too short for their words to weigh enough.
-_STOCK_WORDING = re.compile(
+_STOCK_WORDING = regex(
     r"(?:always )?(?:(?:use|follow) (?:an? |the )?(?:(?:specific|exact|strict|valid|required|correct) )?"
     r"(?:json|xml|yaml|output) (?:format|schema)(?: exactly)?|follow the format exactly|no yapping"
     r"|(?:check|verify|validate) (?:all |the |your )*(?:constraints|output|arguments))\W*",

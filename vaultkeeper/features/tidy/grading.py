@@ -16,6 +16,7 @@ from vaultkeeper.language.headings import (
 from vaultkeeper.language.marks import has_open_work, heads_finished_work, is_closed
 from vaultkeeper.language.rules import Strength, rule_strength, states_condition
 from vaultkeeper.markdown.dates import find_date
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.note.budget import SHORTEST_REPEAT, SUPERSEDING
 from vaultkeeper.note.model import Section
 from vaultkeeper.note.passages import Passage, first_copies
@@ -24,22 +25,20 @@ from vaultkeeper.note.take_out import REFERS_BACK, holders
 
 Sections = Mapping[Passage, Section]  # all the passages of a note, in order
 
-_NAME = re.compile(r"\d{4}-\d\d-\d\d|\b[A-Z]{1,5}-?\d{1,5}\b")  # of a ruling: its date, or an id such as D-12
-_HEDGE = re.compile(r"\b(?:not|never|nothing|part|partly|partially|except|if|unless|may|might|would|will)\b|n't", re.I)
-_SAYS_IT_IS_SUPERSEDED = re.compile(r"(?:[(\[—.]|^[-*+]| -)[ *_]*superseded(?: by\b| on\b| \d|[ *_]*[)\]:])", re.I)
+_NAME = regex(r"\d{4}-\d\d-\d\d|\b[A-Z]{1,5}-?\d{1,5}\b")  # of a ruling: its date, or an id such as D-12
+_HEDGE = regex(r"\b(?:not|never|nothing|part|partly|partially|except|if|unless|may|might|would|will)\b|n't", re.I)
+_SAYS_IT_IS_SUPERSEDED = regex(r"(?:[(\[—.]|^[-*+]| -)[ *_]*superseded(?: by\b| on\b| \d|[ *_]*[)\]:])", re.I)
 _OPENING = 30  # characters, in which a ruling gives its own name
 _REACH = 60
 # Code, links, paths, tables, the names in a program, figures, and reports of what was done.
-_LOOKED_UP = re.compile(
-    r"`|\]\(|\[\[|\w/[\w ]|\w\.[a-z]{2,4}\b|^\s*\||\w_\w|[a-z][A-Z]\w|\d{3}|\d\.\d|✅|^\W*[A-Z]\w+ed\b"
-)
-_EVERYDAY = re.compile(
+_LOOKED_UP = regex(r"`|\]\(|\[\[|\w/[\w ]|\w\.[a-z]{2,4}\b|^\s*\||\w_\w|[a-z][A-Z]\w|\d{3}|\d\.\d|✅|^\W*[A-Z]\w+ed\b")
+_EVERYDAY = regex(
     r"(?:^|`|[$&] )(?:make|just|npm|pnpm|yarn|bun|cargo|go|dotnet|mvn|(?:\./)?gradlew?|uv|poetry|mix) (?:run )?"
     r"(?:test|build|dev|lint|check)|(?:^|`)(?:python3? -m )?pytest"
     r"|^\W{0,8}(?:name|role|owner|user|time ?zone|mission|goal|focus|current[\w ]*|next[\w ]*|当前|현재)\W{0,3}[:：]",
     re.IGNORECASE | re.MULTILINE,
 )
-_EXAMPLE = re.compile(r"```(?!bash|z?sh|console|powershell|markdown|md|text)\w.{200}", re.DOTALL)  # source code
+_EXAMPLE = regex(r"```(?!bash|z?sh|console|powershell|markdown|md|text)\w.{200}", re.DOTALL)  # source code
 _INTRODUCTION = 1200  # characters, in which a note says who and what it is about
 _PAGES = 3000  # characters
 _SHORT_LIST = 450  # characters; the items of a longer list are taken to stand by themselves
