@@ -2,34 +2,39 @@
 
 import datetime
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from scratch import entries, entry, notes
 
 from vaultkeeper.change.apply import apply
 from vaultkeeper.change.operation import Operation
-from vaultkeeper.features.rotation.planning import (
-    RotationSettings,
-    VaultLookups,
-    check_only_entries_move,
-    plan_rotation,
-)
+from vaultkeeper.config.settings import Agent
+from vaultkeeper.features.rotation.planning import check_only_entries_move, plan_rotation
 from vaultkeeper.note.archive import Archive
-from vaultkeeper.note.budget import Budget
-from vaultkeeper.note.outline import read_outline
 from vaultkeeper.note.plan import Change, Edit, UnsoundPlanError, apply_edits
 from vaultkeeper.note.verify import verify
+from vaultkeeper.vault.history import AgentHistory
+from vaultkeeper.vault.notes import read_notes
 
 TEXT = notes(entries(25), front="---\ntags: [ferry]\n---\n")
-OUTLINE = read_outline(TEXT)
+AGENT = Agent("pilot", "notes.md", budget=1500)
+NOTES = read_notes(TEXT, AGENT, AgentHistory("notes.md"))
 MARCH = "Archive/pilot/pilot 2026-03.md"
 HELD = {MARCH: "An older line.\n"}
-SOUND = plan_rotation(
-    TEXT,
-    OUTLINE,
-    [],
-    RotationSettings(Archive("Archive", "pilot", "notes.md"), Budget(1500), 5, datetime.date(2026, 5, 1)),
-    VaultLookups(lambda _: HELD, set, lambda _: False),
+SOUND, _ = plan_rotation(
+    NOTES,
+    SimpleNamespace(
+        agent=AGENT,
+        history=AgentHistory("notes.md"),
+        archive=Archive("Archive", "pilot", "notes.md"),
+        today=datetime.date(2026, 5, 1),
+        is_reviewed=False,
+        archives=lambda _: HELD,
+        exists=lambda _: False,
+        linked_anchors=(),
+        other_folders=(),
+    ),
 )
 ARCHIVE, NOTE = SOUND.plan.changes
 
@@ -76,7 +81,7 @@ SPOILT = {
 
 def test_the_sound_plan_passes():
     verify(SOUND.plan, HELD.get)
-    check_only_entries_move(SOUND, OUTLINE)
+    check_only_entries_move(SOUND, NOTES)
     assert len(SOUND.moves) > 3
 
 
@@ -92,14 +97,14 @@ def test_a_spoilt_plan_is_refused_and_nothing_is_written(vault, plan, flaw):
 
 def test_a_rotation_may_not_take_a_blank_line_from_a_durable_section():
     with pytest.raises(UnsoundPlanError, match="Profile"):
-        check_only_entries_move(SOUND._replace(plan=with_note("Profile\n\n", "Profile\n")), OUTLINE)
+        check_only_entries_move(SOUND._replace(plan=with_note("Profile\n\n", "Profile\n")), NOTES)
 
 
 def test_a_rotation_may_not_move_part_of_an_entry():
     first, *rest = SOUND.moves
     with pytest.raises(UnsoundPlanError, match="no entry"):
         check_only_entries_move(
-            SOUND._replace(moves=[first._replace(entry=first.entry._replace(start=0)), *rest]), OUTLINE
+            SOUND._replace(moves=[first._replace(entry=first.entry._replace(start=0)), *rest]), NOTES
         )
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
+from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.report import Finding, Problem
 from vaultkeeper.snapshot import AgentSnapshot, Basis, Snapshot
 from vaultkeeper.vault.folder import Vault
@@ -15,6 +16,7 @@ from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.locked import Locked, holding_lock
 from vaultkeeper.wording import unexpected
 
+PROPOSALS = "proposals"  # the basis of what is found in the vault as a whole
 # How much was read. The hook reads little, and so loads few modules.
 Depth = Literal["layers", "notes", "vault"]
 
@@ -58,7 +60,6 @@ def checks(depth: Depth) -> list[Check]:
         from vaultkeeper.features.agents import add_agent, follow_move
         from vaultkeeper.features.digest import remedies
         from vaultkeeper.features.recall import search_model
-        from vaultkeeper.features.rotation import keep_ruling
         from vaultkeeper.features.tidy import asking, index
         from vaultkeeper.features.tidy import checks as tidy
 
@@ -66,12 +67,12 @@ def checks(depth: Depth) -> list[Check]:
             Check(add_agent.check, add_agent.read),
             Check(audit.check, audit.read),
             Check(follow_move.check, follow_move.read),
-            Check(keep_ruling.check),
+            Check(rotation.check_rulings),
             Check(purge.check, purge.read),
             Check(damage.check, damage.read),
             Check(index.check, index.read),
             Check(search_model.check, search_model.read),
-            Check(rotation.check),
+            Check(rotation.check_undone),
             Check(tidy.check, tidy.read),
             Check(asking.check, asking.read),
             Check(activity.check),
@@ -93,9 +94,11 @@ def locking(vault: Vault, now: float, unread: Collection[str] = ()) -> Iterator[
         yield locked
 
 
-def failed_check(agent: str | None, check: Callable[..., object], error: Exception, basis: str) -> Problem:
+def failed_check(agent: str | None, check: Callable[..., object], error: Exception, basis: str = PROPOSALS) -> Problem:
     name = f"{check.__module__}.{check.__name__}"
     advice = f"vaultkeeper failed in {name} with {unexpected(error)}. Nothing is lost. Please report this."
+    if isinstance(error, VaultkeeperError):
+        advice = str(error)
     return Problem("notes", "error", agent, name, "a check could not be made", advice, basis=basis)
 
 

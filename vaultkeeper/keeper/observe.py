@@ -1,28 +1,25 @@
 """The one way from a snapshot to a report. Pure."""
 
 import posixpath
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from vaultkeeper.config.settings import Agent, Config
 from vaultkeeper.features.activity.checks import activity_of
 from vaultkeeper.features.damage.tracking import LOSSES, tracking_of
-from vaultkeeper.features.prompt.checks import not_sent, turn_parts
+from vaultkeeper.features.prompt.checks import not_sent, notes_summary, turn_parts
 from vaultkeeper.inbox.dismissals import carry_over
-from vaultkeeper.keeper.features import Check, failed_check
-from vaultkeeper.note.model import Kind
+from vaultkeeper.keeper.features import PROPOSALS, Check, failed_check
 from vaultkeeper.report import (
     Activity,
     AgentReport,
     Finding,
     HistoryEdit,
-    NotesSummary,
     Notice,
     NotSent,
     Problem,
     Proposal,
     Report,
-    SectionSummary,
     problem_id,
 )
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
@@ -30,7 +27,7 @@ from vaultkeeper.sources.layer_state import layer_summary
 from vaultkeeper.vault.history import AgentHistory, History
 from vaultkeeper.vault.state import by_name
 
-PROPOSALS = "proposals"  # the basis of what is found in the vault as a whole
+Standing = TypeVar("Standing", Problem, Proposal)
 
 
 def observe(snapshot: Snapshot, checks: Sequence[Check], history: History, now: float) -> tuple[Report, History]:
@@ -62,31 +59,19 @@ def observe(snapshot: Snapshot, checks: Sequence[Check], history: History, now: 
         if notes and notes.losses:  # that they were emptied is said once, as a loss
             problems.pop(problem_id("layer", each.agent.name, "notes"), None)
 
-    _carry_over(report, snapshot, history, problems, proposals)
-    _name_sharers(report, snapshot.config, history)
+    _add_unread(snapshot, history, problems, proposals)
+
+    # To pause an agent and delete its files is how an owner retires it, so that raises nothing.
+    retired = {each.agent.name for each in snapshot.agents if each.agent.paused and each.missing_notes}
+    standing = _of_concern(problems.values(), snapshot.config, history, retired)
+    report.problems = carry_over(history, standing, snapshot.ticked, now)
+    report.proposals = _of_concern(proposals.values(), snapshot.config, history, retired)
+    history.offers = {each.id: each.stored() for each in report.proposals}
     for agent in snapshot.config.agents:
         if agent.owner:
             _fold(report, agent)
+    report.notices = [each for each in report.notices if each.agent not in retired]
     return report, history
-
-
-def _carry_over(
-    report: Report, snapshot: Snapshot, history: History, problems: dict[str, Problem], proposals: dict[str, Proposal]
-) -> None:
-    """What could not be looked for stands as the last pass left it, and the owner's answers hold."""
-    is_unread = _unread(snapshot)
-    for problem in history.problems:
-        if is_unread(problem.agent, problem.basis):
-            problems.setdefault(problem.id, problem._replace(is_unconfirmed=True))
-    report.problems = carry_over(history, problems.values(), snapshot.ticked, report.at)
-    # While notes can't be read, nobody knows whether a proposal's text is gone, so its tick waits.
-    unreadable = {each.agent.name for each in snapshot.agents if each.notes is None}
-    for id_, proposal in history.offers.items():
-        if is_unread(proposal.agent, PROPOSALS) or (id_ in snapshot.ticked and proposal.agent in unreadable):
-            proposals.setdefault(id_, proposal)
-    declined = {id_ for past in (history, *history.agents.values()) for id_ in past.declined_proposals}
-    report.proposals = [each for id_, each in proposals.items() if id_ not in declined]
-    history.offers = {each.id: each.stored() for each in report.proposals}
 
 
 def _drop_outdated(snapshot: AgentSnapshot, history: AgentHistory) -> None:
@@ -109,7 +94,7 @@ def _findings(snapshot: Snapshot, checks: Sequence[Check], history: History, now
         try:
             yield from find(snapshot, history, now)
         except Exception as error:  # noqa: BLE001 (one check's fault must not stop the others, and it is reported)
-            yield failed_check(None, find, error, PROPOSALS)
+            yield failed_check(None, find, error)
 
 
 def _agent_report(
@@ -121,7 +106,7 @@ def _agent_report(
         return snapshot.kept.report
     report = AgentReport(
         agent.name,
-        _notes_summary(snapshot),
+        notes_summary(snapshot),
         [layer_summary(agent, layer, snapshot.readings[layer], history, now) for layer in agent.prompt_layers],
         activity_of(agent, snapshot.signs, now) if snapshot.signs else Activity(),
         agent.model,
@@ -143,31 +128,45 @@ def _agent_report(
     return report
 
 
-def _unread(snapshot: Snapshot) -> Callable[[str | None, str], bool]:
-    """Tells whether the snapshot lacks the part in which something of an agent, or of the vault, would be found."""
+def _add_unread(
+    snapshot: Snapshot, history: History, problems: dict[str, Problem], proposals: dict[str, Proposal]
+) -> None:
+    """What could not be looked for stands as the last pass left it, unless declined."""
     of_vault = snapshot.problems.keys() - {PROPOSALS}
-    read: dict[str | None, set[str]] = {agent.name: set(of_vault) for agent in snapshot.config.agents}
+    read: dict[str | None, set[str]] = {agent.name: of_vault for agent in snapshot.config.agents}
     read[None] = set(snapshot.problems)
     for each in snapshot.agents:
         read[each.agent.name] = {*each.bases, *(of_vault if each.failures is None else snapshot.problems)}
-    return lambda agent, basis: agent in read and basis not in read[agent]
+    for problem in history.problems:
+        if problem.agent in read and problem.basis not in read[problem.agent]:
+            problems.setdefault(problem.id, problem._replace(is_unconfirmed=True))
+    # While notes can't be read, nobody knows whether a proposal's text is gone, so its tick waits.
+    unreadable = {each.agent.name for each in snapshot.agents if each.notes is None}
+    for id_, proposal in history.offers.items():
+        is_unread = proposal.agent in read and PROPOSALS not in read[proposal.agent]
+        if is_unread or (id_ in snapshot.ticked and proposal.agent in unreadable):
+            proposals.setdefault(id_, proposal)
+    for id_ in history.all_declined:
+        proposals.pop(id_, None)
 
 
-def _name_sharers(report: Report, config: Config, history: History) -> None:
+def _of_concern(findings: Iterable[Standing], config: Config, history: History, retired: set[str]) -> list[Standing]:
     """One agent tracks a shared file, so that one tick answers a loss. It concerns the others too."""
-
-    def sharers(finding: Problem | Proposal, paths: Collection[str]) -> list[str]:
-        others = [agent for agent in config.owners if agent.name != finding.agent]
-        return [agent.name for agent in others if any(layer.path in paths for layer in agent.context_layers)]
-
-    for number, problem in enumerate(report.problems):
-        if problem.agent and problem.code == "durable_lost" and problem.subject.startswith(LOSSES):
-            files = tracking_of(history.agents[problem.agent]).files.values()
-            paths = [file.path for file in files if file.losses]
-            report.problems[number] = problem._replace(other_agents=sharers(problem, paths))
-    for number, proposal in enumerate(report.proposals):
-        if proposal.kind == "put_back":
-            report.proposals[number] = proposal._replace(other_agents=sharers(proposal, [proposal.path]))
+    standing = []
+    for each in findings:
+        paths = []
+        if isinstance(each, Proposal):
+            if each.kind == "put_back":
+                paths = [each.path]
+        elif each.agent and each.code == "durable_lost" and each.subject.startswith(LOSSES):
+            paths = [file.path for file in tracking_of(history.agents[each.agent]).files.values() if file.losses]
+        others = each.other_agents
+        if paths:
+            sharers = [agent for agent in config.owners if any(layer.path in paths for layer in agent.context_layers)]
+            others = [agent.name for agent in sharers if agent.name != each.agent]
+        if each.agent not in retired or not retired.issuperset(others):
+            standing.append(each._replace(other_agents=others))
+    return standing
 
 
 def _fold(report: Report, file: Agent) -> None:
@@ -200,19 +199,3 @@ def _fold(report: Report, file: Agent) -> None:
             done=sorted(done, key=lambda each: -each.at),
         )
     report.agents = list(agents.values())
-
-
-def _notes_summary(snapshot: AgentSnapshot) -> NotesSummary:
-    agent = snapshot.agent
-    budget = agent.notes_budget
-    text = snapshot.readings[agent.notes_layer].text or ""
-    sizes: Counter[tuple[str, Kind]] = Counter()
-    entries: Counter[tuple[str, Kind]] = Counter()
-    if notes := snapshot.notes or snapshot.unsettled_notes:
-        text = notes.text
-        for section in notes.outline.sections:
-            if (own := text[section.start : section.end]).strip():
-                sizes[section.name, section.kind] += budget.measure(own)
-                entries[section.name, section.kind] += len(section.entries)
-    sections = [SectionSummary(*key, size, entries[key]) for key, size in sizes.items()]
-    return NotesSummary(agent.notes, budget, budget.measure(text), budget.lines(text), sections, snapshot.rotated)

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.note.model import DATED_HEADINGS, Outline, Section
@@ -13,12 +13,8 @@ from vaultkeeper.vault.reading import config_files, read_note
 from vaultkeeper.wording import counted, excerpt, printable, quoted
 
 
-class Outlined(NamedTuple):
-    outline: Outline
-    warnings: list[str]
-
-
-def outline_file(file: Path) -> Outlined:
+def outline_file(file: Path) -> tuple[Outline, list[str]]:
+    """With warnings."""
     text = read_note(file, str(file))
     warnings = []
     owner = Agent("", str(file)), AgentHistory(str(file))
@@ -28,7 +24,7 @@ def outline_file(file: Path) -> Outlined:
         warnings.append("The vault's config is broken, so its `order` is not heeded. See `vaultkeeper check`.")
     outline = read_notes(text, *owner).outline
     warnings += [f"The {flaw.what} at line {flaw.line} is never closed. Close it." for flaw in outline.flaws]
-    return Outlined(outline, warnings)
+    return outline, warnings
 
 
 def outline_json(outline: Outline) -> dict[str, Any]:

@@ -112,9 +112,10 @@ def with_notes(
         reading = snapshot.readings[agent.notes_layer]._replace(text=notes.text, trouble=None)
         snapshot = snapshot._replace(notes=notes, readings={**snapshot.readings, agent.notes_layer: reading})
         if agent.rotate and not agent.rotation_budget.fits(notes.text):
-            from vaultkeeper.features.rotation.rotating import RotationPlanner
+            from vaultkeeper.features.rotation.planning import plan_rotation
+            from vaultkeeper.features.rotation.rotating import VaultLookups
 
-            rotation, after = RotationPlanner(locked, agent, seeks_links=seeks_links).plan(notes)
+            rotation, after = plan_rotation(notes, VaultLookups(locked, agent, seeks_links=seeks_links))
             snapshot = snapshot._replace(due=DueRotation(after.text, rotation.moves, rotation.linked, rotation.held))
     return snapshot._replace(failures=failures)
 

@@ -8,7 +8,7 @@ from vaultkeeper.change.apply import apply
 from vaultkeeper.change.operation import Operation
 from vaultkeeper.change.written_files import AgentFiles
 from vaultkeeper.config.settings import Agent, Layer
-from vaultkeeper.errors import NoteError, VaultkeeperError
+from vaultkeeper.errors import NoteError
 from vaultkeeper.features.activity.checks import activity_of
 from vaultkeeper.features.activity.signs import gather_signs
 from vaultkeeper.features.damage.put_back import layers_with_gone_text, plan_copies, plan_last_good
@@ -19,8 +19,8 @@ from vaultkeeper.features.rotation.rotating import plan_rotating
 from vaultkeeper.inbox.choices import apply_pages, draw_pages
 from vaultkeeper.inbox.status_note import StatusNote, inbox_memo, is_watched_here, unwritten
 from vaultkeeper.inbox.ticks import Ticks, accept, chosen, failed_answers
-from vaultkeeper.keeper.features import checks, failed_check, locking
-from vaultkeeper.keeper.observe import PROPOSALS, observe
+from vaultkeeper.keeper.features import PROPOSALS, checks, failed_check, locking
+from vaultkeeper.keeper.observe import observe
 from vaultkeeper.keeper.reading import (
     alert_problems,
     caps_and_loaded,
@@ -40,7 +40,6 @@ from vaultkeeper.sources.layers import Reading, read_layers
 from vaultkeeper.sources.loading import are_notes_awaited, with_room
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.git import project_of
-from vaultkeeper.vault.history import History
 from vaultkeeper.vault.journal import forget_old
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.privacy import Privacy
@@ -126,7 +125,7 @@ class _Pass:
             automatic = [agent.name for agent in vault.config.agents if self._watching and agent.tidy == "auto"]
 
             def proposals() -> list[Proposal]:
-                return _observe(snapshot, locked)[0].proposals
+                return observe(snapshot, checks("vault"), locked.history, locked.now)[0].proposals
 
             failures: list[Problem] = []
             is_answered = ticks.carry_out(proposals, busy, automatic)
@@ -220,10 +219,8 @@ class _Pass:
         for read in filter(None, (check.read for check in checks("vault"))):
             try:
                 parts[read] = read(locked, agents)
-            except VaultkeeperError as error:
-                failures.append(failed_check(None, read, error, PROPOSALS)._replace(advice=str(error)))
             except Exception as error:  # noqa: BLE001 (the rest of the pass must go on, and it is reported)
-                failures.append(failed_check(None, read, error, PROPOSALS))
+                failures.append(failed_check(None, read, error))
         return Snapshot(vault.config, agents, problems, parts=parts)
 
     def _conclude(
@@ -252,10 +249,9 @@ class _Pass:
             return plain_links(text, status.path) if project_of(vault.root) else text
 
         while True:
-            locked.history = past
             locked.is_stored = False
             problems["state"] = state_problems(vault)
-            report, locked.history = _observe(snapshot._replace(problems=problems), locked)
+            report, locked.history = observe(snapshot._replace(problems=problems), checks("vault"), past, locked.now)
             if publishes and "pages" not in problems:
                 problems["pages"] = draw_pages(locked, report.proposals)
                 if problems["pages"] or any(each.basis == "pages" for each in report.problems):
@@ -270,25 +266,6 @@ class _Pass:
             else:
                 if store():
                     return report
-
-
-def _observe(snapshot: Snapshot, locked: Locked) -> tuple[Report, History]:
-    """To pause an agent and delete its files is how an owner retires it, so that raises nothing."""
-    report, history = observe(snapshot, checks("vault"), locked.history, locked.now)
-    if retired := {each.agent.name for each in snapshot.agents if each.agent.paused and each.missing_notes}:
-        # What happened to a file that it shared still concerns the others.
-        others = {agent.name for agent in snapshot.config.owners} - retired
-        findings: list[Problem | Proposal] = [*report.problems, *report.proposals]
-        shared = {each.id for each in findings if others.intersection(each.other_agents)}
-        findings = [*history.problems, *history.offers.values()]
-        gone = {each.id for each in findings if each.agent in retired} - shared
-        history.problems = [each for each in history.problems if each.id not in gone]
-        history.offers = {id_: each for id_, each in history.offers.items() if id_ not in gone}
-        report.problems = [each for each in report.problems if each.id not in gone]
-        report.proposals = [each for each in report.proposals if each.id not in gone]
-        report.notices = [each for each in report.notices if each.agent not in retired]
-        report.agents = [each._replace(not_sent=()) if each.name in retired else each for each in report.agents]
-    return report, history
 
 
 def _kept(locked: Locked, snapshot: AgentSnapshot) -> Kept | None:

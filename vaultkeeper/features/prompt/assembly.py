@@ -79,12 +79,12 @@ def _fitter(source: Source) -> "Fitter":
     # The parsers take longer to load than all the rest of a context that needs no cut.
     from vaultkeeper.features.prompt.fit import Fitter
 
-    return Fitter(source.text, source.order, source.past, source.name)
+    return Fitter(source.text, source.order, source.past)
 
 
 def _left_out(source: Source, text: str = _LEFT_OUT) -> Sent:
     if body(source.text).strip("\r\n"):
-        return Sent(source.name, text, [Cut(source.name, "", "layer")])
+        return Sent(source.name, text, [Cut("", "layer")])
     return Sent(source.name, "")
 
 

@@ -13,8 +13,8 @@ from vaultkeeper.features.prompt.context import sources_of, total_cap
 from vaultkeeper.features.prompt.cuts import Cut, are_not_sent, durable, worded
 from vaultkeeper.markdown.text import body, says_nothing
 from vaultkeeper.note.budget import UNIT_NAMES, Budget
-from vaultkeeper.note.model import DATED_HEADINGS, NotePast
-from vaultkeeper.report import Finding, HistoryEdit, NotSent
+from vaultkeeper.note.model import DATED_HEADINGS, Kind, NotePast
+from vaultkeeper.report import Finding, HistoryEdit, NotesSummary, NotSent, SectionSummary
 from vaultkeeper.snapshot import AgentSnapshot
 from vaultkeeper.sources.layer_state import layer_state
 from vaultkeeper.sources.loading import read_instead
@@ -121,6 +121,22 @@ def check_loaded_files(snapshot: AgentSnapshot, history: AgentHistory, now: floa
             yield snapshot.problem("over_budget", file.path, title, f"{advice}.", weight=file.size, link=file.path)
 
 
+def notes_summary(snapshot: AgentSnapshot) -> NotesSummary:
+    agent = snapshot.agent
+    budget = agent.notes_budget
+    text = snapshot.readings[agent.notes_layer].text or ""
+    sizes: Counter[tuple[str, Kind]] = Counter()
+    entries: Counter[tuple[str, Kind]] = Counter()
+    if notes := snapshot.notes or snapshot.unsettled_notes:
+        text = notes.text
+        for section in notes.outline.sections:
+            if (own := text[section.start : section.end]).strip():
+                sizes[section.name, section.kind] += budget.measure(own)
+                entries[section.name, section.kind] += len(section.entries)
+    sections = [SectionSummary(*key, size, entries[key]) for key, size in sizes.items()]
+    return NotesSummary(agent.notes, budget, budget.measure(text), budget.lines(text), sections, snapshot.rotated)
+
+
 def not_sent(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> list[NotSent]:
     """The durable text that does not reach the prompt: by the agent's loader, or else by our own `context`."""
     agent = snapshot.agent
@@ -168,21 +184,21 @@ def cuts_in(file: LoadedFile, notes: "Notes | None" = None) -> list[Cut]:
     start, end = file.dropped
     if start >= end:
         is_unread = not text and file.limit and file.size > file.limit.size
-        return [Cut(file.path, "", "end of file")] if is_unread else []
+        return [Cut("", "end of file")] if is_unread else []
     from vaultkeeper.features.prompt.fit import lenient_outline
 
     outline = notes.outline if notes else lenient_outline(text, None, NotePast())
     whole: dict[Cut, bool] = {}
     for section in outline.sections:
         name = excerpt(section.name, 60) if section.title else ""
-        cut = Cut(file.path, name, "all", is_durable=section.kind == "durable")
+        cut = Cut(name, "all", is_durable=section.kind == "durable")
         if cut in whole or not says_nothing(text[max(start, section.start) : min(end, section.end)]):
             # A heading that arrives alone is as good as none.
             is_whole = says_nothing(text[section.start : start]) and says_nothing(text[end : section.end])
             whole[cut] = whole.get(cut, True) and is_whole
     cuts = [cut if is_whole else cut._replace(what="part") for cut, is_whole in whole.items()]
     if notes:
-        cuts += _rulings_cut(file.path, notes, start, end)
+        cuts += _rulings_cut(notes, start, end)
     return cuts
 
 
@@ -210,13 +226,13 @@ def _other_loaded_files(snapshot: AgentSnapshot) -> list[LoadedFile]:
     return [file for file in snapshot.loaded if file.path not in kept and not snapshot.agent.owner]
 
 
-def _rulings_cut(path: str, notes: "Notes", start: int, end: int) -> Iterator[Cut]:
+def _rulings_cut(notes: "Notes", start: int, end: int) -> Iterator[Cut]:
     for entry in notes.entries:
         if entry.start < end and entry.end > start and (held := notes.holds.of(entry)):
             for ruling in held.rulings:
                 if entry.start + ruling.start < end and entry.start + ruling.end > start + 1:
                     line = entry.line + notes.text.count("\n", entry.start, entry.start + ruling.start)
-                    yield Cut(path, "", "ruling", line=line)
+                    yield Cut("", "ruling", line=line)
 
 
 def _cuts_in_loaded_notes(snapshot: AgentSnapshot) -> list[Cut]:
@@ -238,22 +254,14 @@ def _shown(layer: str, cut: Cut, where: str = "") -> NotSent:
 def _causes(snapshot: AgentSnapshot, notes: "Notes") -> Iterator[str]:
     from vaultkeeper.language.marks import is_pinned
 
-    budget = snapshot.agent.notes_budget
-    sizes: Counter[str] = Counter()  # of the durable sections
-    rolling = 0
-    for section in notes.outline.sections:
-        text = notes.text[section.start : section.end]
-        if section.kind == "rolling":
-            rolling += budget.measure(text)
-        elif text.strip():
-            sizes[section.name] += budget.measure(text)
-    if sizes:
+    summary = notes_summary(snapshot)
+    if sizes := Counter({each.title: each.size for each in summary.sections if each.kind == "durable"}):
         largest = listed([f"{quoted(name)} ({size:,})" for name, size in sizes.most_common(3)])
-        yield f"Durable text takes {budget.measure(notes.text) - rolling:,}, most of all {largest}."
+        yield f"Durable text takes {summary.durable:,}, most of all {largest}."
     if notes.entries:
-        yield f"The log takes {rolling:,} for {counted(len(notes.entries), 'entry')}."
+        yield f"The log takes {summary.rolling:,} for {counted(len(notes.entries), 'entry')}."
     elif notes.outline.logs:
-        yield f"The log takes {rolling:,}, but no entries are seen in it: start each with a date."
+        yield f"The log takes {summary.rolling:,}, but no entries are seen in it: start each with a date."
     if rulings := sum(len(held.rulings) for held in notes.held()):
         yield f"It keeps {counted(rulings, 'ruling')} until you answer."
     pinned = sum(is_pinned(notes.text[entry.start : entry.end]) for entry in notes.entries)
@@ -312,6 +320,6 @@ def _other_cuts(snapshot: AgentSnapshot, notes: "Notes", named: list[Cut], *, is
         cuts = [cut for cut in cuts_in(own, notes) if cut.wording not in told]
         others = [cut for cut in cuts if cut.what != "ruling"]
         if (rulings := len(cuts) - len(others)) > 1:
-            cuts = [*others, Cut(own.path, DATED_HEADINGS, "rulings", rulings)]
+            cuts = [*others, Cut(DATED_HEADINGS, "rulings", rulings)]
         if cuts:
             yield f"{each.name} {'also drops' if told else 'drops'} {worded(cuts)}."

@@ -40,7 +40,6 @@ _WORDING: dict[Extent, str] = {
 
 
 class Cut(NamedTuple):
-    layer: str
     section: str  # its title, shortened; empty for the opening text, or if the cut is of no one section
     what: Extent
     number: int = 0  # of closed items, rulings or entries

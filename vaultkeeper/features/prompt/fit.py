@@ -143,13 +143,10 @@ class _Room:
 class Fitter:
     """Reads a note once, to fit it to any budgets."""
 
-    def __init__(
-        self, text: str, order: Order | None = None, past: NotePast | None = None, layer: str = "notes"
-    ) -> None:
+    def __init__(self, text: str, order: Order | None = None, past: NotePast | None = None) -> None:
         past = past or NotePast()
         outline = lenient_outline(text, order, past)
         self._text = text
-        self._layer = layer
         self._eol = line_end(text)
         self._logs = [log for log in outline.logs if log.entries]
         self._holds = Holds(text, outline, past.is_declined)
@@ -176,7 +173,7 @@ class Fitter:
                 self._keep_entries(room, cuts)
             cuts += self._log_cuts(room.kept)
         if names_frontmatter:
-            cuts.append(Cut(self._layer, "", "frontmatter"))
+            cuts.append(Cut("", "frontmatter"))
         room.reserve()
         text = "".join(room.kept[start] for start in sorted(room.kept)).lstrip("\r\n")
         if cuts:
@@ -276,7 +273,7 @@ class Fitter:
             gone = [leaf for leaf in leaves.values() if kept.get(leaf.start) != leaf.text]
             if not gone or (is_log and says_nothing("".join(leaf.text for leaf in gone))):
                 continue
-            cut = Cut(self._layer, excerpt(section.title, 40), "all", is_standing_text=is_log)
+            cut = Cut(excerpt(section.title, 40), "all", is_standing_text=is_log)
             if not staying:
                 yield cut
                 continue
@@ -288,11 +285,11 @@ class Fitter:
         for log in self._logs:
             unsent = [self._holds.of(entry) for entry in log.entries if entry.start not in kept]
             if rulings := sum(len(held.rulings) for held in unsent if held):
-                yield Cut(self._layer, excerpt(log.title, 40), "rulings", rulings)
+                yield Cut(excerpt(log.title, 40), "rulings", rulings)
 
     def _log_cuts(self, kept: Pieces) -> Iterator[Cut]:
         for log in self._logs:
-            cut = Cut(self._layer, excerpt(log.title, 40), "entries", total=len(log.entries), is_durable=False)
+            cut = Cut(excerpt(log.title, 40), "entries", total=len(log.entries), is_durable=False)
             newest = self._entries[log.entries[-1]]
             gone = sum(kept.get(entry.start) != self._entries[entry].text for entry in log.entries[:-1])
             if newest.start not in kept:

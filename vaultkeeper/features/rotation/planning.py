@@ -2,103 +2,127 @@
 
 import datetime
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkeeper.markdown.escape import LINK_LINE, last_rotation, link_line, link_target, plain_links
-from vaultkeeper.markdown.text import ended, line_end, padding
-from vaultkeeper.note.archive import Archive, Batch, batch_head, log_heading, read_batches
+from vaultkeeper.markdown.frontmatter import Markers, marker_edits
+from vaultkeeper.markdown.text import ended, line_end, padding, says_nothing
+from vaultkeeper.note.archive import Batch, batch_head, log_heading, read_batches
 from vaultkeeper.note.budget import Budget, load_of
 from vaultkeeper.note.links import LinkTargets, Retargeter
-from vaultkeeper.note.model import Entry, Log, Outline
+from vaultkeeper.note.model import Entry, Outline
 from vaultkeeper.note.order import movable
 from vaultkeeper.note.plan import Change, Edit, Plan, Transfer, UnsoundPlanError, apply_edits
 from vaultkeeper.note.put_in import Appender
-from vaultkeeper.note.rulings import Holds
 from vaultkeeper.note.take_out import Cutter, blank_line_before
+from vaultkeeper.vault.notes import Notes, read_notes
 from vaultkeeper.wording import quoted
 
+if TYPE_CHECKING:
+    from vaultkeeper.features.rotation.rotating import VaultLookups
+
 _FILL = 0.85  # of the room that durable text leaves, so that the next entries cause no rewrite
-
-
-class RotationSettings(NamedTuple):
-    archive: Archive
-    budget: Budget
-    keep_entries: int
-    today: datetime.date
-    also_leaving: frozenset[Entry] = frozenset()  # if any entry leaves at all
-
-
-class VaultLookups(NamedTuple):
-    """Questions about the rest of the vault, asked only when a rotation needs the answer."""
-
-    archives: Callable[[Collection[str]], Mapping[str, str]]  # these archive notes and the latest, where they exist
-    linked_anchors: Callable[[], Collection[str]]  # the note's headings and block ids that other notes link to
-    exists: Callable[[str], bool]
-    other_folders: Collection[str] = ()  # where a note beside this one is likely to have a namesake
-    is_old_copy: Callable[[str], bool] = lambda _: False  # whether the note starts as it did before one of our changes
 
 
 class MovedEntry(NamedTuple):
     entry: Entry
     destination: str
     text: str  # as the archive holds it
-    returned: bool  # the archive holds it already
-    is_split: bool = False  # its rulings stay in the note
+    is_split: bool  # its rulings stay in the note
 
 
 class Rotation(NamedTuple):
-    plan: Plan
-    number: int = 0
+    after: str  # the note
+    plan: Plan = Plan()
     moves: Sequence[MovedEntry] = ()
     linked: Collection[Entry] = ()  # would have left, but a link leads to them
     held: Sequence[str] = ()  # the wording of the rulings that would have left
 
 
-def plan_rotation(
-    text: str,
-    outline: Outline,
-    tagging: Sequence[Edit],
-    settings: RotationSettings,
-    vault: VaultLookups,
-    holds: Holds | None = None,
-) -> Rotation:
+def plan_rotation(notes: Notes, vault: "VaultLookups") -> tuple[Rotation, Notes]:
+    """The rotation, and the note as it will be afterwards.
+
+    What stays of a log may read differently without its neighbours. Entries that a second pass would then move go with
+    the first. Where they can't be told apart beforehand, the second pass follows at once.
+    """
+    also_leaving: set[Entry] = set()
+    while True:
+        rotation = _one_pass(notes, vault, also_leaving)
+        if not rotation.plan.changes:
+            return rotation, notes
+        after = read_notes(rotation.after, vault.agent, vault.history, notes)
+        more = _entries_of_second_pass(rotation, notes.outline, _one_pass(after, vault, set()), after.outline)
+        if more <= also_leaving:
+            check_only_entries_move(rotation, notes)
+            return rotation, after
+        also_leaving |= more
+
+
+def _one_pass(notes: Notes, vault: "VaultLookups", also_leaving: set[Entry]) -> Rotation:
+    """Markers are written too, unless they would break a limit. Then they wait in the local state."""
+    text = notes.text
+    limit = vault.agent.notes_budget
+    if says_nothing(text):
+        return Rotation(text)
+    planned = partial(_with_markers, notes, vault, also_leaving)
+    tagging = []
+    if limit.fits("".join(notes.tagging.markers.durable or ())):
+        tagging = [Edit(*edit) for edit in marker_edits(text, notes.tagging.markers)]
+    if not tagging:
+        return planned([])
+    if vault.agent.rotation_budget.fits(text) and _goes_over(limit, text, apply_edits(text, tagging)):
+        return Rotation(text)
+    if vault.is_reviewed and notes.on_disk == Markers() and not (bare := planned([])).moves:
+        return bare
+    marked = planned(tagging)
+    if not limit.fits(marked.after) and _goes_over(limit, (bare := planned([])).after, marked.after):
+        return bare
+    return marked
+
+
+def _goes_over(budget: Budget, unmarked: str, marked: str) -> bool:
+    """Whether markers break a limit that the note keeps without them."""
+    too_long = budget.max_lines is not None and budget.lines(unmarked) <= budget.max_lines < budget.lines(marked)
+    return too_long or budget.measure(unmarked) <= budget.size < budget.measure(marked)
+
+
+def _with_markers(notes: Notes, vault: "VaultLookups", also_leaving: set[Entry], tagging: list[Edit]) -> Rotation:
     """One plan for the marker edits and, if the note is over budget with them, a rotation."""
-    only_tagging = Rotation(Plan())
+    only_tagging = Rotation(notes.text)
     if tagging:
-        only_tagging = Rotation(Plan((Change(settings.archive.source, text, tuple(tagging)),)))
-    if settings.budget.fits(apply_edits(text, tagging)) or not movable(text, outline.logs, 1, ()):
+        change = Change(vault.archive.source, notes.text, tuple(tagging))
+        only_tagging = Rotation(change.after, Plan((change,)))
+    if vault.agent.rotation_budget.fits(only_tagging.after) or not movable(notes.text, notes.outline.logs, 1, ()):
         return only_tagging
-    holds = holds or Holds(text, outline)
-    planner = _Planner(text, outline.logs, tagging, settings, vault, holds)
+    planner = _Planner(notes, vault, tagging)
     linked: set[Entry] = set()
     while True:
-        due = planner.oldest(linked)
+        due = planner.oldest(linked, also_leaving)
         leaving = planner.leaving(due)
         needed = planner.linked_among(leaving)
         if not needed:
             break
         linked |= needed
     rotation = planner.build(leaving) if leaving else only_tagging
-    held = [ruling.wording for each in map(holds.of, (*due, *linked)) if each for ruling in each.rulings]
+    held = [ruling.wording for each in map(notes.holds.of, (*due, *linked)) if each for ruling in each.rulings]
     return rotation._replace(linked=linked, held=held)
 
 
-def check_only_entries_move(rotation: Rotation, outline: Outline) -> None:
-    note = rotation.plan.changes[-1]
-    entries = {entry for section in outline.sections if section.kind == "rolling" for entry in section.entries}
-    if not {move.entry for move in rotation.moves} <= entries:
+def check_only_entries_move(rotation: Rotation, notes: Notes) -> None:
+    if not {move.entry for move in rotation.moves} <= set(notes.entries):
         raise UnsoundPlanError("text that is no entry would move")
     position = 0
-    for section in (section for section in outline.sections if section.kind == "durable"):
-        for part in LINK_LINE.split((note.before or "")[section.start : section.end])[::2]:
-            position = note.after.find(part.strip(), position)
-            if position < 0:
-                raise UnsoundPlanError(f"the durable section {quoted(section.title)} would change")
+    for section in notes.outline.sections:
+        if section.kind == "durable":
+            for part in LINK_LINE.split(notes.text[section.start : section.end])[::2]:
+                position = rotation.plan.changes[-1].after.find(part.strip(), position)
+                if position < 0:
+                    raise UnsoundPlanError(f"the durable section {quoted(section.title)} would change")
 
 
-def entries_of_second_pass(first: Rotation, before: Outline, second: Rotation, after: Outline) -> set[Entry]:
+def _entries_of_second_pass(first: Rotation, before: Outline, second: Rotation, after: Outline) -> set[Entry]:
     """The entries that the second rotation moves, as they were before the first. Empty if entries merged or split."""
     if not second.moves:
         return set()
@@ -111,24 +135,22 @@ def entries_of_second_pass(first: Rotation, before: Outline, second: Rotation, a
     return {old for old, new in zip(stayed, remaining, strict=True) if new in going}
 
 
-@dataclass
 class _Planner:
-    text: str
-    logs: Sequence[Log]
-    tagging: Sequence[Edit]
-    settings: RotationSettings
-    vault: VaultLookups
-    holds: Holds
-
-    def __post_init__(self) -> None:
-        self.source = self.settings.archive.source
-        self.budget = self.settings.budget
+    def __init__(self, notes: Notes, vault: "VaultLookups", tagging: list[Edit]) -> None:
+        self.text = notes.text
+        self.logs = notes.outline.logs
+        self.holds = notes.holds
+        self.vault = vault
+        self.tagging = tagging
+        self.archive = vault.archive
+        self.source = vault.archive.source
+        self.budget = vault.agent.rotation_budget
         self.eol = line_end(self.text)
-        self.entries = [entry for log in self.logs for entry in log.entries]
+        self.entries = notes.entries
         self.cutter = Cutter(self.text, self.logs)
         self.targets = LinkTargets(self.source, self.text, self.entries)
         dates = {None, *(entry.date for entry in self.entries)}
-        self.notes = {date: self.settings.archive.note(self._month(date)) for date in dates}
+        self.notes = {date: self.archive.note(self._month(date)) for date in dates}
         self.archives = self.vault.archives(set(self.notes.values()))
         self.batches = {path: read_batches(text) for path, text in self.archives.items()}
         seen = max((last_rotation(self.text[slice(*log.link)]) for log in self.logs if log.link), default=0)
@@ -144,8 +166,8 @@ class _Planner:
             # A link between two entries was retargeted in one way if both left, and in another if its target stayed.
             self.returned = self._find_returned(self._find_returned(self.entries))
 
-    def oldest(self, linked: set[Entry]) -> list[Entry]:
-        """The entries whose turn has come."""
+    def oldest(self, linked: set[Entry], also_leaving: set[Entry]) -> list[Entry]:
+        """The entries whose turn has come. Those `also_leaving` go only if any does."""
         candidates = movable(self.text, self.logs, 1, linked)
         leaving = self.leaving(candidates)
         additions = [*self.tagging, *self._link_edits(leaving)]
@@ -154,10 +176,10 @@ class _Planner:
         else:
             kept = self._kept_anyway()
             chosen = [entry for entry in candidates if entry not in kept]
-        if not chosen or not (self.returned or self.settings.also_leaving):
+        if not chosen or not (self.returned or also_leaving):
             return chosen
         # Once the note carries the new number, a returned entry that stayed could no longer be recognised.
-        going = {*chosen, *(self.returned.keys() & candidates), *(self.settings.also_leaving - linked)}
+        going = {*chosen, *(self.returned.keys() & candidates), *(also_leaving - linked)}
         return [entry for entry in self.entries if entry in going]
 
     def leaving(self, due: Sequence[Entry]) -> list[Entry]:
@@ -165,7 +187,7 @@ class _Planner:
         return [entry for entry in due if not self.holds.stays_whole(entry)]
 
     def linked_among(self, leaving: Sequence[Entry]) -> set[Entry]:
-        outside = self.vault.linked_anchors() if self.targets.anchors.keys() & leaving else ()
+        outside = self.vault.linked_anchors if self.targets.anchors.keys() & leaving else ()
         return self.targets.needed(leaving, outside, set(filter(self.holds.of, leaving)))
 
     def build(self, leaving: list[Entry]) -> Rotation:
@@ -177,7 +199,7 @@ class _Planner:
             is_returned = entry in self.returned
             path = self._destination(entry)
             text = self._text_of(entry)
-            moved[entry] = MovedEntry(entry, path, retargeter.rewrite(text, path), is_returned, bool(held))
+            moved[entry] = MovedEntry(entry, path, retargeter.rewrite(text, path), bool(held))
             transfers.append(Transfer(held.leaving if held else text, self.source, path, is_returned))
             if held and not is_returned:
                 transfers.append(Transfer(held.copied, None, path))
@@ -188,7 +210,7 @@ class _Planner:
             changes.append(note.change())
             transfers += note.transfers
         changes.append(Change(self.source, self.text, (*self.tagging, *self._link_edits(leaving), *cuts)))
-        return Rotation(Plan(tuple(changes), tuple(transfers)), self.number, list(moved.values()))
+        return Rotation(changes[-1].after, Plan(tuple(changes), tuple(transfers)), list(moved.values()))
 
     def _fewest_to_fit(self, whole: str, candidates: Sequence[Entry]) -> list[Entry]:
         """Their leaving brings the logs down to _FILL of the room that the rest of the note leaves."""
@@ -213,7 +235,7 @@ class _Planner:
         kept = set()
         taken = ""
         growing = list(self.logs)
-        for age in range(2, self.settings.keep_entries + 1):
+        for age in range(2, self.vault.agent.keep_entries + 1):
             for log in [log for log in growing if len(log.entries) >= age]:
                 entry = log.entries[-age]
                 more = taken + self.text[entry.start : entry.end]
@@ -273,8 +295,8 @@ class _Planner:
             if newest is None:
                 continue
             line = link_line(link_target(self._destination(newest)), self.number) + self.eol
-            if self.settings.archive.is_in_project:
-                line = plain_links(line, self.settings.archive.source)
+            if self.archive.is_in_project:
+                line = plain_links(line, self.source)
             if log.link:
                 edits.append(Edit(*log.link, line))
                 continue
@@ -300,8 +322,8 @@ class _Planner:
         retargeter: Retargeter,
     ) -> Appender:
         """With the copies of table headers and definitions that the archive also needs."""
-        path = self.settings.archive.note(month)
-        note = Appender(path, self.archives.get(path), self.settings.archive.head(month), self.eol)
+        path = self.archive.note(month)
+        note = Appender(path, self.archives.get(path), self.archive.head(month), self.eol)
         previous = next((batch.log for batch in reversed(self.batches.get(path, [])) if batch.log), None)
         arriving = []
         for index, batch in batches.items():
@@ -309,7 +331,7 @@ class _Planner:
             parts = [batch_head(self.number, len(batch), title, previous, self.eol)]
             previous = log_heading(title)
             header = ""
-            for entry, _, text, *_ in batch:
+            for entry, _, text, _ in batch:
                 if entry.table_header != header:
                     header = entry.table_header
                     parts.append(padding(parts[-1], self.eol) + header)
@@ -329,7 +351,7 @@ class _Planner:
         return self.returned.get(entry) or self.notes[entry.date]
 
     def _month(self, date: datetime.date | None) -> str:
-        return (date or self.settings.today).isoformat()[:7]
+        return (date or self.vault.today).isoformat()[:7]
 
     def _text_of(self, entry: Entry) -> str:
         """As it would go to the archive."""
