@@ -206,7 +206,10 @@ def test_the_proposals_stand_in_the_audit_note_and_wait_for_apply(vault, options
         ("- Do not sell tickets on board.\n", "Never sell tickets on board.", 0),
         ("Never:\n- Sell tickets on board.\n", "Never sell tickets on board.", 0),
         ("If the kiosk is shut:\n- Sell tickets on board.\n", "Never sell tickets on board.", 0),
+        ("- 什么船适合夜航？\n", "什么船不适合夜航？", 0),
         ("- Always use ramp 1.\n", "Never use ramp 2.", 0),
+        ("- `ramp:enable` - Enable a ramp light\n", "`ramp:disable` - Disable a ramp light", 0),
+        ("- ❌ Blame the tide (own and mend)\n", "❌ Blaming — Never blame the tide, own and mend it", 0),
     ],
 )
 def test_rules_that_reverse_each_other_are_named(vault, charter, rule, count):

@@ -14,6 +14,8 @@ from vaultkeeper.wording import quoted
 
 _FEWEST_WORDS = 2
 _MOST_COMPARED = 5  # earlier wordings of one topic
+# A lead-in, a question, a row of a catalogue, struck text, or a cross, which may only stress a negation.
+_NO_STATEMENT = re.compile(r"[:?：？][*_]*$|^[*_]*`[^`]+`[*_ ]*[-–—:]|~~|[❌🚫⛔]")
 # What follows such words holds only in some cases, or is no rule.
 _LIMITS_WHAT_FOLLOWS = re.compile(
     r"\b(?:if|when|unless|otherwise|else|mode|case|examples?|wrong|bad|incorrect|old|superseded)\b|~~|\?", re.IGNORECASE
@@ -47,7 +49,7 @@ def _standing_rules(passage: Passage) -> Iterator[str]:
         if _LIMITS_WHAT_FOLLOWS.search(words) or (prohibits(words) and not prohibits(passage.wording)):
             return
     for sentence in passage_sentences(passage.wording):
-        is_statement = not sentence.rstrip("*_").endswith((":", "?")) and "~~" not in sentence
+        is_statement = not _NO_STATEMENT.search(sentence)
         if is_statement and len(subject(sentence)) >= _FEWEST_WORDS and rule_strength(sentence, passage.headings):
             yield sentence
         if _LIMITS_WHAT_FOLLOWS.search(sentence):
