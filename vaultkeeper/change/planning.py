@@ -25,15 +25,17 @@ from vaultkeeper.wording import WEEK, counted, day, quoted, quoted_passage
 
 def plan_proposals(locked: Locked, proposals: Sequence[Proposal]) -> Operation:
     """However many they are, each file is read once and written once."""
-    rolling = _new_logs(locked, proposals)
-    staged = {agent.notes: _guessed_markers(locked, agent) for agent, _ in rolling}
-    moves = [move for proposal in proposals for move in proposal.moves]
-    planned = _planned_moves(locked, moves, {path: change.after for path, change in staged.items()})
+    rolling: dict[str, list[str]] = {}  # the sections that become logs, by path
+    for proposal in proposals:
+        rolling.setdefault(proposal.path, []).extend(proposal.rolling)
+    with_new_logs = [agent for agent in locked.vault.config.agents if rolling.get(agent.notes)]
+    staged = {agent.notes: _guessed_markers(locked, agent) for agent in with_new_logs}
+    planned = _planned_moves(locked, [move for proposal in proposals for move in proposal.moves], staged)
     history_edits = [*_new_numbers(locked, planned), *(edit for each in proposals for edit in each.history_edits)]
     changes = {change.path: change for change in planned.plan.changes}
-    for agent, names in rolling:
+    for agent in with_new_logs:
         path = agent.notes
-        changes[path] = _marked(changes.get(path, Change(path, staged[path].after, ())), names)
+        changes[path] = _marked(changes.get(path, Change(path, staged[path].after, ())), rolling[path])
         if locked.history.of(agent).durable_markers:
             # Or the next pass would warn that someone has turned a durable section into a log.
             durable = read_markers(changes[path].after).durable or ()
@@ -43,7 +45,7 @@ def plan_proposals(locked: Locked, proposals: Sequence[Proposal]) -> Operation:
     plan = replace(planned.plan, changes=tuple(change for change in changes.values() if change.edits))
 
     kind = _in_common([proposal.kind for proposal in proposals], "change")
-    events = [Event(locked.now + WEEK, spared_message(passage.wording, why)) for passage, why in planned.spared]
+    events = [Event(locked.now + WEEK, f"Spared {quoted(each.wording, 100)}: {why}.") for each, why in planned.spared]
     if not plan.changes and not history_edits:
         return Operation(kind, events=events)
     noun = _in_common([proposal.noun for proposal in proposals], "passage")
@@ -64,12 +66,8 @@ def plan_proposals(locked: Locked, proposals: Sequence[Proposal]) -> Operation:
     return Operation(kind, plan, label, noun, events=events, staging=staging, history_edits=history_edits, steps=steps)
 
 
-def spared_message(text: str, why: str) -> str:
-    return f"Spared {quoted(text, 100)}: {why}."
-
-
-def _planned_moves(locked: Locked, moves: Sequence[Move], staged: Mapping[str, str]) -> Planned:
-    """`staged` has the files that are written before the moves, as they will be then."""
+def _planned_moves(locked: Locked, moves: Sequence[Move], staged: Mapping[str, Change]) -> Planned:
+    """`staged` has the changes that are written before the moves."""
     vault = locked.vault
     agents = {agent.name: agent for agent in vault.config.agents}
 
@@ -80,7 +78,7 @@ def _planned_moves(locked: Locked, moves: Sequence[Move], staged: Mapping[str, s
         return charter_outline(read_outline(text))
 
     texts = Texts(
-        lambda path: staged.get(path) or vault.read(path),
+        lambda path: staged[path].after if path in staged else vault.read(path),
         vault.read_if_present,
         vault.exists,
         lambda path, start: PurePath(os.path.relpath(vault.root / path, (vault.root / start).parent)).as_posix(),
@@ -102,13 +100,6 @@ def _in_common(words: Sequence[str], otherwise: str) -> str:
 
 def _retires(proposal: Proposal) -> bool:
     return any(isinstance(move.destination, ToRetired) for move in proposal.moves)
-
-
-def _new_logs(locked: Locked, proposals: Sequence[Proposal]) -> list[tuple[Agent, list[str]]]:
-    names: dict[str, list[str]] = {}
-    for proposal in proposals:
-        names.setdefault(proposal.path, []).extend(proposal.rolling)
-    return [(agent, names[agent.notes]) for agent in locked.vault.config.agents if names.get(agent.notes)]
 
 
 def _guessed_markers(locked: Locked, agent: Agent) -> Change:

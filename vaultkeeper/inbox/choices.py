@@ -9,9 +9,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from vaultkeeper.config.settings import AUDIT_NOTE, REVIEW_NOTE
-from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.inbox.status_note import box_line, read_boxes, read_ticks
-from vaultkeeper.inbox.ticks import accept
+from vaultkeeper.inbox.ticks import accept, why_failed
 from vaultkeeper.markdown.escape import escaped, own_frontmatter, wikilink
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.passages import read_excerpt
@@ -21,7 +20,7 @@ from vaultkeeper.vault.folder import ForeignNoteError, Vault, read_own_note
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.vault.reading import ChangedError
-from vaultkeeper.wording import counted, excerpt, quoted, unexpected
+from vaultkeeper.wording import counted, excerpt, quoted
 
 APPLY = digest("apply", 6)
 _KINDS = {REVIEW_NOTE: "review", AUDIT_NOTE: "audit"}
@@ -29,7 +28,7 @@ _SUGGESTED = " *(suggested)*"
 _BOLD = re.compile(r"\*\*(\w[^*]*)\*\*")
 _PROPOSALS = "## Proposals"
 _INTRODUCTION = (
-    "Tick what should go, and then Apply, at the end. It moves to the archive, and Undo in the status note brings it "
+    "Tick what should go, and then Apply, at the end. Nothing is deleted, and Undo in the status note brings it "
     "back. A rule tagged `#fact` is never guessed to be a patch."
 )
 
@@ -43,11 +42,6 @@ class Choice(NamedTuple):
         """By the owner."""
         return self.is_ticked != self.label.endswith(_SUGGESTED)
 
-    @property
-    def spared(self) -> str:
-        words = self.label.removesuffix(_SUGGESTED).replace("\\", "")
-        return f"Spared {quoted(words, 100)}: it was edited or retired since, or is in no file that can be read."
-
 
 def read_choices(text: str) -> dict[str, Choice]:
     """By id. Where the owner has copied a line, a tick wins."""
@@ -55,37 +49,63 @@ def read_choices(text: str) -> dict[str, Choice]:
     return {id_: Choice(label, id_ in ticked) for id_, label in read_boxes(text).items()}
 
 
-def draw(vault: Vault, path: str, head: str, proposals: Sequence[Proposal], choices: Mapping[str, Choice]) -> None:
-    """Under the lock. A tick that is saved meanwhile is kept."""
-    known = read_own_note(vault, path, _KINDS[path])
-    while (text := head + _boxes(proposals, choices)) != known:
-        Privacy(vault).guard_own_note(path)
-        displaced = write_own_note(vault, path, _KINDS[path], text) or known
-        late = read_choices(displaced).items() - read_choices(known).items()
-        choices = {**choices, **dict(late)}
-        known = text
-        if APPLY in read_ticks(text):
-            vault.written.pop(vault.locate(path), None)  # to the watcher it is news, and not our own writing
+class Page:
+    """As it stands in the vault, under the lock."""
+
+    def __init__(self, vault: Vault, path: str) -> None:
+        self.vault = vault
+        self.path = path
+        self.text = read_own_note(vault, path, _KINDS[path])
+
+    def draw(self, head: str, proposals: Sequence[Proposal], choices: dict[str, Choice]) -> None:
+        """A tick that is saved meanwhile is kept."""
+        while (text := head + _boxes(proposals, choices)) != self.text:
+            Privacy(self.vault).guard_own_note(self.path)
+            displaced = write_own_note(self.vault, self.path, _KINDS[self.path], text) or self.text
+            choices.update(read_choices(displaced).items() - read_choices(self.text).items())
+            self.text = text
+            if APPLY in read_ticks(text):
+                self.vault.written.pop(self.vault.locate(self.path), None)  # to the watcher it is news
+
+    def spared(self, offered: Collection[str]) -> list[str]:
+        """A warning for each tick whose box is not among the `offered`."""
+        warnings = []
+        for id_, choice in read_choices(self.text).items():
+            if choice.is_ticked and id_ != APPLY and id_ not in offered:
+                words = quoted(choice.label.removesuffix(_SUGGESTED).replace("\\", ""), 100)
+                warnings.append(f"Spared {words}: it was edited or retired since, or is in no file that can be read.")
+        return warnings
 
 
 def draw_audit(vault: Vault, proposals: Sequence[Proposal], head: str = "") -> None:
     """`head` is what a new audit has measured."""
-    text = read_own_note(vault, AUDIT_NOTE, "audit")
-    head = head or text.partition(_PROPOSALS)[0] or own_frontmatter("audit", {})
-    draw(vault, AUDIT_NOTE, head, proposals, read_choices(text))
+    page = Page(vault, AUDIT_NOTE)
+    head = head or page.text.partition(_PROPOSALS)[0] or own_frontmatter("audit", {})
+    page.draw(head, proposals, read_choices(page.text))
 
 
 def apply_pages(
     locked: Locked, proposals: Callable[[], list[Proposal]], busy: Collection[str], failures: list[Problem]
 ) -> bool:
-    """Those whose Apply box is ticked. Whether there were any."""
+    """Those whose Apply box is ticked. Whether there were any. While one of its agents is being written, it waits."""
+    vault = locked.vault
     found = False
     for path in _KINDS:
         with _failing_as_problem(path, "applied", failures):
-            text = _read(locked.vault, path)
-            if APPLY in read_ticks(text):
-                found = True
-                _apply(locked, path, text, proposals, busy)
+            if APPLY not in read_ticks(_read(vault, path)):
+                continue
+            found = True
+            warnings = []
+            if path == AUDIT_NOTE:
+                warnings = _apply_audit(locked, proposals(), busy)
+            else:
+                from vaultkeeper.inbox.review import Review, apply_review
+
+                if not any(agent.name in busy for agent in Review(vault).pending):
+                    purged = apply_review(locked, None)
+                    warnings = purged.warnings + purged.unread
+            for warning in warnings:
+                locked.history.of(vault.config.agents[0]).remember(warning, locked.now, path)
     return found
 
 
@@ -107,27 +127,16 @@ def draw_pages(locked: Locked, proposals: Sequence[Proposal]) -> list[Problem]:
     return failures
 
 
-def _apply(
-    locked: Locked, path: str, text: str, proposals: Callable[[], list[Proposal]], busy: Collection[str]
-) -> None:
-    """While one of its agents is being written, the tick waits."""
-    if path == REVIEW_NOTE:
-        from vaultkeeper.inbox.review import apply_review, pending_agents
-
-        if any(agent.name in busy for agent in pending_agents(locked.vault, text)):
-            return
-        purged = apply_review(locked, None)
-        warnings = [*purged.warnings, *purged.unread]
-    else:
-        ticked = {id_: each for id_, each in read_choices(text).items() if each.is_ticked and id_ != APPLY}
-        chosen = [each for each in proposals() if each.page and each.done and each.id in ticked]
-        if any(move.agent in busy for each in chosen for move in each.moves):
-            return
-        accept(locked, chosen)
-        warnings = [ticked[id_].spared for id_ in ticked.keys() - {each.id for each in chosen}]
-        draw(locked.vault, path, text.partition(_PROPOSALS)[0], [], {})
-    for warning in warnings:
-        locked.history.of(locked.vault.config.agents[0]).remember(warning, locked.now, path)
+def _apply_audit(locked: Locked, proposals: Sequence[Proposal], busy: Collection[str]) -> list[str]:
+    page = Page(locked.vault, AUDIT_NOTE)
+    ticked = read_ticks(page.text)
+    chosen = [each for each in proposals if each.page and each.done and each.id in ticked]
+    if any(move.agent in busy for each in chosen for move in each.moves):
+        return []
+    accept(locked, chosen)
+    warnings = page.spared([each.id for each in chosen])
+    page.draw(page.text.partition(_PROPOSALS)[0], [], {})
+    return warnings
 
 
 def _read(vault: Vault, path: str) -> str:
@@ -145,10 +154,8 @@ def _failing_as_problem(path: str, done: str, failures: list[Problem]) -> Iterat
     except ChangedError:
         return  # someone keeps writing, so it waits for the next pass
     except Exception as error:  # noqa: BLE001 (the rest of the pass must go on, and it is reported)
-        why = f"It failed with {unexpected(error)}. Please report this."
-        if isinstance(error, VaultkeeperError):
-            why = str(error)
-        failures.append(Problem("answer", "error", None, f"{path} {done}", f"{path} could not be {done}", why))
+        title = f"{path} could not be {done}"
+        failures.append(Problem("answer", "error", None, f"{path} {done}", title, why_failed(error)))
 
 
 def _boxes(proposals: Sequence[Proposal], choices: Mapping[str, Choice]) -> str:

@@ -99,7 +99,8 @@ class Ticks:
                 if box.action == "accept":
                     self._accept([ready.pop(each) for each in box.targets if each in ready], new_change())
             for each in sorted(self._targets("decline") & ready.keys()):
-                self._decline(ready.pop(each))
+                decline(self._locked.history, ready.pop(each))
+                self._settled.add(("decline", each))
             for agent in automatic:
                 self._tidy([e for e in ready.values() if e.agent == agent and e.kind == "archive" and e.suggested])
         changes = _changes(self._locked.history)
@@ -153,16 +154,14 @@ class Ticks:
                     made[each.id] = change
             keep_inbox_memo(history, automatic=dict(list(made.items())[-_MOST_AUTOMATIC:]))
 
-    def _decline(self, proposal: Proposal) -> None:
-        decline(self._locked.history, proposal)
-        self._settled.add(("decline", proposal.id))
-
     def _undo(self, done: Done, agents: Sequence[str]) -> None:
         from vaultkeeper.change.undo import undo
 
         def act() -> None:
-            outcome = undo(self._locked, change=done.change)
-            self._notify(agents[0], f"Undo was ticked for {quoted(done.label, 200)}. {outcome}")
+            message = f"Undo was ticked for {quoted(done.label, 200)}. {undo(self._locked, change=done.change)}"
+            known = self._locked.vault.config.agents
+            told = next((each for each in known if each.name == agents[0]), known[0])
+            self._locked.history.of(told).remember(message, self._locked.now)
 
         self._attempt([("undo", done.change)], agents[0], f"Undo: {done.label}", act)
 
@@ -178,20 +177,12 @@ class Ticks:
         except Exception as error:  # noqa: BLE001 (the rest of the pass must go on, and it is reported)
             if len(answers) > 1:
                 return True
-            why = f"It failed with {unexpected(error)}. Please report this."
-            if isinstance(error, VaultkeeperError):
-                why = str(error)
             title = f"the ticked step {quoted(label, 80)} could not be done"
-            advice = f"{why} Tick its box to try again."
+            advice = f"{why_failed(error)} Tick its box to try again."
             failures[target] = Problem("answer", "error", agent, target, title, advice, since=self._locked.now)
         self._settled.update(answers)
         keep_inbox_memo(self._locked.history, failures=failures)
         return False
-
-    def _notify(self, agent: str | None, message: str) -> None:
-        agents = self._locked.vault.config.agents
-        told = next((each for each in agents if each.name == agent), agents[0])
-        self._locked.history.of(told).remember(message, self._locked.now)
 
     def _targets(self, action: Action) -> set[str]:
         return {target for box in self._boxes if box.action == action for target in box.targets}
@@ -201,6 +192,12 @@ class Ticks:
 
     def _may_change(self, agents: Sequence[str | None], busy: Collection[str]) -> bool:
         return self._is_in_reach(agents) and not any(agent in busy for agent in agents)
+
+
+def why_failed(error: Exception) -> str:
+    if isinstance(error, VaultkeeperError):
+        return str(error)
+    return f"It failed with {unexpected(error)}. Please report this."
 
 
 def failed_answers(history: History, now: float) -> list[Problem]:

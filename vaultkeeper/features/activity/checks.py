@@ -65,40 +65,31 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
         yield HistoryEdit(agent.name, "paused_at", paused_at if agent.paused else 0)
         if agent.owner:
             continue
+        name = capitalised(agent.name)
+        signs = each.signs or Signs()
         if agent.paused:
-            if each.signs and paused_at < (each.signs.last_used or 0):
-                name = capitalised(agent.name)
+            if paused_at < (signs.last_used or 0):
                 label = f"{name} is paused, but was used again: resume the checks of its use, layers and budget."
-                yield _setting("resume", agent, label, f"Resumed {name}", "paused", False)
+                yield _setting("resume", agent, label, f"Resumed {name}", "paused", False, "")
             continue
-        state = activity_of(agent, each.signs, now).state if each.signs else "unknown"
+        state = activity_of(agent, signs, now).state
+        problem = ""
+        if state in ("idle", "down"):
+            problem = problem_id(state, agent.name, "")
         if state == "idle":
-            yield _rarely_used(each, now)
+            silence = now - (signs.last_used or signs.unused_since or now)
+            days = 30 * max(_FEWEST_MONTHS, math.ceil(2 * silence / _MONTH))
+            label = f"{name} is rarely used: warn only after {days} days."
+            done = f"Set {name} to be idle after {days} days"
+            yield _setting("rarely_used", agent, label, done, "idle_after", f"{days}d", problem)
         if each.missing_notes and each.failures:
-            yield _pause(agent, each.failures[0].id)
-        elif state in ("idle", "down"):
-            yield _pause(agent, problem_id("idle" if state == "idle" else "down", agent.name, ""))
+            problem = each.failures[0].id
+        if problem:
+            label = f"Pause {name}, which stops the checks of its use, layers and budget."
+            yield _setting("pause", agent, label, f"Paused {name}", "paused", True, problem)
 
 
-def _pause(agent: Agent, problem: str) -> Proposal:
-    name = capitalised(agent.name)
-    label = f"Pause {name}, which stops the checks of its use, layers and budget."
-    return _setting("pause", agent, label, f"Paused {name}", "paused", True)._replace(remedies=problem)
-
-
-def _rarely_used(snapshot: AgentSnapshot, now: float) -> Proposal:
-    assert snapshot.signs
-    agent = snapshot.agent
-    name = capitalised(snapshot.agent.name)
-    silence = now - (snapshot.signs.last_used or snapshot.signs.unused_since or now)
-    days = 30 * max(_FEWEST_MONTHS, math.ceil(2 * silence / _MONTH))
-    label = f"{name} is rarely used: warn only after {days} days."
-    done = f"Set {name} to be idle after {days} days"
-    proposal = _setting("rarely_used", agent, label, done, "idle_after", f"{days}d")
-    return proposal._replace(remedies=problem_id("idle", agent.name, ""))
-
-
-def _setting(kind: str, agent: Agent, label: str, done: str, key: str, value: object) -> Proposal:
+def _setting(kind: str, agent: Agent, label: str, done: str, key: str, value: object, problem: str) -> Proposal:
     setting = Setting(("agents", agent.name, key), value)
-    # The text has no value in it, so that the id stays while the silence grows.
-    return Proposal(kind, agent.name, agent.notes, label, f"agents.{agent.name}.{key}", done=done, settings=[setting])
+    text = ".".join(setting.place)  # without the value, so that the id stays while the silence grows
+    return Proposal(kind, agent.name, agent.notes, label, text, remedies=problem, done=done, settings=[setting])

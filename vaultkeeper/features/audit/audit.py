@@ -67,7 +67,8 @@ def audit(vault: Vault, agents: Sequence[Agent], now: float) -> Audit:
     lessons = read_lessons(vault, agents, history)
     warnings = list(lessons.unread)
     costs = []
-    charters = []
+    charters = {agent.name: charter for agent in vault.config.owners if (charter := _charter(vault, agent))}
+    audited = []
     found: list[Waste] = []
     for agent in agents:
         if agent.owner:
@@ -75,15 +76,19 @@ def audit(vault: Vault, agents: Sequence[Agent], now: float) -> Audit:
         layers, cuts = _measure(vault, agent, history, now)
         warnings += cuts
         costs.append((Cost(agent.name, sum(e.chars for e in layers), sum(e.tokens for e in layers)), layers))
-        charter = _charter(vault, agent)
+        charter = charters.pop(agent.name, None)
         found += _effort(vault, agent, charter)
         if charter:
-            charters.append(charter)
+            audited.append(charter)
             found += find_procedures(charter)
             try:
                 found += _resends(vault, agent, charter)
             except (SourceError, NoteError) as error:
                 warnings.append(f"{capitalised(agent.name)}: re-sent charters were not looked for: {error}")
+    # The other charters come first, so that a repeat counts against an audited one.
+    paths = {charter.path for charter in audited}
+    others = [charter for charter in charters.values() if charter.path not in paths]
+    found += [waste for waste in find_duplicates(others + audited) if waste.path in paths]
     findings = _patches(vault, lessons.files)
     remarks = [gap.message for gap in lessons.gaps.values()]
     if not findings and not lessons.unread:
@@ -95,7 +100,7 @@ def audit(vault: Vault, agents: Sequence[Agent], now: float) -> Audit:
             findings += find_dead_references(vault, each.agent, each.path, each.passages)
         except NoteError as error:
             warnings.append(f"The references in {each.path} were not checked: {error}")
-    for waste in found + _duplicates(vault, charters):
+    for waste in found:
         file = files.get((waste.agent, waste.path))
         findings.append(waste._replace(proposal=_remedy(vault, file, waste)) if file else waste)
     findings = _store_proposals(vault, {agent.name for agent in agents}, findings, now)
@@ -188,17 +193,6 @@ def _charter(vault: Vault, agent: Agent) -> Charter | None:
     return None
 
 
-def _duplicates(vault: Vault, charters: list[Charter]) -> list[Waste]:
-    """The charters that are not audited come first, so that a repeat counts against an audited one."""
-    names = {charter.agent for charter in charters}
-    paths = {charter.path for charter in charters}
-    others = []
-    for agent in vault.config.agents:
-        if agent.name not in names and (other := _charter(vault, agent)) and other.path not in paths:
-            others.append(other)
-    return [waste for waste in find_duplicates(others + charters) if waste.agent in names]
-
-
 def _effort(vault: Vault, agent: Agent, charter: Charter | None) -> Iterator[Waste]:
     if agent.effort is None:
         levels = ", ".join(EFFORT_LEVELS)
@@ -237,10 +231,7 @@ def _resends(vault: Vault, agent: Agent, charter: Charter) -> Iterator[Waste]:
 def _patches(vault: Vault, files: Sequence[LessonFile]) -> list[Waste]:
     """One that is tagged for the model in use, or that can't be retired, is a finding without a proposal."""
     proposals, _ = purge_proposals(vault, files)
-    covered = {(each.file, passage) for each in proposals for passage in each.passages}
-    candidates = list(proposals)
-    for file in distinct_files(files):
-        candidates += [each for each in find_candidates(file, None) if (file, each.passages[0]) not in covered]
+    candidates = [each for file in distinct_files(files) for each in find_candidates(file, None)]
     found = []
     for candidate in candidates:
         file, (first, *others), passages = candidate
@@ -250,7 +241,7 @@ def _patches(vault: Vault, files: Sequence[LessonFile]) -> list[Waste]:
         if candidate.is_tagged:
             message += f" is tagged as a patch for {first.model or 'one model'}, and other models may not need it."
         else:
-            message += f" looks like a patch for one model's weakness ({candidate.reason}). Tag it #fact to keep it."
+            message += f" looks like a patch for one model's weakness ({first.reason}). Tag it #fact to keep it."
         waste = Waste("patch", file.agent.name, file.path, passages[0].line, message, len(candidate.text))
         found.append(waste._replace(proposal=proposals.get(candidate)))
     return found
@@ -300,11 +291,10 @@ def _store_proposals(vault: Vault, audited: Collection[str], findings: Sequence[
         proposals = {each.id: each for each in earlier if until > now and each.agent not in audited}
         declined = history.all_declined
         for waste in findings:
-            if waste.proposal:
-                proposals[waste.proposal.id] = waste.proposal
-            if waste.proposal and waste.proposal.id not in declined:
-                message = f"{waste.message} Proposal: `vaultkeeper accept {waste.proposal.id}`."
-                named.append(waste._replace(message=message))
+            if proposal := waste.proposal:
+                proposals[proposal.id] = proposal
+            if proposal and proposal.id not in declined:
+                named.append(waste._replace(message=f"{waste.message} Proposal: `vaultkeeper accept {proposal.id}`."))
             else:
                 named.append(waste._replace(proposal=None))
         history.keep_memo(MEMO, AuditMemo(now + WEEK, list(proposals.values())))

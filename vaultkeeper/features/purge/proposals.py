@@ -1,7 +1,7 @@
 """The proposals that retire patches, for the review and the audit; and bringing a lesson back."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from vaultkeeper.features.purge.patches import Lesson, read_words, ruling_headin
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.model import Move, ToRetired
 from vaultkeeper.note.passages import Passage, lesson_id, read_passages
-from vaultkeeper.note.retired import Retired, place_of, read_retired
+from vaultkeeper.note.retired import place_of, read_retired
 from vaultkeeper.note.take_out import take_out_rules
 from vaultkeeper.report import Proposal, proposal_id
 from vaultkeeper.vault.folder import Vault
@@ -33,15 +33,6 @@ class Candidate(NamedTuple):
     @property
     def text(self) -> str:
         return "".join(passage.text for passage in self.passages)
-
-    @property
-    def reason(self) -> str:
-        return self.lessons[0].reason
-
-    @property
-    def origin(self) -> str:
-        model = self.file.model_of(self.lessons[0])
-        return f"; first seen under {model}" if model else ""
 
     @property
     def is_tagged(self) -> bool:
@@ -98,7 +89,7 @@ def proposal_for(equal: Sequence[Candidate], model: str | None, asking: Collecti
     is_tagged = all(each.is_tagged for each in equal)
     suggested = is_tagged
     heading = "Tagged as patches" if is_tagged else "Guessed to be patches"
-    remarks = "tagged as a patch" if is_tagged else f"a guess: {first.reason}"
+    remarks = "tagged as a patch" if is_tagged else f"a guess: {first.lessons[0].reason}"
     if any(each.was_declined for each in equal):
         remarks += "; you kept it in a review"
         heading = "You left these unticked before"
@@ -111,6 +102,9 @@ def proposal_for(equal: Sequence[Candidate], model: str | None, asking: Collecti
         moves.append(retiring_move(file, passages, model))
         if any(map(ruling_heading, passages)):
             suggested = False
+    origin = ""
+    if first_model := first.file.model_of(first.lessons[0]):
+        origin = f"; first seen under {first_model}"
     rule = quoted(read_words(first.passages[0].wording), 100)
     if first.passages[1:]:
         rule += " with what it introduces"
@@ -128,7 +122,7 @@ def proposal_for(equal: Sequence[Candidate], model: str | None, asking: Collecti
         stored_id=proposal_id("purge", None, "", _key(first)),
         page=REVIEW_NOTE,
         heading=heading,
-        remark=remarks + first.origin,
+        remark=remarks + origin,
     )
 
 
@@ -173,9 +167,10 @@ def restore_lesson(locked: Locked, agents: Sequence[Agent], wanted: str) -> str:
     vault = locked.vault
     matches = {}
     for agent in agents:
-        for note, lesson in _retired_lessons(vault, agent):
-            if lesson.id == wanted or wanted.casefold() in lesson.text.casefold():
-                matches[lesson.id] = agent, note, lesson
+        for archive in vault.archives(agent):
+            for lesson in read_retired(vault.read_if_present(archive.retired_note) or ""):
+                if lesson.id == wanted or wanted.casefold() in lesson.text.casefold():
+                    matches[lesson.id] = agent, archive.retired_note, lesson
     if not matches:
         raise VaultkeeperError(f"No retired lesson matches {quoted(wanted)}. Try `vaultkeeper recall`.")
     lessons = [lesson for _, _, lesson in matches.values()]
@@ -195,13 +190,6 @@ def restore_lesson(locked: Locked, agents: Sequence[Agent], wanted: str) -> str:
     if others := sum(each.source != each.destination for each in operation.plan.transfers) - 1:
         label += f", with {counted(others, 'passage')} that it needs"
     return f"{label}."
-
-
-def _retired_lessons(vault: Vault, agent: Agent) -> Iterator[tuple[str, Retired]]:
-    """Each after the path of the note that holds it."""
-    for archive in vault.archives(agent):
-        for lesson in read_retired(vault.read_if_present(archive.retired_note) or ""):
-            yield archive.retired_note, lesson
 
 
 def _key(candidate: Candidate) -> str:
