@@ -47,10 +47,8 @@ def dismiss(vault: Vault, given_id: str, until: float | None, *, revoke: bool = 
             gaps = [*inbox_memo(history).hidden_gaps, *(box.targets if box else ())]
             keep_inbox_memo(history, hidden_gaps=() if revoke else gaps)
             done = f'{verb}: "Not checked".'
-        elif not (done := _answer_proposal(history, wanted, revoke)):
-            raise VaultkeeperError(
-                f"No problem has the id {quoted(given_id)}, nor has a proposal. `vaultkeeper check` lists the ids."
-            )
+        else:
+            done = _answer_proposal(history, wanted, revoke)
         if until is not None and not problems:
             raise VaultkeeperError("--for is only for a problem. Leave it out, and end this later with --revoke.")
         history.store(vault.state)
@@ -63,14 +61,16 @@ def decline(history: History, proposal: Proposal) -> None:
 
 
 def _answer_proposal(history: History, wanted: str, revoke: bool) -> str:
-    for past in (history, *history.agents.values()):
-        if wanted in past.declined_proposals:
-            if not revoke:
-                return f"The proposal {wanted} is declined already."
+    if wanted in history.all_declined:
+        if not revoke:
+            return f"The proposal {wanted} is declined already."
+        for past in (history, *history.agents.values()):
             past.declined_proposals = [each for each in past.declined_proposals if each != wanted]
-            return f"The proposal {wanted} is no longer declined."
+        return f"The proposal {wanted} is no longer declined."
     if not (proposal := history.offers.get(wanted)):
-        return ""
+        raise VaultkeeperError(
+            f"No problem has the id {quoted(wanted)}, nor has a proposal. `vaultkeeper check` lists the ids."
+        )
     if revoke:
         return f"The proposal {wanted} was not declined."
     decline(history, proposal)

@@ -21,7 +21,7 @@ from vaultkeeper.sources.loading import project_of
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.git import ignored, repository_of
 from vaultkeeper.vault.reading import open_shared, walk
-from vaultkeeper.wording import cause, counted, listed, quoted, quoted_passage
+from vaultkeeper.wording import cause, listed, quoted, quoted_passage
 
 ASCII_PER_TOKEN = 4
 _OTHER_LETTERS_PER_TOKEN = 2
@@ -133,7 +133,7 @@ def find_procedures(charter: Charter) -> list[Waste]:
         if _is_procedure(run, charter.text[span.start : span.stop]):
             under = run.title and f" under {quoted(run.title)}"
             message = (
-                f"A procedure of {len(run.steps)} steps{under} adds {counted(len(span), 'character')} to every prompt, "
+                f"A procedure of {len(run.steps)} steps{under} adds {len(span):,} characters to every prompt, "
                 "needed or not. Move it to a skill or a note that is loaded on demand, and leave a pointer to it here."
             )
             found.append(Waste("procedure", charter.agent, charter.path, run.first.line, message, len(span), span))
@@ -189,18 +189,18 @@ def find_resends(folder: Path, charter: str) -> list[Resend]:
 
 def _duplicate(charter: Charter, run: Sequence[Passage], other_path: str, other_lines: set[int]) -> Waste:
     span = range(run[0].start, run[-1].end)
-    size = counted(len(span), "character")
     lines = f"{'lines' if len(other_lines) > 1 else 'line'} {listed([str(line) for line in sorted(other_lines)])}"
     message = f"{quoted_passage(charter.text[span.start : span.stop])} repeats {lines} of "
-    waste = Waste("duplicate", charter.agent, charter.path, run[0].line, message, len(span))
+    saves = len(span)
     if other_path == charter.path:
-        message += f"this charter, so every prompt carries {size} twice. Delete one copy."
-        return waste._replace(message=message, span=span)
-    message += (
-        f"{other_path}, at a cost of {size} in every prompt. Delete it where it is "
-        "not needed, or move it to one note that the agents read on demand."
-    )
-    return waste._replace(message=message)
+        message += f"this charter, so every prompt carries {saves:,} characters twice. Delete one copy."
+    else:
+        message += (
+            f"{other_path}, at a cost of {saves:,} characters in every prompt. Delete it where it is "
+            "not needed, or move it to one note that the agents read on demand."
+        )
+        span = range(0)
+    return Waste("duplicate", charter.agent, charter.path, run[0].line, message, saves, span)
 
 
 def _is_procedure(run: _NumberedRun, text: str) -> bool:

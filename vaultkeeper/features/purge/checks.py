@@ -65,8 +65,7 @@ def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> _Patches:
 
 def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]:
     patches = snapshot.part(read)
-    for model, agents in _changed(snapshot.config.agents, history).items():
-        problem = _problem(model, agents, snapshot.config.agents, history)
+    for problem, agents in model_changes(snapshot.config.agents, history).items():
         pasts = {agent.name: history.of(agent).copy() for agent in agents}
         proposals = [each for each in patches.proposals if pasts.keys() & {each.agent, *each.other_agents}]
         yield from (each._replace(remedies=problem.id) for each in proposals)
@@ -75,30 +74,49 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
             if agent.name in pasts:
                 pasts[agent.name].remember(warning, now)
                 is_news = False
-        if _is_dismissed(model, history) or {each.id for each in proposals} - history.all_declined:
+        if problem.dismissed or {each.id for each in proposals} - history.all_declined:
             yield problem
         elif reviewed := pasts.keys() - patches.unread_agents:
             if is_news:
                 message = f"{capitalised(problem.title)}. No rule looks like a patch, so there is nothing to purge."
                 pasts[agents[0].name].remember(message, now)
             for name in reviewed:
-                pasts[name].models = [*pasts[name].models, model]
+                pasts[name].models = [*pasts[name].models, problem.subject]
         for name, past in pasts.items():
             yield from past.edits_since(history.agents[name], name)
 
 
 def due_agents(agents: Sequence[Agent], history: History) -> list[Agent]:
     """Those whose new model is neither reviewed nor dismissed."""
-    due = []
-    for model, changed in _changed(agents, history).items():
-        if not _is_dismissed(model, history):
-            due += changed
-    return due
+    return [agent for problem, own in model_changes(agents, history).items() if not problem.dismissed for agent in own]
 
 
-def model_changes(agents: Sequence[Agent], history: History) -> list[Problem]:
-    """Without the search for patches, which tells whether there is anything to review."""
-    return [_problem(model, own, agents, history) for model, own in _changed(agents, history).items()]
+def model_changes(agents: Sequence[Agent], history: History) -> dict[Problem, list[Agent]]:
+    """A problem for each new model, which is its subject. Only the search for patches tells whether it stands."""
+    changed: dict[str, list[Agent]] = {}
+    for agent in agents:
+        new = agent.model
+        known = history.of(agent).models
+        if new and known and not agent.paused and not any(same_model(new, each) for each in known):
+            changed.setdefault(next((each for each in changed if same_model(each, new)), new), []).append(agent)
+    advice = (
+        f"Rules that propped up the old one may now be dead weight. Tick what should go in {REVIEW_NOTE}, and then its "
+        "Apply box. Or dismiss this."
+    )
+    problems = {}
+    for model, own in changed.items():
+        names = list(dict.fromkeys(agent.owner or agent.name for agent in own))
+        old = listed(list(dict.fromkeys(history.of(agent).models[-1] for agent in own)))
+        title = f"the model changed from {old} to {model}"
+        whose: str | None = names[0]
+        # By the config, so that the id stays while the agents are reviewed one by one.
+        if sum(same_model(agent.model or "", model) for agent in agents if not agent.owner) != 1:
+            title += f" for {listed([*map(capitalised, names)], 3)}"
+            whose = None
+        dismissed = any(e.dismissed and e.code == "purge_due" and e.subject == model for e in history.problems)
+        problem = Problem("purge_due", "warning", whose, model, title, advice, len(names), REVIEW_NOTE)
+        problems[problem._replace(dismissed=dismissed)] = own
+    return problems
 
 
 def lesson_paths(vault: Vault, agent: Agent) -> list[str]:
@@ -119,35 +137,3 @@ def charter_path(vault: Vault, agent: Agent) -> str | None:
         return agent.charter
     [reading] = read_layers(vault, agent.other_layers[:1]).values()
     return reading.path or agent.charter
-
-
-def _changed(agents: Sequence[Agent], history: History) -> dict[str, list[Agent]]:
-    """By their new model."""
-    changed: dict[str, list[Agent]] = {}
-    for agent in agents:
-        new = agent.model
-        known = history.of(agent).models
-        if new and known and not agent.paused and not any(same_model(new, each) for each in known):
-            changed.setdefault(next((each for each in changed if same_model(each, new)), new), []).append(agent)
-    return changed
-
-
-def _is_dismissed(model: str, history: History) -> bool:
-    return any(each.dismissed and (each.code, each.subject) == ("purge_due", model) for each in history.problems)
-
-
-def _problem(model: str, agents: Sequence[Agent], everyone: Sequence[Agent], history: History) -> Problem:
-    names = list(dict.fromkeys(agent.owner or agent.name for agent in agents))
-    models = [agent.model or "" for agent in everyone if not agent.owner]
-    old = listed(list(dict.fromkeys(history.of(agent).models[-1] for agent in agents)))
-    title = f"the model changed from {old} to {model}"
-    whose: str | None = names[0]
-    # By the config, so that the id stays while the agents are reviewed one by one.
-    if sum(same_model(each, model) for each in models) != 1:
-        title += f" for {listed([*map(capitalised, names)], 3)}"
-        whose = None
-    advice = (
-        f"Rules that propped up the old one may now be dead weight. Tick what should go in {REVIEW_NOTE}, and then its "
-        "Apply box. Or dismiss this."
-    )
-    return Problem("purge_due", "warning", whose, model, title, advice, len(names), REVIEW_NOTE)

@@ -41,10 +41,8 @@ class Candidate(NamedTuple):
     @property
     def was_declined(self) -> bool:
         """In a review."""
-        for lesson in self.lessons:
-            if {lesson.id, lesson_id(lesson.path, lesson.passage.uncut)}.intersection(self.file.past.declined):
-                return True
-        return False
+        declined = self.file.past.declined
+        return any(each.id in declined or lesson_id(each.path, each.passage.uncut) in declined for each in self.lessons)
 
 
 def purge_proposals(
@@ -87,7 +85,7 @@ def proposal_for(equal: Sequence[Candidate], model: str | None, asking: Collecti
         has_notes = any(file.path == file.agent.notes for file in files)
         where = counted(len(files), "file" if has_notes else "charter")
     is_tagged = all(each.is_tagged for each in equal)
-    suggested = is_tagged
+    suggested = is_tagged and not any(ruling_heading(passage) for each in equal for passage in each.passages)
     heading = "Tagged as patches" if is_tagged else "Guessed to be patches"
     remarks = "tagged as a patch" if is_tagged else f"a guess: {first.lessons[0].reason}"
     if any(each.was_declined for each in equal):
@@ -97,11 +95,6 @@ def proposal_for(equal: Sequence[Candidate], model: str | None, asking: Collecti
     if behind := [capitalised(name) for name in agents if name not in asking]:
         remarks += f"; it also goes for {listed(behind)}"
         suggested = False
-    moves = []
-    for file, _, passages in equal:
-        moves.append(retiring_move(file, passages, model))
-        if any(map(ruling_heading, passages)):
-            suggested = False
     origin = ""
     if first_model := first.file.model_of(first.lessons[0]):
         origin = f"; first seen under {first_model}"
@@ -118,7 +111,7 @@ def proposal_for(equal: Sequence[Candidate], model: str | None, asking: Collecti
         is_tagged if model else suggested,
         other_agents=agents[1:],
         done=f"Retired text from {where}",
-        moves=moves,
+        moves=[retiring_move(each.file, each.passages, model) for each in equal],
         stored_id=proposal_id("purge", None, "", _key(first)),
         page=REVIEW_NOTE,
         heading=heading,
