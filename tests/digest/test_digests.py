@@ -49,6 +49,7 @@ def test_a_digest_quotes_rulings_then_follow_ups_then_what_stands_out_from_notes
     assert text.count("Sailing") == 1
     assert secret not in text
     assert not problems(vault.keep())
+    assert "\n- [ ] Undo: Set vaultkeeper to write" in vault.read(STATUS), "what a tick did is not folded"
     vault.undo()
     assert not digests(vault)
     assert "write_digest" in offers(vault.keep())

@@ -7,7 +7,7 @@ from scratch import SMALL, STATUS, problems
 
 from vaultkeeper.errors import NoteError, VaultkeeperError
 from vaultkeeper.features.purge.proposals import restore_lesson
-from vaultkeeper.inbox.review import apply_review, write_review
+from vaultkeeper.inbox.review import Review, apply_review, write_review
 from vaultkeeper.note.passages import lesson_id
 from vaultkeeper.vault.folder import Vault
 
@@ -310,6 +310,22 @@ def test_a_model_change_writes_the_review_and_nothing_goes_before_apply_is_ticke
     vault.undo()
     vault.keep()
     assert vault.read("charter.md") == CHARTER + long
+
+
+def test_the_review_of_a_project_has_links_that_work_outside_obsidian(vault):
+    (vault / ".git").mkdir()
+    review(vault)
+    assert "→ [charter](<charter.md>)" in vault.read(REVIEW)
+
+
+def test_a_tick_that_is_saved_after_the_review_was_read_is_kept(vault):
+    review(vault)
+    opened = Vault.open(vault.root)
+    stale = Review(opened)
+    mark(vault, "JSON")
+    with opened.state.lock():
+        stale.replace(opened.config.agents, "newer", [])
+    assert boxes(vault) == [("x", "ALWAYS")]
 
 
 def test_a_model_change_leaves_someone_elses_note_alone_and_says_so(vault):

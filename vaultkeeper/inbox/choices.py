@@ -11,12 +11,13 @@ from typing import NamedTuple
 from vaultkeeper.config.settings import AUDIT_NOTE, REVIEW_NOTE
 from vaultkeeper.inbox.status_note import box_line, read_boxes, read_ticks
 from vaultkeeper.inbox.ticks import accept, why_failed
-from vaultkeeper.markdown.escape import escaped, own_frontmatter, wikilink
+from vaultkeeper.markdown.escape import escaped, own_frontmatter, plain_links, wikilink
 from vaultkeeper.markdown.text import digest
 from vaultkeeper.note.passages import read_excerpt
 from vaultkeeper.report import Problem, Proposal
 from vaultkeeper.vault.commit import write_own_note
 from vaultkeeper.vault.folder import ForeignNoteError, Vault, read_own_note
+from vaultkeeper.vault.git import project_of
 from vaultkeeper.vault.locked import Locked
 from vaultkeeper.vault.privacy import Privacy
 from vaultkeeper.vault.reading import ChangedError
@@ -59,7 +60,12 @@ class Page:
 
     def draw(self, head: str, proposals: Sequence[Proposal], choices: dict[str, Choice]) -> None:
         """A tick that is saved meanwhile is kept."""
-        while (text := head + _boxes(proposals, choices)) != self.text:
+        while True:
+            text = head + _boxes(proposals, choices)
+            if project_of(self.vault.root):
+                text = plain_links(text, self.path)
+            if text == self.text:
+                return
             Privacy(self.vault).guard_own_note(self.path)
             displaced = write_own_note(self.vault, self.path, _KINDS[self.path], text) or self.text
             choices.update(read_choices(displaced).items() - read_choices(self.text).items())

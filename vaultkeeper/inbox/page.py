@@ -260,7 +260,8 @@ class StatusPage:
         for change in sorted(changes.values(), key=lambda change: -change[0][1].at):
             newest = change[0][1]
             # Rotations and digests are routine. What a tick did must be seen, since an agent can tick too.
-            was_asked = newest.kind not in ("rotation", "digest") and self._stamp - newest.at < WEEK
+            is_routine = all(step.kind in ("rotation", "digest") for _, step in change)
+            was_asked = not is_routine and self._stamp - newest.at < WEEK
             if was_asked and len(shown) < _MOST_UNFOLDED:
                 shown.append(self._done(change))
             elif was_asked or len(rest) < _MOST_FOLDED or self._is_waiting(newest.change):

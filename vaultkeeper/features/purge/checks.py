@@ -65,7 +65,7 @@ def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> _Patches:
 
 def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]:
     patches = snapshot.part(read)
-    for problem, agents in model_changes(snapshot.config.agents, history).items():
+    for problem, agents in _changes(snapshot.config.agents, history).items():
         pasts = {agent.name: history.of(agent).copy() for agent in agents}
         proposals = [each for each in patches.proposals if pasts.keys() & {each.agent, *each.other_agents}]
         yield from (each._replace(remedies=problem.id) for each in proposals)
@@ -88,11 +88,20 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
 
 def due_agents(agents: Sequence[Agent], history: History) -> list[Agent]:
     """Those whose new model is neither reviewed nor dismissed."""
-    return [agent for problem, own in model_changes(agents, history).items() if not problem.dismissed for agent in own]
+    due = []
+    for problem, changed in _changes(agents, history).items():
+        if not problem.dismissed:
+            due += changed
+    return due
 
 
-def model_changes(agents: Sequence[Agent], history: History) -> dict[Problem, list[Agent]]:
-    """A problem for each new model, which is its subject. Only the search for patches tells whether it stands."""
+def model_changes(agents: Sequence[Agent], history: History) -> list[Problem]:
+    """Without the search for patches, which tells whether there is anything to review."""
+    return list(_changes(agents, history))
+
+
+def _changes(agents: Sequence[Agent], history: History) -> dict[Problem, list[Agent]]:
+    """A problem for each new model, which is its subject, with the agents that it is new to."""
     changed: dict[str, list[Agent]] = {}
     for agent in agents:
         new = agent.model
