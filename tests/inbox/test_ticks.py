@@ -191,7 +191,7 @@ def test_a_ruling_is_declined_by_a_tick_unless_it_is_accepted_too(vault, boxes, 
     assert vault.keep().proposals == []
     vault.append("".join(entries(100, 200)))
     vault.keep()
-    assert ("in fog" in vault.read(), "in fog" in vault.archived()) == (stays, not stays)
+    assert ("in fog" in vault.read(), "in fog" in vault.archived()) == (stays, True)
 
 
 def test_what_tidy_auto_did_is_not_done_again_once_it_is_undone(vault):

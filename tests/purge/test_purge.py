@@ -313,7 +313,7 @@ def test_a_model_change_writes_the_review_and_nothing_goes_before_apply_is_ticke
 
 
 def test_the_review_of_a_project_has_links_that_work_outside_obsidian(vault):
-    (vault / ".git").mkdir()
+    vault.write(".git/HEAD", "ref: refs/heads/main\n")
     review(vault)
     assert "→ [charter](<charter.md>)" in vault.read(REVIEW)
 
