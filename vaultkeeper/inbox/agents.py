@@ -84,7 +84,7 @@ def _state(agent: AgentReport, problems: Sequence[Problem]) -> str:
 
 
 def _details(agent: AgentReport, stamp: float, exists: Callable[[str], bool]) -> str:
-    blocks = [_facts(agent, stamp)]
+    blocks = [_facts(agent)]
     for notes in (agent.notes, *agent.more_notes):
         link = wikilink(notes.path) if exists(notes.path) else escaped(notes.path)
         blocks += [f"{link}: {_budget(notes)}", _sections(notes)]
@@ -98,19 +98,12 @@ def _details(agent: AgentReport, stamp: float, exists: Callable[[str], bool]) ->
     return folded(shown_name(agent.name), *blocks, table(("Layer", "State", "Size", "Age"), rows, numbers=[2]))
 
 
-def _facts(agent: AgentReport, stamp: float) -> str:
-    last_used = agent.activity.last_used
-    activity: str = agent.activity.state
-    if agent.paused:
-        activity = "paused"
-    elif activity == "idle" and last_used:
-        activity = f"**idle {span(stamp - last_used)}**"
-    elif activity == "down":
-        activity = "**down**"
+def _facts(agent: AgentReport) -> str:
+    activity = "paused" if agent.paused else agent.activity.state
     facts = f"effort {agent.effort or 'not set'}, activity: {activity}"
     if agent.model:
         facts = f"model {escaped(agent.model)}, {facts}"
-    if last_used:
+    if last_used := agent.activity.last_used:
         facts += f", last use {day(last_used)}"
     if not agent.rotates:
         facts += ", rotation off"

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from vaultkeeper.config.settings import EFFORT_LEVELS, Agent
 from vaultkeeper.errors import NoteError, SourceError
 from vaultkeeper.features.audit.checks import MEMO, AuditMemo, effort_disagreement, on_page
-from vaultkeeper.features.audit.contradictions import find_contradictions
 from vaultkeeper.features.audit.waste import (
     ASCII_PER_TOKEN,
     Charter,
     Waste,
     estimate_tokens,
+    find_contradictions,
     find_dead_references,
     find_duplicates,
     find_procedures,

@@ -1,9 +1,10 @@
-"""What an audit finds: repeats, long procedures, references to missing notes, and charters that were sent twice."""
+"""What an audit finds: repeats, long procedures, references to missing notes, re-sent charters and contradictions."""
 
 import math
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -12,7 +13,10 @@ from typing import NamedTuple
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.errors import SourceError
 from vaultkeeper.features.activity.scan import lines_forward, parse_row, starts_afresh, texts_sent, transcripts_in
+from vaultkeeper.features.purge.lessons import LessonFile
+from vaultkeeper.features.purge.patches import introduction
 from vaultkeeper.language.headings import RULE_ROLES, heading_role
+from vaultkeeper.language.meaning import is_reversed, passage_sentences, prohibits, subject, topic
 from vaultkeeper.language.rules import Strength, rule_strength
 from vaultkeeper.markdown.text import body
 from vaultkeeper.note.passages import Passage, compared_text, first_copies, read_excerpt, read_passages
@@ -60,6 +64,14 @@ _NO_CLAIM = re.compile(
     r"|mov(?:ed|ing)|former|old\b|legacy|planned|todo|repo\b|repositor|YYYY|\d{4}-\d\d-\d\d\b)"
     r"|生成|创建|如果|(?:name|slug|title|topic|date|\bid|xx|nn|foo)\.md|[/`(](?:xx|nn|my-|your-|(?-i:[A-Z]+ID-))",
     re.IGNORECASE,
+)
+_FEWEST_WORDS = 2
+_MOST_COMPARED = 5  # earlier wordings of one topic
+# A lead-in, a question, a row of a catalogue, struck text, or a cross, which may only stress a negation.
+_NO_STATEMENT = re.compile(r"[:?：？][*_]*$|^[*_]*`[^`]+`[*_ ]*[-–—:]|~~|[❌🚫⛔]")
+# What follows such words holds only in some cases, or is no rule.
+_LIMITS_WHAT_FOLLOWS = re.compile(
+    r"\b(?:if|when|unless|otherwise|else|mode|case|examples?|wrong|bad|incorrect|old|superseded)\b|~~|\?", re.IGNORECASE
 )
 
 
@@ -310,3 +322,37 @@ def _squeezed(text: str) -> str:
 def _raise_unless_gone(error: OSError) -> None:
     if not isinstance(error, FileNotFoundError):
         raise SourceError(f"the transcripts could not be read ({cause(error)})") from error
+
+
+def find_contradictions(files: Sequence[LessonFile]) -> Iterator[Waste]:
+    """Each at the later of its two rules. A file that agents share is named once."""
+    earlier: dict[object, dict[str, str]] = defaultdict(dict)
+    named = set()
+    for file in files:
+        agent = file.agent.owner or file.agent.name
+        for lesson in file.lessons:
+            line = lesson.passage.line
+            place = f"line {line} of {file.path}"
+            for rule in _standing_rules(lesson.passage):
+                alike = earlier[agent, topic(rule)]
+                other = next((each for each in alike if is_reversed(each, rule) and is_reversed(rule, each)), None)
+                if other and (place, alike[other]) not in named and place != alike[other]:
+                    named.add((place, alike[other]))
+                    message = f"{quoted(rule, 160)} contradicts {quoted(other, 160)}, at {alike[other]}. Delete one."
+                    yield Waste("contradiction", agent, file.path, line, message)
+                if len(alike) < _MOST_COMPARED:
+                    alike.setdefault(rule, place)
+
+
+def _standing_rules(passage: Passage) -> Iterator[str]:
+    """Its sentences that hold by themselves, whatever stands above or before them."""
+    for above in passage.ancestors():
+        words = introduction(above)
+        if _LIMITS_WHAT_FOLLOWS.search(words) or (prohibits(words) and not prohibits(passage.wording)):
+            return
+    for sentence in passage_sentences(passage.wording):
+        is_statement = not _NO_STATEMENT.search(sentence)
+        if is_statement and len(subject(sentence)) >= _FEWEST_WORDS and rule_strength(sentence, passage.headings):
+            yield sentence
+        if _LIMITS_WHAT_FOLLOWS.search(sentence):
+            return
