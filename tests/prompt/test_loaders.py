@@ -193,11 +193,11 @@ def suppliers(count):
 
 
 @pytest.mark.parametrize("loader", [None, "hermes"])
-def test_notes_over_budget_point_to_the_proposals_if_they_can_be_tidied(vault, loader):
+def test_notes_over_budget_point_to_tidy_if_they_can_be_tidied(vault, loader):
     vault.write("notes.md", suppliers(14))
     vault.configure(loader=loader)
     report = vault.keep()
-    assert ("accept suggested" in problems(report, "over_budget")[0]) == bool(report.proposals) == (not loader)
+    assert ("`vaultkeeper tidy`" in problems(report, "over_budget")[0]) == bool(report.proposals) == (not loader)
 
 
 def test_a_charter_that_is_cut_names_the_setting_that_yields_proposals(vault):
