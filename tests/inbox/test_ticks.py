@@ -214,6 +214,15 @@ def test_a_paused_agent_whose_files_are_gone_raises_nothing(idle):
         assert {each.agent for each in (*report.problems, *report.notices, *report.proposals)} == {"bo"}
 
 
+def test_a_tick_whose_text_has_changed_says_that_it_was_not_carried_out(vault):
+    vault.write("notes.md", notes(["- 2026-02-01: From now on, never sail in fog.\n", *entries()]))
+    vault.keep()
+    tick(vault, "never sail in fog")
+    vault.write("notes.md", vault.read().replace("in fog", "in sleet"))
+    [notice] = [each.message for each in vault.keep().notices if "tick" in each.message]
+    assert all(words in notice for words in ("never sail in fog", "not carried out"))
+
+
 def test_the_terminal_lists_proposals_with_the_command_to_type(idle):
     said = idle.command("run").stdout
     [proposal] = re.findall(rf"vaultkeeper accept (\w+) '?{re.escape(str(idle.root))}", said)

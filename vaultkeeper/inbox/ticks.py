@@ -94,7 +94,9 @@ class Ticks:
         """Also what `tidy: auto` allows for the `automatic` agents. Whether anything was done."""
         settled = len(self._settled)
         if automatic or self._targets("accept") or self._targets("decline"):
-            ready = {e.id: e for e in proposals() if e.done and self._may_change([e.agent, *e.other_agents], busy)}
+            present = {each.id: each for each in proposals()}
+            self._tell_of_lapsed(self._targets("accept") - present.keys())
+            ready = {i: e for i, e in present.items() if e.done and self._may_change([e.agent, *e.other_agents], busy)}
             for box in self._boxes:
                 if box.action == "accept":
                     self._accept([ready.pop(each) for each in box.targets if each in ready], new_change())
@@ -129,6 +131,14 @@ class Ticks:
         failures = {each.subject: each for each in failed_answers(history, report.at)}
         boxes = {**dict(earlier[-_MOST_EARLIER_BOXES:]), **drawn}
         keep_inbox_memo(history, boxes=boxes, failures=failures)
+
+    def _tell_of_lapsed(self, ids: Collection[str]) -> None:
+        history = self._locked.history
+        for each in history.offers.values():
+            if each.id in ids:
+                past = history.agents.get(each.agent or "") or history.of(self._locked.vault.config.agents[0])
+                message = f"Your tick on {quoted(each.label, 100)} was not carried out, as that is no longer offered."
+                past.remember(message, self._locked.now)
 
     def _accept(self, proposals: Sequence[Proposal], change: str) -> None:
         """If they fail together, each is tried alone, so that the problem names the one at fault."""
