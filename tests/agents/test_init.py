@@ -193,7 +193,7 @@ def test_codexs_override_is_found_in_place_of_the_file_beside_it(vault, folder, 
 def test_a_lone_note_with_no_sign_of_an_agent_is_left_alone_until_it_is_adopted(vault, path):
     diary = "# My diary\n\n## Journal\n\n" + "- 2026-03-01: Walked to the pier and back.\n" * 300
     vault.write(path, diary)
-    assert "remove the #" in vault.command("init").stdout
+    assert re.search("(?s)remove the #.*nothing is kept", vault.command("init").stdout)
     assert "no note is kept" in vault.command("run", code=2).stderr
     assert vault.read(path) == diary
     vault.write("vaultkeeper.yaml", re.sub(r"(?m)^  # (\w+:|  notes)", r"  \1", vault.read("vaultkeeper.yaml")))

@@ -69,10 +69,59 @@ def test_the_home_folder_has_a_row_for_each_project_and_init_adopts_the_same(hom
     memory(home, committed(home / "code/shop", {".github/copilot-instructions.md": "- Be kind.\n"}), LONG_INDEX)
     rows = home.command("check", code=1).stdout.splitlines()[:-1]
     assert [row.split()[0] for row in rows] == ["code/shop", "code/kiln", "code/ferry"]
+    report = home.json("check", code=1)
+    assert [agent["name"] for agent in report["agents"]] == ["shop", "kiln", "ferry"]
+    assert {problem["agent"] for problem in report["problems"]} == {"shop", "kiln"}
+    kiln = report["agents"][1]
+    assert (kiln["notes"]["path"], len(kiln["more_notes"])) == ("code/kiln/web/CLAUDE.md", 2)
+    home.command("init")
     found = {agent["name"] for agent in home.json("check", code=1)["agents"]}
     assert found == {"ferry", "kiln", "kiln-cursor", "kiln-web", "shop", "shop-copilot"}
-    home.command("init")
-    assert {agent["name"] for agent in home.json("check", code=1)["agents"]} == found
+    said = home.command("check", code=1).stdout
+    assert re.findall(r"(?m)^code/(kiln|ferry) ", said) == ["kiln", "ferry"]
+    assert "kiln-cursor" not in said.lower()
+
+
+@pytest.mark.parametrize("new", ["code/shop", "code/pottery", "work/shop-old"])
+def test_memory_that_a_rename_left_behind_is_named_without_a_config(home, new):
+    shop = committed(home / "code/shop-old", {"CLAUDE.md": "- Be kind.\n"})
+    memory(home, shop, SMALL)
+    assert committed(home / "code/ferry", {"CLAUDE.md": "- Be kind.\n"}).command("check").stderr == ""
+    (home / "work").mkdir()
+    shop.root = shop.root.rename(home / new)
+    assert "shop-old" in shop.command("check").stderr
+    assert "folder that is gone" in shop.json("check")["notices"][-1]["message"]
+    memory(home, shop, SMALL)
+    assert "gone" not in shop.command("check").stderr
+
+
+def test_memory_that_was_left_behind_is_a_problem_without_a_charter(home):
+    shop = committed(home / "shop", {})
+    memory(home, shop, SMALL)
+    shop.command("init")
+    shop.root = shop.root.rename(home / "pottery")
+    shop.command("trust", "--yes")
+    assert [each["code"] for each in shop.json("check", code=1)["problems"]] == ["moved"]
+
+
+def test_context_and_the_hook_take_imported_notes_as_whole(home):
+    shop = committed(home / "shop", {"CLAUDE.md": "@MEMORY.md\n", "MEMORY.md": LONG_INDEX})
+    shop.configure({"agents": {"shop": {"notes": "MEMORY.md", "charter": "CLAUDE.md", "loader": "claude-code"}}})
+    done = shop.command("context")
+    assert (done.stdout.count("Always check"), done.stderr) == (150, "")
+    assert "systemMessage" not in hook(shop)
+
+
+def test_the_review_and_the_audit_have_plain_links_and_the_terminal_names_them(home):
+    patches = "".join(f"- Never open reply {n} with an apology. #patch\n" for n in range(9))
+    shop = committed(home / "shop", {"CLAUDE.md": f"## Rules\n\n{patches}"})
+    shop.command("init")
+    shop.command("purge", "--to", "opus-9")
+    shop.command("audit", "--write")
+    for page in ("Purge review.md", "Memory audit.md"):
+        assert "(<CLAUDE.md>)" in shop.read(page)
+        assert "[[" not in shop.read(page)
+    assert "see Memory audit.md" in shop.command("check", code=None).stdout
 
 
 def test_a_file_that_the_agent_opens_itself_is_not_called_cut(home):

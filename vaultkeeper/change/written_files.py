@@ -11,7 +11,7 @@ from vaultkeeper.config.settings import Agent
 from vaultkeeper.config.trust import UntrustedError
 from vaultkeeper.markdown.escape import escaped, own_frontmatter
 from vaultkeeper.markdown.text import decode, digest, encode, ended, line_end, text_lines
-from vaultkeeper.note.archive import MONTH_NOTE, source_link
+from vaultkeeper.note.archive import MONTH_NOTE
 from vaultkeeper.note.plan import Change, Edit, Plan, Transfer, adding
 from vaultkeeper.snapshot import Leftovers
 from vaultkeeper.vault.displaced import HIDDEN_FOLDER, Displaced, find_displaced, find_in_hidden, is_usable
@@ -82,8 +82,9 @@ class AgentFiles:
 
     def setting_aside(self, source: str, text: str, why: str) -> Operation:
         """Writes a recovery note, which is reported until the owner deletes it."""
-        path = self.vault.archive(self.agent).note(f"{RECOVERED} {day(self.now)} {digest(source + text, 8)}")
-        head = own_frontmatter("recovered", {"agent": self.agent.name, "source": source_link(source)})
+        archive = self.vault.archive(self.agent)
+        path = archive.note(f"{RECOVERED} {day(self.now)} {digest(source + text, 8)}")
+        head = own_frontmatter("recovered", {"agent": self.agent.name, "source": archive.link(source)})
         advice = f"This text of {escaped(source)} {why}. Copy what you need, then delete this note."
         plan = adding(path, None, f"{head}{advice}\n\n{ended(text)}", (source, self.agent.notes))
         return Operation("recovery", Plan() if self.vault.exists(path) else plan)

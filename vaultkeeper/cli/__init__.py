@@ -92,35 +92,20 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             # Windows would give a pipe or a file its legacy code page. Its console is UTF-8 already.
             stream.reconfigure(encoding="utf-8" if sys.platform == "win32" else None, errors="replace")
-    is_hook = sys.argv[1:2] == ["hook"] and "--settings" not in sys.argv
     try:
-        sys.exit(app.main(prog_name="vaultkeeper", standalone_mode=False) or 0)
+        sys.exit(app.main(prog_name="vaultkeeper", standalone_mode=False))
     except click.Abort:
-        sys.exit(0 if is_hook else 130)
-    except Exception as error:
-        is_expected = isinstance(error, click.ClickException | VaultkeeperError | OSError)
-        # The hook must never fail the agent's turn, whatever went wrong.
-        if is_hook:
-            from vaultkeeper.integrations.claude_code import hook_output
-
-            warn(message := str(error) if is_expected else repr(error), "error")
-            say_json(hook_output([message]))
-            sys.exit(0)
-        if not is_expected:
-            raise
-        sys.exit(_explain(error))
-
-
-def _explain(error: Exception) -> int:
-    if isinstance(error, click.ClickException):
+        sys.exit(130)
+    except click.ClickException as error:
         error.show()
-        return 2
-    if isinstance(error, OSError):
-        place = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes | os.PathLike) else ""
+        sys.exit(2)
+    except VaultkeeperError as error:
+        warn(str(error), "error")
+        sys.exit(3 if isinstance(error, NoteError) else 2)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
         warn(f"{place}{cause(error)}. Check the path, its permissions and the free space.", "error")
-        return 3
-    warn(str(error), "error")
-    return 3 if isinstance(error, NoteError) else 2
+        sys.exit(3)
 
 
 def paint(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:

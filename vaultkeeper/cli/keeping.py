@@ -1,6 +1,7 @@
 """run, check, tidy, accept, undo and dismiss, and how the terminal shows a report and a plan."""
 
 import os
+import re
 import time
 from collections.abc import Iterable
 from difflib import unified_diff
@@ -31,9 +32,10 @@ from vaultkeeper.language.credentials import masked
 from vaultkeeper.markdown.text import digest, split_lines
 from vaultkeeper.note.budget import UNIT_NAMES
 from vaultkeeper.note.plan import Change
-from vaultkeeper.report import GROUPS, AgentReport, NotesSummary, Proposal, Report, by_weight
+from vaultkeeper.report import GROUPS, AgentReport, NotesSummary, Notice, Proposal, Report, by_weight
+from vaultkeeper.snapshot import AgentSnapshot
 from vaultkeeper.vault.folder import UnwrittenVault, Vault
-from vaultkeeper.wording import WEEK, capitalised, command_line, counted, excerpt
+from vaultkeeper.wording import WEEK, capitalised, command_line, counted, excerpt, listed
 
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the plan as a diff, and write nothing.")
 
@@ -58,11 +60,16 @@ def run(vault: str | None, agent: str | None, dry_run: bool, strict: bool, as_js
     opened = UnwrittenVault(Vault.open(vault)) if dry_run else Vault.open(vault)
     with progress():
         report = run_pass(opened, time.time(), only=agent).report
-    if isinstance(opened, UnwrittenVault):
-        _show_diff(() if as_json else opened.changes)
-        _show_report(opened, report, "Nothing was written.", "would be rotated", as_json=as_json)
+    if as_json:
+        _show_json(report)
+    elif isinstance(opened, UnwrittenVault):
+        _show_diff(opened.changes)
+        show_agents(report, "would be rotated")
+        _show_findings(opened, report, "Nothing was written.")
     else:
-        _show_report(opened, report, f"See {opened.config.status_note}.", as_json=as_json)
+        show_agents(report)
+        _show_findings(opened, report, f"See {opened.config.status_note}.")
+    if not dry_run:
         logged = without_text(report)
         warn_of([write_log(opened.state, pass_lines(logged, logged.open_problems))])
     return report.exit_code(strict=strict)
@@ -77,28 +84,65 @@ def check(vault: str | None, agent: str | None, as_json: bool) -> int:
 
     With no config, it reports on what `init` would find. Exits 1 if there are problems.
     """
-    from vaultkeeper.cli.projects import show_loaded, show_projects, worst_first
-    from vaultkeeper.features.agents.projects import FoundVault, open_or_discover
+    from vaultkeeper.features.agents.projects import FoundVault, by_project, open_or_discover, projects_of
     from vaultkeeper.keeper.run import check_vault
 
     with progress():
         opened, troubles = open_or_discover(vault)
-        result = check_vault(opened, time.time(), only=agent)
+        report, _, snapshots = check_vault(opened, time.time(), only=agent)
     warn_of(troubles)
-    report = result.report
-    pointer = ""
-    if isinstance(opened, FoundVault):
-        report.agents = worst_first(report)
-        pointer = "Nothing was written. `vaultkeeper init` sets up rotation and tidying."
-        if not as_json:
-            if show_projects(opened, report):
-                return report.exit_code(strict=True)
+    projects = projects_of(opened, report)
+    is_found = isinstance(opened, FoundVault)
+    if as_json:
+        if is_found and len(projects) > 1:
+            report = by_project(report, projects)
+        report.notices += [Notice(opened.root.name, each) for each in troubles]
+        _show_json(report)
+    elif len(projects) > 1:
+        _show_projects(report, projects)
+        if is_found:
+            say("`vaultkeeper check FOLDER` says more of one project.")
+        else:
+            _show_findings(opened, report, "")
+    else:
+        pointer = ""
+        if is_found:
             report.proposals = []  # none can be accepted without a config
-    is_fleet = len(report.agents) > 1 and not (isinstance(opened, FoundVault) or opened.exists(".git"))
-    if not (as_json or is_fleet):
-        show_loaded(result)
-    _show_report(opened, report, pointer, as_json=as_json)
+            pointer = "Nothing was written. `vaultkeeper init` sets up rotation and tidying."
+        if projects or len(report.agents) == 1 or opened.exists(".git"):
+            _show_loaded(snapshots.values())
+        show_agents(report)
+        _show_findings(opened, report, pointer)
     return report.exit_code(strict=True)
+
+
+def _show_projects(report: Report, projects: dict[str, list[AgentReport]]) -> None:
+    """A row for each, with its worst agent."""
+    width = max(map(len, projects))
+    for folder, (agent, *_) in projects.items():
+        state = "OK"
+        if problems := report.about({agent.name}).open_problems:
+            path = problems[0].link or agent.notes.path
+            state = problems[0].title
+            if agent.not_sent:
+                state = f"{path} is cut"
+            elif path not in state:
+                state = f"{path}: {state}"
+        state = re.sub(rf"(?<!\S){re.escape(folder)}/", "", state)
+        say(f"{folder:{width}}  {agent.turn_chars:9,} characters a turn  {state}")
+
+
+def _show_loaded(snapshots: Iterable[AgentSnapshot]) -> None:
+    """Each file once, though a subagent is sent it too."""
+    lines = []
+    for snapshot in snapshots:
+        if loader := snapshot.agent.runtime:
+            for file in snapshot.loaded:
+                start, end = file.dropped
+                cut = f" ({end - start:,} more are cut)" if start < end else ""
+                lines.append(f"{loader.name:12} loads {file.chars:9,} characters of {file.path}{cut}")
+    for line in dict.fromkeys(lines):
+        say(line)
 
 
 @click.command(epilog="Example: vaultkeeper tidy --ask | llm | vaultkeeper tidy --answer -")
@@ -231,15 +275,9 @@ def dismiss(problem_id: str, vault: str | None, period: str | None, revoke: bool
     conclude(opened, dismiss(opened, problem_id, until, revoke=revoke))
 
 
-def _show_report(vault: Vault, report: Report, pointer: str = "", moved: str = "rotated", *, as_json: bool) -> None:
-    if as_json:
-        say_json(report_json(report))
-        show_problems(report)
-    else:
-        show_agents(report, moved)
-        show_problems(report)
-        _show_proposals(report, vault)
-        _show_verdict(report, pointer)
+def _show_json(report: Report) -> None:
+    say_json(report_json(report))
+    show_problems(report)
 
 
 def show_problems(report: Report) -> None:
@@ -250,7 +288,14 @@ def show_problems(report: Report) -> None:
 def show_agents(report: Report, moved: str = "rotated") -> None:
     width = max(len(agent.name) for agent in report.agents)
     for agent in report.agents:
-        say(f"{capitalised(agent.name):{width}}  {bar(agent.notes, 16)}  {_facts(agent, moved)}")
+        facts = [_size(agent.notes, moved), *(layer.fault for layer in agent.layers if layer.state != "ok")]
+        if len(agent.turn) > len(agent.layers) + len(agent.more_notes):  # its runtime loads more than the config names
+            facts.append(f"{agent.turn_chars:,} characters a turn")
+        if agent.paused:
+            facts.append("paused")
+        elif agent.activity.state != "unknown":
+            facts.append(agent.activity.state)
+        say(f"{capitalised(agent.name):{width}}  {bar(agent.notes, 16)}  {', '.join(facts)}")
         for notes in agent.more_notes:
             say(f"{'':{width}}  {bar(notes, 16)}  {notes.path}: {_size(notes, moved)}")
     for agent in report.agents:
@@ -266,20 +311,23 @@ def show_proposal(proposal: Proposal, *, names_agent: bool) -> None:
     say(f"{proposal.group or 'proposal'}: {excerpt(label, _LONGEST_LABEL)} [{proposal.id}]")
 
 
-def _show_proposals(report: Report, vault: Vault) -> None:
-    """Lost text comes first, then what one command settles."""
+def _show_findings(vault: Vault, report: Report, pointer: str) -> None:
+    """Of the proposals, lost text comes first, then what one command settles."""
+    show_problems(report)
     is_here = os.path.realpath(os.environ.get("VAULTKEEPER_VAULT") or os.curdir) == str(vault.root)
     place = "" if is_here else f" {command_line(vault.root)}"
     proposals = sorted(by_weight(report.proposals), key=lambda each: (each.kind != "put_back", not each.group))
     for each in proposals[:_MOST_PROPOSALS]:
         show_proposal(each, names_agent=bool(report.agents[1:]))
     if unseen := len(proposals[_MOST_PROPOSALS:]):
-        say(f"{counted(unseen, 'more proposal')}: see the status note, or --json.")
+        pages = {each.page or "the status note" for each in proposals[_MOST_PROPOSALS:]}
+        say(f"{counted(unseen, 'more proposal')}: see {listed(sorted(pages))}, or --json.")
     for group in GROUPS:
         if number := sum(each.group == group for each in proposals):
             say(f"To carry out the {number:,} {group}: vaultkeeper accept {group}{place}")
     if other := next((each for each in proposals[:_MOST_PROPOSALS] if not each.group), None):
         say(f"To carry out a proposal: vaultkeeper accept {other.id}{place} (`dismiss` declines it)")
+    _show_verdict(report, pointer)
 
 
 def _show_verdict(report: Report, pointer: str) -> None:
@@ -299,12 +347,6 @@ def _show_verdict(report: Report, pointer: str) -> None:
     click.echo(f"{verdict} {pointer}".rstrip())
 
 
-def _show_diff(changes: Iterable[Change]) -> None:
-    for change in changes:
-        for line in _diff(change):
-            click.echo(paint(line.rstrip("\r\n"), _DIFF_COLOURS.get(line[0])))
-
-
 def _size(notes: NotesSummary, moved: str) -> str:
     size = f"{notes.size:,} of {notes.budget.size:,} {UNIT_NAMES[notes.budget.unit]}"
     if notes.rotated:
@@ -312,25 +354,19 @@ def _size(notes: NotesSummary, moved: str) -> str:
     return size
 
 
-def _facts(agent: AgentReport, moved: str) -> str:
-    facts = [_size(agent.notes, moved), *(layer.fault for layer in agent.layers if layer.state != "ok")]
-    if len(agent.turn) > len(agent.layers) + len(agent.more_notes):  # its runtime loads more than the config names
-        facts.append(f"{agent.turn_chars:,} characters a turn")
-    if agent.paused:
-        facts.append("paused")
-    elif agent.activity.state != "unknown":
-        facts.append(agent.activity.state)
-    return ", ".join(facts)
-
-
-def _diff(change: Change) -> Iterable[str]:
-    before = change.before or ""
-    names = ("/dev/null" if change.before is None else change.path, change.path)
-    if len(before) < _LARGEST_DIFF:
-        return unified_diff(split_lines(masked(before)), split_lines(masked(change.after)), *names, n=2)
-    # Comparing lines can take minutes at this size, and the plan knows its edits.
-    lines = [f"--- {names[0]}", f"+++ {names[1]}"]
-    for edit in sorted(change.edits):
-        lines += ["@@", *(f"-{line}" for line in split_lines(masked(before[edit.start : edit.end], before)))]
-        lines += [f"+{line}" for line in split_lines(masked(edit.text))]
-    return lines
+def _show_diff(changes: Iterable[Change]) -> None:
+    for change in changes:
+        before = change.before or ""
+        old_name = "/dev/null" if change.before is None else change.path
+        if len(before) < _LARGEST_DIFF:
+            lines = list(
+                unified_diff(split_lines(masked(before)), split_lines(masked(change.after)), old_name, change.path, n=2)
+            )
+        else:
+            # Comparing lines can take minutes at this size, and the plan knows its edits.
+            lines = [f"--- {old_name}", f"+++ {change.path}"]
+            for edit in sorted(change.edits):
+                lines += ["@@", *(f"-{line}" for line in split_lines(masked(before[edit.start : edit.end], before)))]
+                lines += [f"+{line}" for line in split_lines(masked(edit.text))]
+        for line in lines:
+            click.echo(paint(line.rstrip("\r\n"), _DIFF_COLOURS.get(line[0])))

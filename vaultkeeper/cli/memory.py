@@ -1,5 +1,6 @@
 """context, hook, mcp, recall, used and effort."""
 
+import shlex
 import sys
 import time
 from contextlib import nullcontext
@@ -60,15 +61,14 @@ def hook(vault: str | None, agent: str | None, settings: bool, plugin: bool) -> 
 
     It gives the context when a session starts and records use when a person speaks. It always exits 0.
     """
-    from vaultkeeper.integrations import claude_code
-
-    if settings:
-        opened = open_vault(vault, fall_back=True)
-        say_json(claude_code.settings(opened, opened.config.one(agent)))
-        return
-    event = claude_code.read_event(b"" if sys.stdin.isatty() else sys.stdin.buffer.read())
-    if answer := claude_code.answer(vault, agent, event, time.time(), is_plugin=plugin):
-        say_json(answer)
+    # Only --settings comes here: `__main__` serves the events.
+    opened = open_vault(vault, fall_back=True)
+    name = opened.config.one(agent).name
+    # Claude Code gives it to bash on Windows too, so it is always quoted for that.
+    # A hook runs in the project's folder, whose own `click.py` Python would import without -P.
+    command = shlex.join([sys.executable, "-P", "-m", "vaultkeeper", "hook", "--agent", name, str(opened.root)])
+    hooks = [{"hooks": [{"type": "command", "command": command}]}]
+    say_json({"hooks": {"SessionStart": hooks, "UserPromptSubmit": hooks}})
 
 
 @click.command()
@@ -92,7 +92,6 @@ def mcp(vault: str | None, agent: str | None) -> None:
 def recall(query: str, vault: str | None, agent: str | None, limit: int, as_json: bool) -> None:
     """Search the archive, topic notes and searched folders."""
     from vaultkeeper.features.recall.search import recall_json
-    from vaultkeeper.markdown.escape import link_target
 
     opened = open_vault(vault, fall_back=True)
     with nullcontext() if opened.config.search_model else progress("Indexing the archive"):  # a model shows its own
@@ -102,7 +101,8 @@ def recall(query: str, vault: str | None, agent: str | None, limit: int, as_json
         say_json(answer)
         return
     for hit in answer["results"]:
-        click.echo(paint(f"{hit['date'] or 'undated'}  [[{link_target(hit['path'])}]]", "cyan"))
+        link = opened.archive(opened.config.agents[0]).link(hit["path"])
+        click.echo(paint(f"{hit['date'] or 'undated'}  {link}", "cyan"))
         say(f"{hit['under']}\n{hit['text']}".strip() + "\n")
     if not answer["results"]:
         say("Nothing in the archive matches.")

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
@@ -23,10 +22,6 @@ from vaultkeeper.config.settings import AUDIT_NOTE, REVIEW_NOTE
 from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.wording import counted, day, excerpt, printable
-
-if TYPE_CHECKING:
-    from vaultkeeper.features.purge.lessons import LessonFile
-    from vaultkeeper.features.purge.patches import Lesson
 
 
 @click.command()
@@ -65,6 +60,7 @@ def lessons(vault: str | None, agent: str | None, as_json: bool) -> int:
     The tags #fact, #patch and #patch/MODEL win over a guess.
     """
     from vaultkeeper.features.purge.lessons import read_lessons
+    from vaultkeeper.language.credentials import masked
     from vaultkeeper.vault.history import History
 
     opened = open_vault(vault)
@@ -74,9 +70,24 @@ def lessons(vault: str | None, agent: str | None, as_json: bool) -> int:
     rows = []
     for file in found.files:
         for lesson in file.lessons:
-            rows.append(_lesson_json(file, lesson))
+            passage = lesson.passage
+            row = {
+                "agent": file.agent.name,
+                "id": lesson.id,
+                "path": lesson.path,
+                "line": passage.line,
+                "text": printable(masked(passage.text).replace("\r", "").rstrip()),
+                "kind": lesson.kind,
+                "source": lesson.source,
+                "reason": lesson.reason,
+                "model": file.model_of(lesson),
+            }
+            rows.append(row)
             if not as_json:
-                _show_lesson(lesson)
+                kind = paint(f"{lesson.kind:5}", "yellow" if lesson.kind == "patch" else None)
+                place = paint(f"{lesson.path}:{passage.line}", "cyan")
+                why = paint(f"({lesson.source}: {lesson.reason})", dim=True)
+                click.echo(f"{kind}  {place}  {excerpt(passage.wording, 80)}  {why}")
     if as_json:
         say_json({"version": 1, "lessons": rows, "not_examined": [gap._asdict() for gap in found.gaps.values()]})
     else:
@@ -84,29 +95,6 @@ def lessons(vault: str | None, agent: str | None, as_json: bool) -> int:
             say(gap.message)
         say(f"{counted(len(rows), 'lesson')}, {counted(sum(row['kind'] == 'patch' for row in rows), 'patch')}.")
     return _exit_code(found.unread)
-
-
-def _lesson_json(file: "LessonFile", lesson: "Lesson") -> dict[str, object]:
-    from vaultkeeper.language.credentials import masked
-
-    return {
-        "agent": file.agent.name,
-        "id": lesson.id,
-        "path": lesson.path,
-        "line": lesson.passage.line,
-        "text": printable(masked(lesson.passage.text).replace("\r", "").rstrip()),
-        "kind": lesson.kind,
-        "source": lesson.source,
-        "reason": lesson.reason,
-        "model": file.model_of(lesson),
-    }
-
-
-def _show_lesson(lesson: "Lesson") -> None:
-    kind = paint(f"{lesson.kind:5}", "yellow" if lesson.kind == "patch" else None)
-    place = paint(f"{lesson.path}:{lesson.passage.line}", "cyan")
-    why = paint(f"({lesson.source}: {lesson.reason})", dim=True)
-    click.echo(f"{kind}  {place}  {excerpt(lesson.passage.wording, 80)}  {why}")
 
 
 @click.command(epilog="Example: vaultkeeper purge --to claude-opus-6, tick the review, then vaultkeeper purge --apply")
@@ -119,6 +107,9 @@ def _show_lesson(lesson: "Lesson") -> None:
 @vault_argument
 def purge(vault: str | None, agent: str | None, model: str, apply: bool, restore: str) -> int:
     """Propose, then retire, the patches for an old model."""
+    from vaultkeeper.features.purge.proposals import restore_lesson
+    from vaultkeeper.inbox.review import apply_review
+
     model = " ".join(model.split())
     restore = restore.strip()
     if sum(map(bool, (model, apply, restore))) != 1:
@@ -126,9 +117,16 @@ def purge(vault: str | None, agent: str | None, model: str, apply: bool, restore
     opened = open_vault(vault)
     if model:
         return _propose(opened, agent, model)
-    if apply:
-        return _apply(opened, agent)
-    return _restore(opened, agent, restore)
+    if restore:
+        with changing(opened, "Restoring the lesson") as locked:
+            summary = restore_lesson(locked, opened.config.select(agent), restore)
+        conclude(opened, summary)
+        return 0
+    with changing(opened, "Retiring the lessons") as locked:
+        done = apply_review(locked, agent)
+    warn_of(done.warnings)
+    conclude(opened, done.summary, " `vaultkeeper undo` takes this back." if done.retired else "")
+    return _exit_code(done.unread)
 
 
 def _propose(vault: Vault, agent: str | None, model: str) -> int:
@@ -147,25 +145,6 @@ def _propose(vault: Vault, agent: str | None, model: str) -> int:
         say(f"{why}, so there is nothing to purge. Wrote {REVIEW_NOTE} with 0 candidates.")
         say("Run `vaultkeeper purge --apply` to record the model as reviewed.")
     return _exit_code(found.unread)
-
-
-def _apply(vault: Vault, agent: str | None) -> int:
-    from vaultkeeper.inbox.review import apply_review
-
-    with changing(vault, "Retiring the lessons") as locked:
-        done = apply_review(locked, agent)
-    warn_of(done.warnings)
-    conclude(vault, done.summary, " `vaultkeeper undo` takes this back." if done.retired else "")
-    return _exit_code(done.unread)
-
-
-def _restore(vault: Vault, agent: str | None, lesson: str) -> int:
-    from vaultkeeper.features.purge.proposals import restore_lesson
-
-    with changing(vault, "Restoring the lesson") as locked:
-        done = restore_lesson(locked, vault.config.select(agent), lesson)
-    conclude(vault, done)
-    return 0
 
 
 def _exit_code(unread: Sequence[str]) -> int:

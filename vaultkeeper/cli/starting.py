@@ -80,17 +80,23 @@ def init(vault: str | None) -> None:
 
     It changes no note, and never overwrites a config.
     """
-    from vaultkeeper.features.agents.discovery import discover, draft_config
+    from vaultkeeper.features.agents.add_agent import new_agents
+    from vaultkeeper.features.agents.discovery import Discovery, draft_config
     from vaultkeeper.features.agents.projects import find_project
 
     root = find_project(vault)
     if existing := config_files(root):
-        refusal = f"{root / existing[0]} exists already. Edit it, or move it away to start again."
-        raise VaultkeeperError("\n".join([refusal, *_new_agents(root)]))
+        lines = [f"{root / existing[0]} exists already. Edit it, or move it away to start again."]
+        try:
+            for offer in new_agents(open_vault(str(root))):
+                lines.append(f"{offer.label} To do so: `vaultkeeper accept {offer.id}`")
+        except VaultkeeperError as error:
+            lines.append(str(error))
+        raise VaultkeeperError("\n".join(lines))
     with progress("Looking for memory files"):
-        found, troubles = discover(root)
-    warn_of(troubles)
-    if not found:
+        discovery = Discovery(root)
+    warn_of(discovery.troubles)
+    if not (found := discovery.found):
         raise VaultkeeperError(
             f"Found no agent's memory in {root}. Write {CONFIG_NAMES[0]} there with the path of your agent's "
             "memory note, as in `agents: {luna: {notes: Luna/journal.md}}`."
@@ -108,16 +114,10 @@ def init(vault: str | None) -> None:
         say("If one is an agent's memory, adopt it: remove the # before its name and its `notes` in the config.")
     if any(os.path.isabs(os.path.expanduser(agent.notes)) for agent in agents):
         say("A path outside this folder needs your consent: `vaultkeeper trust`.")
-    say("Check it, then see what a pass would do with `vaultkeeper run --dry-run`.")
-
-
-def _new_agents(root: Path) -> list[str]:
-    from vaultkeeper.features.agents.add_agent import new_agent_offers
-
-    try:
-        return new_agent_offers(open_vault(str(root)))
-    except VaultkeeperError as error:
-        return [str(error)]
+    if agents:
+        say("Check it, then see what a pass would do with `vaultkeeper run --dry-run`.")
+    else:
+        say("No file is clearly an agent's, so nothing is kept. `check` and `run` refuse until you adopt one.")
 
 
 @click.command()
@@ -152,12 +152,9 @@ def trust(vault: str | None, yes: bool) -> None:
         asker = ", ".join(filter(None, (agent, setting)))
         say(f"{'trusted' if opened.trusts(grant) else 'NEW':7}  {grant.action} {target}{detail}  [{asker}]")
     has_news = not all(map(opened.trusts, wanted))
-    if has_news and not yes and not _agrees():
-        raise VaultkeeperError("Nothing new was trusted. Answer y, or pass --yes.")
+    if has_news and not yes:
+        click.echo("Allow these on this machine? [y/N] ", nl=False, err=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise VaultkeeperError("Nothing new was trusted. Answer y, or pass --yes.")
     opened.state.write("trust", {"grants": sorted(grant.key for grant in wanted)}, durable=True)
     say("Trusted." if has_news else "Nothing new needs trust.")
-
-
-def _agrees() -> bool:
-    click.echo("Allow these on this machine? [y/N] ", nl=False, err=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")

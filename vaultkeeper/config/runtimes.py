@@ -46,6 +46,29 @@ def claude_memory(project: Path) -> Path | None:
     return home / "projects" / _slug(str(_main_root(project.resolve()))) / "memory/MEMORY.md"
 
 
+def left_memories(folder: Path) -> list[Path]:
+    """If it has no memory: those for a folder that is gone, and that lay near this one or had its name."""
+    own = claude_memory(folder)
+    if not own or os.path.exists(own):
+        return []
+    found = []
+    for memory in sorted(own_place("~/.claude/projects").glob("*/memory/MEMORY.md")):
+        slug = memory.parts[-3]
+        is_related = slug.startswith(_slug(f"{folder.parent}/")) or slug.endswith(_slug(f"/{folder.name}"))
+        if is_related and len(slug) <= _LONGEST_SLUG and not _holds(Path(folder.anchor), f"{slug}-".casefold()):
+            found.append(memory)
+    return found
+
+
+def _holds(folder: Path, slug: str) -> bool:
+    """A slug can't be turned back into a path, so each folder that it could start with is tried."""
+    try:
+        inner = {each: _slug(f"{each}/").casefold() for each in folder.iterdir()}
+    except OSError as error:
+        return not isinstance(error, NotADirectoryError | FileNotFoundError)
+    return any(start == slug or _holds(each, slug) for each, start in inner.items() if slug.startswith(start))
+
+
 def _main_root(folder: Path) -> Path:
     """The top of the main repository, also from a worktree. Outside a repository, the folder itself."""
     for each in (folder, *folder.parents):
@@ -107,17 +130,18 @@ def _openclaw_limits(path: Path, text: str, workspace: Path) -> RuntimeLimits:
         return RuntimeLimits(trouble=f"{path} is not valid JSON5. Correct it.")
     listed = agents.get("list")
     entries = [*_table(agents.get("entries")).values(), *(listed if isinstance(listed, list) else ())]
-    own = (e for e in map(_table, entries) if _is_workspace(e.get("workspace"), workspace, is_only=len(entries) == 1))
-    settings = {**_table(agents.get("defaults")), **next(own, {})}
+    settings = _table(agents.get("defaults"))
+    for entry in map(_table, entries):
+        folder = entry.get("workspace")
+        is_own = len(entries) == 1
+        if isinstance(folder, str) and folder.isprintable():
+            is_own = os.path.realpath(os.path.expanduser(folder)) == os.path.realpath(workspace)
+        if is_own:
+            settings |= entry
+            break
     return RuntimeLimits(
         _positive(settings.get("bootstrapMaxChars")), _positive(settings.get("bootstrapTotalMaxChars"))
     )
-
-
-def _is_workspace(setting: object, workspace: Path, *, is_only: bool) -> bool:
-    if not isinstance(setting, str) or not setting.isprintable():
-        return is_only
-    return os.path.realpath(os.path.expanduser(setting)) == os.path.realpath(workspace)
 
 
 def _table(value: object) -> dict[str, Any]:

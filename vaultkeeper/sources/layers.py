@@ -146,21 +146,19 @@ def _read_file(vault: Vault, path: str, layer: Layer, *, is_dated: bool) -> Read
         return Reading()
     except NoteError as error:
         return Reading(None, path, changed, str(error))
-    if is_dated and (day := _stated_date(path, text)):
-        changed = _as_of(day, changed)
+    if is_dated:
+        from vaultkeeper.markdown.dates import full_date
+
+        day = full_date(os.path.basename(path))
+        # `context` waits for the YAML parser only if there may be a date to read.
+        if not day and "date" in text[: body_start(text)]:
+            day = full_date(str(read_properties(text).get("date", "")))
+        if day:
+            changed = _as_of(day, changed)
     # A pass reports a NUL in the notes when it refuses them, and the agent is better off with them than without.
     if layer.name != "notes" and (fault := nul_fault(text, path)):
         return Reading(None, path, changed, fault)
     return Reading(text, path, changed)
-
-
-def _stated_date(path: str, text: str) -> date | None:
-    from vaultkeeper.markdown.dates import full_date
-
-    # `context` waits for the YAML parser only if there may be a date to read.
-    if (named := full_date(os.path.basename(path))) or "date" not in text[: body_start(text)]:
-        return named
-    return full_date(str(read_properties(text).get("date", "")))
 
 
 def _as_of(day: date, changed: float) -> float:
@@ -181,18 +179,12 @@ def _ask(vault: Vault, layer: Layer) -> Reading:
         if layer.command:
             from vaultkeeper.sources.command import run_command
 
-            text = run_command(layer.command, cwd=vault.root, timeout=layer.timeout)
-        elif layer.honcho:
-            from vaultkeeper.sources.servers import read_honcho
+            return Reading(run_command(layer.command, cwd=vault.root, timeout=layer.timeout))
+        from vaultkeeper.sources.servers import fetch_url, read_honcho
 
-            text = read_honcho(**layer.honcho._asdict(), timeout=layer.timeout)
-        else:
-            from vaultkeeper.sources.servers import fetch_url
-
-            text = fetch_url(layer.url or "", timeout=layer.timeout)
+        if layer.honcho:
+            return Reading(read_honcho(**layer.honcho._asdict(), timeout=layer.timeout))
+        return Reading(fetch_url(layer.url or "", timeout=layer.timeout))
     except SourceError as error:
-        source = "command" if layer.command else "server"
-        return Reading(
-            trouble=f"{capitalised(str(error))}. Check the {source}, and the layer's settings in the config."
-        )
-    return Reading(text)
+        advice = f"Check the {'command' if layer.command else 'server'}, and the layer's settings in the config."
+        return Reading(trouble=f"{capitalised(str(error))}. {advice}")

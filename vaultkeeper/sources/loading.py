@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from vaultkeeper.config.loaders import ON_DEMAND, WHOLE, LoadedFile, Loader, instruction_file, load
-from vaultkeeper.config.runtimes import claude_memory, own_place
+from vaultkeeper.config.runtimes import claude_memory, left_memories, own_place
 from vaultkeeper.config.settings import Agent, is_inside
 from vaultkeeper.errors import NoteError
 from vaultkeeper.markdown.frontmatter import body_start
@@ -34,15 +34,15 @@ def loaded_files(vault: Vault, agent: Agent, notes: str | None = None) -> list[L
     whole = instructions(vault, agent, loader)
     if not any(file.path == agent.notes for file in whole):
         known = {agent.notes: notes}
-        files = [_read(vault, path, loader, known.get(path)) for path in _paths(vault, agent, loader)]
-        files = load(loader, files)
+        files = load(loader, [_read(vault, path, loader, known.get(path)) for path in _paths(vault, agent, loader)])
         if read_instead(agent, files):
             files[-1] = files[-1]._replace(limit=Budget(0, agent.unit))
         return whole + files
     memory = claude_memory(project_of(vault, agent)) if loader.index_name else None
     if memory and os.path.isfile(memory):
-        text = Budget(0, skips_comments=True).counted(_text(memory))
-        whole += load(loader, [LoadedFile(_name(vault, agent, memory), _shape(text), len(text))])
+        text = Budget(0, skips_comments=True).counted(text_if_readable(memory))
+        shape = re.sub(r"\S", "x", text)
+        whole += load(loader, [LoadedFile(_name(vault, agent, memory), shape, len(text))])
     return whole
 
 
@@ -62,7 +62,7 @@ def instructions(vault: Vault, agent: Agent, loader: Loader) -> list[LoadedFile]
     for path, hops in waiting:  # it grows meanwhile
         name = _name(vault, agent, path)
         is_ours = is_inside(name) and not name.startswith("~") and path.resolve().is_relative_to(project)
-        text = _text(path) if is_ours or not hops else ""
+        text = text_if_readable(path) if is_ours or not hops else ""
         lost = {}
         for target in mentions(text) if loader.hops else ():
             imported = Path(os.path.normpath(path.parent / os.path.expanduser(target)))
@@ -92,7 +92,7 @@ def descriptions(vault: Vault, agent: Agent) -> Iterator[LoadedFile]:
         size = 0
         patterns = [pattern, str(own_place(f"~/{pattern}"))]
         for path in _matches(_folders(vault, agent, loader), patterns):
-            text = _text(path)
+            text = text_if_readable(path)
             if (found := re.search(_DESCRIPTION, text[: body_start(text)])) and _is_always_loaded(path, text):
                 size += len(f"- {path.stem}: \n") + len(found[1].strip()[:longest])
         if size:
@@ -109,14 +109,16 @@ def project_of(vault: Vault, agent: Agent) -> Path:
 
 
 def is_left_behind(vault: Vault, agent: Agent) -> bool:
-    """Whether the notes are a memory of Claude Code's, but not the one that it reads in the charter's project."""
-    if not (agent.is_index and instruction_file(agent.charter or "")):
+    """Whether the notes are a memory of Claude Code's, but not the one that it reads in their project."""
+    if not agent.is_index:
         return False
     notes = (vault.root / agent.notes).resolve()
     memories = own_place("~/.claude/projects").resolve()
     project = project_of(vault, agent)
     if not notes.is_relative_to(memories) or memories.is_relative_to(project):  # the user's charter names no project
         return False
+    if not instruction_file(agent.charter or ""):
+        return notes in map(Path.resolve, left_memories(project))
     memory = claude_memory(project)
     return not memory or memory.resolve() != notes
 
@@ -161,29 +163,25 @@ def are_notes_awaited(vault: Vault, agent: Agent, history: AgentHistory) -> bool
 
 
 def _paths(vault: Vault, agent: Agent, loader: Loader) -> list[str]:
+    """The notes, among the other files that share the loader's limits."""
     folder, name = posixpath.split(agent.notes)
+
+    def first_present(*names: str) -> list[str]:
+        paths = [posixpath.normpath(posixpath.join(folder, each)) for each in names]
+        return list(filter(vault.exists, paths))[:1]
+
+    paths = []
     place = next((each for each in loader.reads if each.casefold() == name.casefold()), None)
     if loader.reads and (place or not agent.owner):
-        paths = []
         for each in loader.reads:
-            if each == (place or loader.reads[-1]):
-                paths.append(agent.notes)
-            else:
-                paths += _first_present(vault, folder, [each])
+            paths += [agent.notes] if each == (place or loader.reads[-1]) else first_present(each)
         return paths
-    if not loader.reads_above:
-        return [agent.notes]
-    paths = []
-    for steps in range(_depth_in_repository(vault.root / folder), 0, -1):
-        paths += _first_present(vault, posixpath.join(folder, "../" * steps), loader.reads_above)
-    if name in loader.reads_above:
-        paths += _first_present(vault, folder, loader.reads_above[: loader.reads_above.index(name)])
+    if names := loader.reads_above:
+        for steps in range(_depth_in_repository(vault.root / folder), 0, -1):
+            paths += first_present(*("../" * steps + each for each in names))
+        if name in names:
+            paths += first_present(*names[: names.index(name)])
     return [*paths, agent.notes]
-
-
-def _first_present(vault: Vault, folder: str, names: Sequence[str]) -> list[str]:
-    paths = [posixpath.normpath(posixpath.join(folder, name)) for name in names]
-    return list(filter(vault.exists, paths))[:1]
 
 
 def _depth_in_repository(folder: Path) -> int:
@@ -225,15 +223,11 @@ def _name(vault: Vault, agent: Agent, path: Path) -> str:
     return real.as_posix().replace(f"{own_place('~').as_posix()}/", "~/", 1)
 
 
-def _shape(text: str) -> str:
-    return re.sub(r"\S", "x", text)
-
-
-def _text(path: Path) -> str:
+def text_if_readable(path: Path) -> str:
     try:
         return decode_leniently(read_bytes(path, path.name))
     except NoteError:
-        return ""  # it counts by its bytes
+        return ""  # a pass says what is wrong with the files that the config names, and the others count by their bytes
 
 
 def _read(vault: Vault, path: str, loader: Loader, text: str | None) -> LoadedFile:

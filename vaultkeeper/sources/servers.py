@@ -6,27 +6,30 @@ import socket
 import ssl
 import threading
 import time
+from base64 import b64encode
 from collections.abc import Mapping
 from concurrent.futures import Future
+from contextlib import suppress
 from http.client import HTTPException, HTTPMessage, HTTPResponse, IncompleteRead, InvalidURL
-from typing import IO, TypeVar
+from typing import IO, Any
 from urllib.error import HTTPError, URLError
 from urllib.parse import quote, unquote, urlencode, urlsplit
-from urllib.request import (
-    HTTPBasicAuthHandler,
-    HTTPPasswordMgrWithPriorAuth,
-    HTTPRedirectHandler,
-    Request,
-    build_opener,
-)
+from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from vaultkeeper.errors import MAX_ANSWER_BYTES, SourceError, StatusError, TimedOutError, TooLargeError
 from vaultkeeper.sources.secrets import expand, variable
 from vaultkeeper.wording import cause
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
-_Field = TypeVar("_Field")
-_REFUSED = {401, 403}
+# The first that fits.
+_CAUSES: dict[Any, str] = {
+    ssl.SSLError: "no secure connection could be made",
+    socket.gaierror: "the server's name could not be looked up",
+    (ValueError, InvalidURL): "the URL or the key is malformed, or of a kind that the server does not take",
+    (IncompleteRead, ConnectionResetError): "the server hung up before its answer was complete",
+    HTTPException: "the server's answer was not HTTP",
+    str: "the proxy that the environment names is not an HTTP proxy",
+}
 _BEFORE_OBSERVATION = re.compile(r"^(?=\[\d{4}-\d\d-\d\d)", re.MULTILINE)
 
 
@@ -65,14 +68,15 @@ def read_honcho(
     if key_env:
         headers["Authorization"] = f"Bearer {variable(key_env)}"
 
-    def ask(route: str, request: object = None) -> str:
+    def ask(route: str, request: object, field: str, kind: Any) -> Any:
         body = None if request is None else json.dumps(request).encode()
         time_left = max(deadline - time.monotonic(), 0.001)
-        return fetch_url(f"{peers}/{route}", timeout=time_left, body=body, headers=headers)
+        answer = fetch_url(f"{peers}/{route}", timeout=time_left, body=body, headers=headers)
+        return _field(answer, field, kind)
 
     def card(route: str) -> str:
         try:
-            facts = _field(ask(route), "peer_card", list, absent=[])
+            facts = ask(route, None, "peer_card", list | None)
         except StatusError as error:
             if error.status != 404:  # an unknown peer, which is told from an empty one afterwards
                 raise
@@ -81,7 +85,7 @@ def read_honcho(
 
     def is_absent(name: str) -> bool:
         try:
-            return not _field(ask("list", {"filters": {"id": name}}), "items", list)
+            return not ask("list", {"filters": {"id": name}}, "items", list)
         except SourceError:
             return False  # A key for one peer may not list peers. The layer is reported either way, as empty.
 
@@ -89,12 +93,14 @@ def read_honcho(
     about = {"target": target} if target else {}
     try:
         request = {**about, "max_conclusions": 100}  # the most that it gives; unasked, it gives 25
-        representation = _field(ask(f"{own}/representation", request), "representation", str)
+        representation = ask(f"{own}/representation", request, "representation", str)
         text = card(f"{own}/card?{urlencode(about)}".rstrip("?")) + _newest_first(representation)
     except TimedOutError:
         raise TimedOutError(timeout) from None
     except StatusError as error:
-        raise SourceError(f"{error}{_hint(error.status, key_env)}") from None
+        refused = f": the key in {key_env} is not good for this peer" if key_env else ": it wants a key, so set key_env"
+        hints = {401: refused, 403: refused, 404: ": it has no such peer, or no v3 API at that URL"}
+        raise SourceError(f"{error}{hints.get(error.status, '')}") from None
     # Honcho answers for a peer that does not exist just as for one that it knows nothing about.
     for name in (peer, *about.values()):
         if not text.strip() and is_absent(name):
@@ -128,12 +134,11 @@ def _request(url: str, body: bytes | None, headers: Mapping[str, str], timeout: 
     name, colon, rest = parts.netloc.rpartition("@")[2].partition(":")
     root = f"{scheme}://{name.encode('idna').decode()}{colon}{rest}"
     target = quote((parts.path or "/") + (parts.query and f"?{parts.query}"), safe="%/:?@!$&'()*+,;=[]")
-    opener = build_opener(_SameOriginRedirects)
+    request = Request(root + target, body, {"User-Agent": "vaultkeeper", **headers})
     if parts.username is not None:
-        passwords = HTTPPasswordMgrWithPriorAuth()
-        passwords.add_password(None, root, unquote(parts.username), unquote(parts.password or ""), True)
-        opener.add_handler(HTTPBasicAuthHandler(passwords))
-    with opener.open(Request(root + target, body, {"User-Agent": "vaultkeeper", **headers}), None, timeout) as response:
+        login = unquote(f"{parts.username}:{parts.password or ''}")
+        request.headers.setdefault("Authorization", f"Basic {b64encode(login.encode()).decode()}")
+    with build_opener(_SameOriginRedirects).open(request, None, timeout) as response:
         return _text_of(response, deadline)
 
 
@@ -164,28 +169,15 @@ def _explain(error: object, timeout: float) -> SourceError:
             return _explain(error.reason, timeout)
         case TimeoutError():
             return TimedOutError(timeout)
-    return SourceError(_cause(error))
-
-
-def _cause(error: object) -> str:
-    match error:
         case ssl.SSLCertVerificationError():
             # The detail of a mismatch quotes the host, which may have come from a secret.
-            return f"the server's certificate was refused ({error.verify_message.partition(',')[0]})"
-        case ssl.SSLError():
-            return "no secure connection could be made"
-        case socket.gaierror():
-            return "the server's name could not be looked up"
-        case ValueError() | InvalidURL():
-            return "the URL or the key is malformed, or of a kind that the server does not take"
-        case IncompleteRead() | ConnectionResetError():
-            return "the server hung up before its answer was complete"
-        case OSError():
-            # Without the system's own words, its text may quote the address.
-            return f"the server could not be reached ({cause(error) if error.strerror else type(error).__name__})"
-        case HTTPException():
-            return "the server's answer was not HTTP"
-    return "the proxy that the environment names is not an HTTP proxy"
+            return SourceError(f"the server's certificate was refused ({error.verify_message.partition(',')[0]})")
+    for kind, words in _CAUSES.items():
+        if isinstance(error, kind):
+            return SourceError(words)
+    # Without the system's own words, its text may quote the address.
+    why = cause(error) if isinstance(error, OSError) and error.strerror else type(error).__name__
+    return SourceError(f"the server could not be reached ({why})")
 
 
 def _newest_first(representation: str) -> str:
@@ -199,23 +191,8 @@ def _newest_first(representation: str) -> str:
     return "".join(sections)
 
 
-def _field(answer: str, name: str, kind: type[_Field], absent: _Field | None = None) -> _Field:
-    try:
-        value = json.loads(answer).get(name)
-    except (ValueError, AttributeError, RecursionError):
-        value = None
-    if value is None:
-        value = absent
-    if not isinstance(value, kind):
-        raise SourceError("the answer is not one that Honcho's v3 API gives")
-    return value
-
-
-def _hint(status: int, key_env: str | None) -> str:
-    if status in _REFUSED and key_env:
-        return f": the key in {key_env} is not good for this peer"
-    if status in _REFUSED:
-        return ": it wants a key, so set key_env"
-    if status == 404:
-        return ": it has no such peer, or no v3 API at that URL"
-    return ""
+def _field(answer: str, name: str, kind: Any) -> Any:
+    with suppress(ValueError, AttributeError, RecursionError):
+        if isinstance(value := json.loads(answer).get(name), kind):
+            return value
+    raise SourceError("the answer is not one that Honcho's v3 API gives")

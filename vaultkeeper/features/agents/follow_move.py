@@ -1,10 +1,11 @@
 """Files that have moved are followed at once. One proposal corrects the config for all of them."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from vaultkeeper.config.schema import Place
+from vaultkeeper.config import schema
 from vaultkeeper.config.settings import CONFIG_NAMES
 from vaultkeeper.report import Problem, Proposal, Setting
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
@@ -19,7 +20,15 @@ _PATH_KEYS = ("notes", "charter", "heartbeat", "jsonl", "claude_code", "path", "
 
 
 def read(locked: Locked, agents: Sequence[AgentSnapshot]) -> tuple[Following, list[Setting]]:
-    return locked.vault.following, _corrected_settings(locked.vault)
+    """With the settings that correct the config."""
+    following = locked.vault.following
+    if not following.followed:
+        return following, []
+    settings = list(_corrections(locked.vault, written_config(locked.vault)))
+    for key in ("archive", "status_note"):
+        if (real := getattr(following.config, key)) != getattr(following.as_written, key):
+            settings.append(Setting((key,), real))
+    return following, settings
 
 
 def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Problem | Proposal]:
@@ -51,39 +60,30 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Problem 
     yield proposal._replace(done="Corrected the paths of moved files in the config", settings=settings)
 
 
-def _corrected_settings(vault: Vault) -> list[Setting]:
-    following = vault.following
-    if not following.followed:
-        return []
+def written_config(vault: Vault) -> Any:
+    """As plain data. Where there is no sound file, only the agents' notes."""
     from vaultkeeper.config.editing import parse
 
-    names = config_files(vault.root)
-    real = following.config
-    written = following.as_written
-    data: object = {"agents": {agent.name: {"notes": agent.notes} for agent in written.agents}}
-    if names and not vault.config_error:
-        data = parse(vault.read(names[0]))[0]
-    settings = dict(_corrections(data, (), lambda path: following.followed.get(_plain(vault.root, path), path)))
-    for key in ("archive", "status_note"):
-        if getattr(real, key) != getattr(written, key):
-            settings[key,] = getattr(real, key)
-    return [Setting(place, value) for place, value in settings.items()]
+    if (names := config_files(vault.root)) and not vault.config_error:
+        return parse(vault.read(names[0]))[0]
+    return {"agents": {agent.name: {"notes": agent.notes} for agent in vault.following.as_written.agents}}
 
 
-def _corrections(data: object, place: Place, real: Callable[[str], str]) -> Iterator[tuple[Place, object]]:
+def _corrections(vault: Vault, data: object, *place: str) -> Iterator[Setting]:
     """Where each path is written, so that one under `defaults` is corrected there."""
-    if isinstance(data, Mapping):
+    if isinstance(data, dict):
         for key, value in data.items():
             if key != "where":
-                yield from _corrections(value, (*place, key), real)
+                yield from _corrections(vault, value, *place, key)
     elif data and (place[-1] in _PATH_KEYS or place[-2:-1] in (("layers",), ("more_notes",))):
-        corrected = [*map(real, data)] if isinstance(data, list) else real(str(data))
+        corrected = [_real(vault, each) for each in data] if isinstance(data, list) else _real(vault, str(data))
         if corrected != data:
-            yield place, corrected
+            yield Setting(place, corrected)
 
 
-def _plain(root: Path, written: str) -> str:
-    from vaultkeeper.config import schema
-
-    whole = Path(os.path.normpath(root / schema.path(written)))
-    return whole.relative_to(root).as_posix() if whole.is_relative_to(root) else written
+def _real(vault: Vault, written: str) -> str:
+    path = written
+    whole = Path(os.path.normpath(vault.root / schema.path(written)))
+    if whole.is_relative_to(vault.root):
+        path = whole.relative_to(vault.root).as_posix()
+    return vault.following.followed.get(path, written)

@@ -41,10 +41,16 @@ class Found:
         self.settings: dict[str, Any] = {"notes": str(notes)}  # as the config has them
         if loader:
             self.settings["loader"] = loader
-        if charter:
-            self.set_charter(charter)
+        self.files: list[str] = []  # its charter, and the others beside its notes
+        self.set_charter(charter)
 
-    def set_charter(self, path: str) -> None:
+    def doubt(self) -> None:
+        self.evidence = min(self.evidence, Evidence.LIKELY)
+
+    def set_charter(self, path: str | None) -> None:
+        if not path:
+            return
+        self.files.append(path)
         self.settings["charter"] = path
         # It grows as notes do, and is no agent of its own, so nothing else would measure it.
         if (found := instruction_file(path)) and self.settings.get("loader") != "openclaw":
@@ -54,6 +60,7 @@ class Found:
         if name.casefold() in ("notes", "charter"):
             name += ".md"
         self.settings.setdefault(table, {})[name] = value
+        self.files.append(str(value))
 
 
 class Layout(NamedTuple):
@@ -61,7 +68,7 @@ class Layout(NamedTuple):
 
     loader: str
     signs: tuple[str, ...]  # all must be there
-    kept: tuple[str, ...] = (r"memory\.md",)  # the first match is the notes
+    kept: str = r"memory\.md"  # the first match is the notes
     charters: str = ""  # paths from the folder; the first that exists
     sent: str = ""  # the other files that are layers
     topics: str = ""  # the folder whose notes are all the agent's
@@ -71,7 +78,7 @@ class Layout(NamedTuple):
 _BANK = Layout(
     "cline",
     (r"/(?:memory[ _-]?bank|cline_docs)/$|^(?:active|product)[ _-]?context\.md$",),
-    (r"(?:active[ _-]?context|progress|.*log)\.md",),
+    r"(?:active[ _-]?context|progress|.*log)\.md",
     "../claude.md ../agents.md ../.clinerules",
     r"(?!readme\.).*\.md",
     ".",
@@ -88,10 +95,9 @@ _NEW_WORKSPACE = (
     r"\A(?!(?s:.*)^(?:notes|memor(?:y|ies)/memory)\.md$)",
 )
 _CLAUDE_CHARTERS = "charter.md claude.md ../charter.md ../soul.md ../claude.md ../../agents/{name}.md"
-# The first that fits a folder.
 LAYOUTS = (
     _BANK,
-    _BANK._replace(kept=(r"(?!readme\.).*\.md",), sent=""),
+    _BANK._replace(kept=r"(?!readme\.).*\.md", sent=""),
     # Codex writes these files anew by itself, so they are only watched and searched.
     Layout(
         "",
@@ -99,13 +105,22 @@ LAYOUTS = (
         topics=".",
         settings={"rotate": "false", "search": "{folder}"},
     ),
-    Layout("hermes", (r"/memories/$|^§$", r"^memory\.md$"), (r"memory\.md", r"user\.md"), "soul.md ../soul.md"),
+    Layout("hermes", (r"/memories/$|^§$", r"^memory\.md$"), r"(?:memory|user)\.md", "soul.md ../soul.md"),
     _OPENCLAW,
-    _OPENCLAW._replace(signs=_OPENCLAW.signs + _NEW_WORKSPACE, kept=()),
+    _OPENCLAW._replace(signs=_OPENCLAW.signs + _NEW_WORKSPACE, kept=""),
     Layout("claude-code", (r"/\.claude/memory/$",), charters="../claude.md ../../claude.md", topics="."),
     Layout("claude-code", (r"/(?:memory|agent-memory(?:-local)?/.*)/$",), charters=_CLAUDE_CHARTERS, topics="."),
     Layout("claude-code", (r"^claude\.md$",), charters="charter.md claude.md"),
 )
+
+
+def layout_of(lines: list[str]) -> Layout | None:
+    """The first that fits a folder's path and names."""
+    text = "\n".join(lines)
+    for layout in LAYOUTS:
+        if all(re.search(f"(?m){sign}", text) for sign in (*layout.signs, layout.kept and f"^{layout.kept}$")):
+            return layout
+    return None
 
 
 def name_for(folder: PurePosixPath) -> str:

@@ -3,11 +3,14 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from vaultkeeper.config.schema import build_config
 from vaultkeeper.config.settings import Config
 from vaultkeeper.config.trust import Grant
-from vaultkeeper.features.agents.layouts import Found, instruction_agents
+from vaultkeeper.errors import VaultkeeperError
+from vaultkeeper.features.agents.layouts import Found, instruction_agents, name_for
+from vaultkeeper.report import AgentReport, Report
 from vaultkeeper.vault.folder import ConfigError, NoConfigError, UnwrittenVault, Vault, find_root
 from vaultkeeper.vault.git import project_of
 from vaultkeeper.vault.reading import config_files
@@ -43,14 +46,53 @@ def open_or_discover(given: str | None) -> tuple[Vault, list[str]]:
     """With what could not be looked at."""
     try:
         return Vault.open(given), []
-    except NoConfigError:
-        from vaultkeeper.features.agents.discovery import discover
+    except NoConfigError as error:
+        from vaultkeeper.features.agents.discovery import Discovery
 
-        root = find_project(given)
-        found, troubles = discover(root)
-        if not (agents := [each for each in found if each.is_adopted]):
-            raise
-        return FoundVault(root, agents), troubles
+        discovery = Discovery(find_project(given))
+        if not (agents := [each for each in discovery.found if each.is_adopted]):
+            raise VaultkeeperError("\n".join([str(error), *discovery.troubles])) from None
+        return FoundVault(discovery.root, agents), discovery.troubles
+
+
+def projects_of(vault: Vault, report: Report) -> dict[str, list[AgentReport]]:
+    """The agents by the folder of their project, both worst first. Empty for a config that is not just of projects."""
+    if isinstance(vault, FoundVault):
+        folders = vault.projects
+    else:
+        folders = {}
+        for agent in vault.config.owners:
+            top = project_of(vault.root / (agent.charter or agent.notes))
+            if top and vault.root in top.parents:
+                folders[agent.name] = top.relative_to(vault.root).as_posix()
+            elif agent.loader == "claude-code":  # its memory, or the user's own instructions
+                folders[agent.name] = agent.name
+        if len(folders) < len(vault.config.owners) or all(name == folder for name, folder in folders.items()):
+            return {}
+    troubled = {problem.agent for problem in report.open_problems}
+    projects: dict[str, list[AgentReport]] = {}
+    for each in sorted(report.agents, key=lambda a: (not a.not_sent, a.name not in troubled, -a.turn_chars)):
+        projects.setdefault(folders[each.name], []).append(each)
+    return projects
+
+
+def by_project(report: Report, projects: dict[str, list[AgentReport]]) -> Report:
+    """One agent for each project, under its name: the worst, with the files and the cuts of the others."""
+    rows = {}
+    names: dict[str, str] = {}
+    for folder, agents in projects.items():
+        name = name_for(PurePosixPath(folder))
+        if name in rows:
+            name = f"./{folder}"
+        names |= {agent.name: name for agent in agents}
+        notes = [notes for agent in agents for notes in (agent.notes, *agent.more_notes)]
+        not_sent = [each for agent in agents for each in agent.not_sent]
+        rows[name] = agents[0]._replace(name=name, more_notes=notes[1:], not_sent=not_sent)
+
+    def renamed(findings: list[Any]) -> list[Any]:
+        return [each._replace(agent=names.get(each.agent)) for each in findings]
+
+    return Report(report.at, renamed(report.problems), renamed(report.notices), [*rows.values()])
 
 
 def open_for_conversation(folder: Path) -> Vault | None:

@@ -28,7 +28,6 @@ from vaultkeeper.language.credentials import masked, masked_lines
 from vaultkeeper.markdown.escape import file_name, own_frontmatter
 from vaultkeeper.markdown.frontmatter import Markers, body_start, marker_edits, marker_key, own_properties, read_markers
 from vaultkeeper.markdown.text import body, ended, line_end, padding, says_nothing, spliced, text_lines
-from vaultkeeper.note.archive import source_link
 from vaultkeeper.note.model import OLD_WORDING, InFile
 from vaultkeeper.note.plan import Change, Plan, Transfer, adding, removing
 from vaultkeeper.note.verify import LAST_GOOD_INTRO, wording
@@ -272,7 +271,8 @@ class _Return(Guard):
     def _staged(self, note: str, text: str, source: str) -> tuple[Plan, Change]:
         """The plan that ends the last good note with the text, and the change that takes it out again."""
         agent = self.agent
-        head = own_frontmatter("last good", {"agent": agent.name, "source": source_link(agent.notes)}) + LAST_GOOD_INTRO
+        link = self.vault.archive(agent).link(agent.notes)
+        head = own_frontmatter("last good", {"agent": agent.name, "source": link}) + LAST_GOOD_INTRO
         before = self.vault.read_if_present(note)
         staged = before or ""
         staging = Plan()

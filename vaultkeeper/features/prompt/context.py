@@ -74,6 +74,11 @@ def gather_context(
     loaded: Collection[str] = (),
 ) -> Gathered:
     """With a session, only the layers that have changed since its last turn. Never those that are `loaded`."""
+    if agent.runtime and agent.runtime.hops:  # notes that it imports are loaded whole
+        from vaultkeeper.sources.loading import with_room
+
+        more_notes = tuple(with_room(vault, each) for each in agent.more_notes)
+        agent = with_room(vault, agent)._replace(more_notes=more_notes)
     history = history or History.load(vault.state)
     past = history.of(agent)
     readings = read_layers(vault, agent.context_layers)
