@@ -124,6 +124,12 @@ def test_the_review_and_the_audit_have_plain_links_and_the_terminal_names_them(h
     assert "see Memory audit.md" in shop.command("check", code=None).stdout
 
 
+def test_a_row_says_when_files_that_each_fit_make_a_large_turn(home):
+    committed(home / "ferry", {"CLAUDE.md": "- Be kind.\n"})
+    committed(home / "shop", dict.fromkeys(("CLAUDE.md", ".claude/rules/a.md"), LARGE[:30_000]))
+    assert re.search(r"shop .* OK, but large\nferry .* OK\n", home.command("check").stdout)
+
+
 def test_a_file_that_the_agent_opens_itself_is_not_called_cut(home):
     shop = committed(home / "shop", {"CLAUDE.md": "Read MEMORY_NOTES.md.\n", "AGENT_MEMORY.md": LARGE})
     assert [agent["not_sent"] for agent in shop.json("check", code=1)["agents"]] == [[], []]

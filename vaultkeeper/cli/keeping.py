@@ -41,6 +41,7 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the plan as
 
 _MOST_NOTICES = 3
 _MOST_PROPOSALS = 6
+_LARGE_TURN = 40_000  # Claude Code warns of one file of this size
 _LONGEST_LABEL = 400
 _LARGEST_DIFF = 500_000
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -101,6 +102,7 @@ def check(vault: str | None, agent: str | None, as_json: bool) -> int:
     elif len(projects) > 1:
         _show_projects(report, projects)
         if is_found:
+            show_problems(report.about({None}))
             say("`vaultkeeper check FOLDER` says more of one project.")
         else:
             _show_findings(opened, report, "")
@@ -120,7 +122,7 @@ def _show_projects(report: Report, projects: dict[str, list[AgentReport]]) -> No
     """A row for each, with its worst agent."""
     width = max(map(len, projects))
     for folder, (agent, *_) in projects.items():
-        state = "OK"
+        state = "OK, but large" if agent.turn_chars > _LARGE_TURN else "OK"
         if problems := report.about({agent.name}).open_problems:
             path = problems[0].link or agent.notes.path
             state = problems[0].title

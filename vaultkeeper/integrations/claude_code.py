@@ -31,6 +31,8 @@ def serve(arguments: list[str]) -> None:
     """Answers the event on stdin. It must never fail the agent's turn, whatever goes wrong."""
     try:
         options, roots = getopt.gnu_getopt(arguments, "", ["agent=", "plugin"])
+        if len(roots) > 1:
+            raise VaultkeeperError("The hook takes one vault. Put a path with spaces in quotes.")
         answer = _Hook(dict(options), *roots).answer()
     except KeyboardInterrupt:
         return
