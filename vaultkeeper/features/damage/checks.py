@@ -202,9 +202,10 @@ def _guarded_losses(
     past = history.of(agent)
     paths = sorted(path for path, file in guarded_files(past).items() if file.has_loss)
     names = [note_name(path).removeprefix(f"{file_name(agent.name)} ") for path in paths]
-    title = f"{listed(paths, 3)} {'was' if len(paths) == 1 else 'were'} deleted, cut short or overwritten"
-    step = "Accept the `put_back` proposal, or restore" if any(texts[path][0] for path in paths) else "Restore"
-    advice = f"{step} the text from the trash or a backup. If you meant it, dismiss this."
+    were, them = ("was", "it") if len(paths) == 1 else ("were", "them")
+    title = f"{listed(paths, 3)} {were} deleted, cut short or overwritten"
+    step = f"Put {them} back with the proposal, or restore" if any(texts[path][0] for path in paths) else "Restore"
+    advice = f"{step} {them} from the trash or a backup. If you meant it, dismiss this."
     problem = Problem("durable_lost", "error", agent.name, f"archive {' '.join(names)}", title, advice)
     is_dismissed = is_answered(problem, history, ticked)
     if paths and not is_dismissed:
