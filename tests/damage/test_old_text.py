@@ -193,6 +193,16 @@ class TestBranches:
             git(on_feature, "restore", "notes.md")
         assert on_feature.archived() == ""
 
+    def test_a_rebase_that_has_stopped_is_no_loss_but_a_deletion_after_it_is(self, on_feature):
+        git(on_feature, "-c", "sequence.editor=echo break >", "rebase", "--interactive", "main")
+        assert RULE not in on_feature.read("notes.md")
+        assert said(on_feature.keep()) == []
+        git(on_feature, "rebase", "--abort")
+        on_feature.keep()
+        edit(on_feature, RULE, "")
+        git(on_feature, "commit", "-am", "Third")
+        assert "landlord" in problems(on_feature.keep())[0]
+
     def test_a_deletion_on_a_new_branch_is_a_loss(self, on_feature):
         git(on_feature, "checkout", "-b", "third")
         edit(on_feature, RULE, "")

@@ -79,6 +79,12 @@ def test_a_superseded_ruling_comes_with_what_replaced_it(vault):
     assert "Superseded" not in vaultkeeper.recall("kiln", vault.root)[0].text
 
 
+def test_the_line_that_supersedes_a_ruling_is_masked_by_the_header_of_its_table(vault):
+    vault.write("Memory archive/pilot/old.md", "- D-12: Ship glazed ware with Swiftpost.\n")
+    vault.write("notes.md", "| Ruling | Password |\n|---|---|\n| D-13 supersedes D-12 | marmalade |\n")
+    assert "D-12 | [credential hidden] |" in vaultkeeper.recall("Swiftpost", vault.root)[0].text
+
+
 def test_a_replaced_ruling_is_marked_when_found_and_never_sent(vault):
     archive = Archive("Memory archive", "pilot", "notes.md")
     head = archive.head("2025-01") + batch_head(1, 1, "Replaced rulings", None, "\n")

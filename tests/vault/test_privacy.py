@@ -77,6 +77,20 @@ def test_the_vault_may_become_a_repository_after_the_first_pass(vault):
 
 
 @needs_git
+def test_a_private_archive_note_stays_out_of_commits_wherever_it_is_moved(vault):
+    git(vault, "init")
+    vault.write(".gitignore", "notes.md\n")
+    vault.write("notes.md", NOTES)
+    vault.keep()
+    note = vault.root / "Memory archive/assistant/assistant 2026-01.md"
+    for name in ("January.md", "Winter.md"):
+        note = note.rename(vault.root / name)
+        vault.keep()
+        vault.keep()
+        assert "Quillfeather" not in staged(vault)
+
+
+@needs_git
 def test_notes_that_are_ignored_later_get_one_problem_whose_command_works(vault):
     git(vault, "init")
     vault.write("notes.md", NOTES)

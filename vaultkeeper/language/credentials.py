@@ -42,6 +42,9 @@ _PATTERNS = (
     rf"\b(?:login|credentials){_OF}{_MARKS}:{_MARKS}[^\s/]{{1,80}} / {_MARKS}{_HAS_DIGIT_AND_LETTER}{_VALUE}",
     rf"\b(?:auth|login|credentials|creds)\b[^\r\n:]{{0,30}}:{_MARKS}[\w.@-]{{1,80}}:(?!/|\d{{1,5}}\b){_NO_REFERENCE}"
     rf"{_HAS_DIGIT_AND_LETTER}([^\s`\"',]{{6,}})",
+    # Alone on the line below its label
+    rf"(?:{_PASSWORD}|{_KEY}){_OF}{_MARKS}[:：]{_MARKS}(?:\s{{1,9}}```\w{{0,9}})?\r?\n[\s>*`-]{{0,20}}+{_NO_REFERENCE}"
+    rf"{_HAS_DIGIT_AND_LETTER}([^\s`:=|]{{7,200}}+)(?={_MARKS}\r?$)",
     # In a command or an address
     rf"\b(?:mysql|mariadb)[^\r\n]{{0,200}}? (?-i:-p)[\"']?+{_NO_REFERENCE}{_VALUE}",
     rf"(?:\bsshpass -p|\bredis-cli\b[^\r\n]{{0,200}}? -a|\blogin -[^\r\n]{{0,200}}? -p|--password|identified by)"

@@ -4,7 +4,7 @@ import os
 import posixpath
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -68,6 +68,7 @@ class Vault:
         self._listings: dict[Path, list[str]] = {}
         self._digests: dict[Path, int] = {}
         self._beside: dict[str, Archive | None] = {}
+        self._project_of = cache(project_of)  # a pass asks many times for each agent
 
     @classmethod
     def open(cls, given: str | os.PathLike[str] | None = None, *, fall_back: bool = False) -> Self:
@@ -105,7 +106,7 @@ class Vault:
     def archive(self, agent: Agent) -> Archive:
         """That of its notes."""
         archive = self.beside(agent.notes) or self.following.archive(agent)
-        is_in_project = is_inside(archive.root) and bool(project_of(self.root / agent.notes))
+        is_in_project = is_inside(archive.root) and bool(self._project_of(self.root / agent.notes))
         return archive._replace(moves=tuple(self.following.moves.items()), is_in_project=is_in_project)
 
     def charter_archive(self, agent: Agent) -> Archive | None:
@@ -135,7 +136,7 @@ class Vault:
             is_linked_in = is_inside(path) and not repository_of(self.root)
             if is_inside(self.config.archive) and not real.is_relative_to(self.root) and not is_linked_in:
                 self._beside[path] = Archive((real.parent / BESIDE).as_posix(), name_beside(real), path)
-            elif is_inside(path) and (top := project_of(real)):
+            elif is_inside(path) and (top := self._project_of(real)):
                 self._beside[path] = self._in_project(path, top)
         return self._beside[path]
 

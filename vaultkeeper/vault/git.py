@@ -11,6 +11,7 @@ from vaultkeeper.wording import cause
 
 _PATIENCE = 30
 _MOST_STEPS = 30  # of the reflog
+_IS_REBASING = rb"\S+ (?:rebase|pull)[^:\n]* \((?!finish|abort)"  # by the newest step
 # Inside a git hook, these would point every question at the hook's repository.
 _OF_ONE_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
@@ -63,12 +64,12 @@ def ask_git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
 
 def ignored(top: Path, paths: Iterable[Path], *options: str) -> set[Path]:
     """Those that `git add -A` would skip. A tracked file is never among them, and a file need not exist."""
-    return _paths(top, ask_git(top, "check-ignore", "-z", "--stdin", *options, given=_listed(top, paths)))
+    return _ask_of_paths(top, paths, "check-ignore", "-z", "--stdin", *options)
 
 
 def ignored_in(top: Path) -> set[Path]:
     """The files and folders that are there. A folder stands for all in it."""
-    return _paths(top, ask_git(top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
+    return _ask_of_paths(top, (), "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
 
 def ignored_after_init(folder: Path, paths: Iterable[Path]) -> set[Path]:
@@ -77,8 +78,7 @@ def ignored_after_init(folder: Path, paths: Iterable[Path]) -> set[Path]:
 
     with TemporaryDirectory() as scratch:
         ask_git(Path(scratch), "init", "--bare", "--template=")
-        command = f"--git-dir={scratch}", "--work-tree=.", "check-ignore", "-z", "--stdin"
-        return _paths(folder, ask_git(folder, *command, given=_listed(folder, paths)))
+        return _ask_of_paths(folder, paths, f"--git-dir={scratch}", "--work-tree=.", "check-ignore", "-z", "--stdin")
 
 
 def exclude_file(top: Path) -> Path:
@@ -87,16 +87,16 @@ def exclude_file(top: Path) -> Path:
 
 
 def tracked(top: Path) -> set[Path]:
-    return _paths(top, ask_git(top, "ls-files", "-z"))
+    return _ask_of_paths(top, (), "ls-files", "-z")
 
 
 def left_by_checkout(path: Path, since: float) -> set[str]:
-    """The committed lines that a change of branch has taken from a file since then, and that no commit brought back."""
+    """The committed lines that a change of branch has taken from a file since then, or that a rebase still owes it."""
     if not (top := repository_of(path)):
         return set()
 
-    def lines_at(step: int) -> set[str]:
-        name = os.fsencode(f"HEAD@{{{step}}}:{path.relative_to(top).as_posix()}\n")
+    def lines_at(commit: str) -> set[str]:
+        name = os.fsencode(f"{commit}:{path.relative_to(top).as_posix()}\n")
         return set(text_lines(decode(ask_git(top, "cat-file", "--batch", given=name)))[1:])  # below git's header
 
     reflog = ask_git(top, "reflog", f"-{_MOST_STEPS}", "--date=unix", "--format=%gd %gs")
@@ -104,15 +104,15 @@ def left_by_checkout(path: Path, since: float) -> set[str]:
     left: set[str] = set()
     for step, (time, is_checkout) in reversed(list(enumerate(steps))):
         if is_checkout and int(time) >= since:
-            left |= lines_at(step + 1)
+            left |= lines_at(f"HEAD@{{{step + 1}}}")
         if left:
-            left -= lines_at(step)
+            left -= lines_at(f"HEAD@{{{step}}}")
+    if re.match(_IS_REBASING, reflog):
+        left |= lines_at("ORIG_HEAD") - lines_at("HEAD")
     return left
 
 
-def _listed(top: Path, paths: Iterable[Path]) -> bytes:
-    return b"".join(os.fsencode(f"./{path.relative_to(top).as_posix()}\0") for path in paths)
-
-
-def _paths(top: Path, output: bytes) -> set[Path]:
-    return {top / os.fsdecode(name) for name in output.split(b"\0") if name}
+def _ask_of_paths(top: Path, paths: Iterable[Path], *arguments: str) -> set[Path]:
+    given = "".join(f"./{path.relative_to(top).as_posix()}\0" for path in paths)
+    output = os.fsdecode(ask_git(top, *arguments, given=os.fsencode(given)))
+    return {top / name for name in output.split("\0") if name}

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import posixpath
 import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -161,19 +162,19 @@ class Privacy:
         vault = self._vault
         found = []
         for archive in vault.archives(agent):
-            try:
+            with suppress(UntrustedError):  # the pass reports every untrusted setting
                 folder = vault.locate(archive.note("")).parent
-            except UntrustedError:
-                continue  # the pass reports every untrusted setting
-            hidden = _read(folder / ".gitignore").splitlines()
-            for name in vault.listing(folder):
-                if not name.endswith(".md") or os.path.islink(folder / name):
-                    continue
-                path = f"{archive.folder}/{name}"
-                if _pattern(name) in hidden or self._must_hide(
-                    path, _origins(agent, head_text(folder / name)) & private
-                ):
-                    found.append(path)
+                hidden = _read(folder / ".gitignore").splitlines()
+                notes = {f"{archive.folder}/{name}": name for name in vault.listing(folder)}
+                for old, new in vault.following.moves.items():  # the owner may have moved a note out of the archive
+                    if posixpath.dirname(old) == archive.folder and vault.exists(new):
+                        notes[new] = posixpath.basename(old)
+                for path, name in notes.items():
+                    file = vault.root / path
+                    if not name.endswith(".md") or file.is_symlink():
+                        continue
+                    if _pattern(name) in hidden or self._must_hide(path, _origins(agent, head_text(file)) & private):
+                        found.append(path)
         return found
 
     def _require_hidden(self, paths: Collection[str]) -> None:

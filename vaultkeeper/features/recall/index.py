@@ -18,7 +18,7 @@ from vaultkeeper.vault.places import source_of
 from vaultkeeper.wording import cause
 
 # Raise it with any change to the tables, or to how text becomes passages and words.
-_FORMAT = 7
+_FORMAT = 8
 
 # The ascii tokenizer splits only at the spaces between our words. Paths are bytes, as a file name need not be UTF-8.
 _SCHEMA = f"""

@@ -160,14 +160,16 @@ def _with_successors(vault: Vault, agents: Sequence[Agent], index: SearchIndex, 
     for agent in agents:
         with suppress(NoteError):  # a turn and a pass report it, as they read it for the prompt
             texts += map(vault.read, filter(None, (agent.notes, agent.charter)))
-    claims = re.findall(_CLAIM, "\n".join(texts))
+    memory = "\n".join(texts)
+    claims = re.findall(_CLAIM, memory)
     marked = []
     for hit in hits:
         for line, name in claims:
             is_named = name in re.findall(_RULING_NAME, hit.text[:30]) and line not in hit.text
             # A day may have several entries, so the two must also share a word.
             if is_named and (name[0].isalpha() or _telling_terms(line) & _telling_terms(hit.text)):
-                hit = hit._replace(text=f"{hit.text}\n  (Superseded? The memory also says: {masked(line)[:300]})")
+                claim = masked(line, within=memory)[:300]
+                hit = hit._replace(text=f"{hit.text}\n  (Superseded? The memory also says: {claim})")
                 break
         marked.append(hit)
     return marked
