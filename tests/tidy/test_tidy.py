@@ -266,7 +266,7 @@ def test_several_deleted_archive_notes_are_one_problem_in_the_plural(vault):
     tidied(vault, THREADS + HARBOUR)
     shutil.rmtree(vault / "Memory archive")
     [problem] = problems(vault.keep())
-    assert all(words in problem for words in (".md and", "Harbour.md were deleted"))
+    assert all(words in problem for words in (".md and", "Harbour.md were deleted", "Put them back", "restore them"))
 
 
 def test_a_pointer_to_a_renamed_topic_note_is_told_its_new_path(vault):
