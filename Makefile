@@ -23,7 +23,7 @@ lint: $(VENV)/.dev
 wheel-check: $(VENV)/.dev
 	bash .ci/wheel-check $(BIN)/python
 
-# One of them: make bench ONLY=soak
+# One of them: make bench ONLY=soak. real_files, locomo and runtimes need downloads: see docs/figures.md.
 bench: $(VENV)/.dev
 	for name in $(or $(ONLY),speed survival lessons recall transcripts alerts litter soak watcher); do $(BIN)/python benchmarks/$$name.py || exit; done
 

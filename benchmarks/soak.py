@@ -27,6 +27,8 @@ DURABLE = "## Decisions\n\n- The ferry sails only when Mara has signed its log.\
 LINE = re.compile(r"^- \d{4}-\d\d-\d\d: write \d{6} of the soak\.\n", re.MULTILINE)
 PAUSE = 0.005  # the mean, both between two writes and between a saver's read and its write
 WRITES_PER_DESCRIPTOR = 2500
+REAL_PASS = [sys.executable, "-m", "vaultkeeper", "run"]
+PLAIN_PASS = [sys.executable, str(Path(__file__).with_name("plain_rename.py"))]
 
 
 class Result(NamedTuple):
@@ -43,7 +45,8 @@ def line(number: int) -> str:
 
 
 class Trial:
-    def __init__(self, kind: str, folder: Path, seed: int) -> None:
+    def __init__(self, kind: str, folder: Path, seed: int, command: list[str]) -> None:
+        self.command = command
         self.kind, self.vault, self.state = kind, folder / "vault", folder / "state"
         self.note = self.vault / "notes.md"
         self.chance = random.Random(seed)
@@ -81,7 +84,7 @@ class Trial:
     def _start(self) -> subprocess.Popen[bytes]:
         self.passes += 1
         return subprocess.Popen(
-            [sys.executable, "-m", "vaultkeeper", "run", str(self.vault)],
+            [*self.command, str(self.vault)],
             env={**os.environ, "VAULTKEEPER_STATE_DIR": str(self.state)},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -154,10 +157,17 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--writes", type=int, default=100_000, help="at least this many, over all writers")
     parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument(
+        "--plain", action="store_true", help="race a plain rename in vaultkeeper's place, with no kills"
+    )
     options = parser.parse_args()
+    command = REAL_PASS
+    if options.plain:
+        command = PLAIN_PASS
+        options.kills = 0
     writes, kills = (-(-total // len(KINDS)) for total in (options.writes, options.kills))
     folder, started = Path(tempfile.mkdtemp(prefix="vaultkeeper-soak-")), time.monotonic()
-    trials = [Trial(kind, folder / str(seed), seed) for seed, kind in enumerate(KINDS)]
+    trials = [Trial(kind, folder / str(seed), seed, command) for seed, kind in enumerate(KINDS)]
     with ThreadPoolExecutor(len(trials)) as pool:
         results = list(pool.map(lambda trial: trial.run(writes, kills), trials))
     total = Result(*map(sum, zip(*results, strict=True)))

@@ -1,7 +1,7 @@
 """Measures the real `vaultkeeper watch`: at rest, from a save or a tick to its effect, in a fleet, and over time.
 
 Run, on Linux: python benchmarks/watcher.py [MEASURE ...], such as in_a_fleet
-Exits 1 if a figure misses its goal.
+It prints its table of docs/figures.md, and exits 1 if a figure misses its goal.
 """
 
 import json
@@ -28,9 +28,10 @@ CHANGES, WARM_UP, PER_PASS = 5000, 500, 10
 
 
 class Figure(NamedTuple):
-    name: str
-    value: float
-    most: float
+    work: str
+    cost: str
+    goal: str
+    is_met: bool
 
 
 class Footprint(NamedTuple):
@@ -112,7 +113,7 @@ def wait_for(condition: Callable[[], bool]) -> None:
         time.sleep(0.005)
 
 
-def at_rest(root: Path) -> list[Figure]:
+def at_rest(root: Path) -> Figure:
     bench = Bench(root, QUIET)
     for number in range(CROWD):
         path = root / f"Notes/{number % 500}/{number}.md"
@@ -123,13 +124,17 @@ def at_rest(root: Path) -> list[Figure]:
         time.sleep(3)
         before = bench.cpu_seconds()
         time.sleep(REST_SECONDS)
-        return [
-            Figure("at rest: % of a core", (bench.cpu_seconds() - before) / REST_SECONDS * 100, 0.1),
-            Figure("at rest: MB", bench.footprint().megabytes, 45),
-        ]
+        percent = (bench.cpu_seconds() - before) / REST_SECONDS * 100
+        megabytes = bench.footprint().megabytes
+    cost = f"{percent:.3f}% of a core, {megabytes:.0f} MB"
+    return Figure(f"idle among {CROWD:,} notes", cost, "0.1% and 45 MB", percent <= 0.1 and megabytes <= 45)
 
 
-def save_to_rotation(root: Path) -> list[Figure]:
+def worst_delay(work: str, delays: list[float], most: float) -> Figure:
+    return Figure(f"{work}, worst of {len(delays)}", f"`quiet` + {max(delays):.2f} s", f"{most} s", max(delays) <= most)
+
+
+def save_to_rotation(root: Path) -> Figure:
     bench, delays = Bench(root, QUIET), []
     with bench.watched():
         for way in range(SAVES):
@@ -138,10 +143,10 @@ def save_to_rotation(root: Path) -> list[Figure]:
             saved = time.monotonic()
             wait_for(lambda: bench.notes.stat().st_size <= BUDGET)
             delays.append(time.monotonic() - saved - QUIET)
-    return [Figure(f"save to rotated: seconds past quiet, worst of {SAVES}", max(delays), 1)]
+    return worst_delay("from a save to the rotated note", delays, most=1)
 
 
-def tick_to_effect(root: Path) -> list[Figure]:
+def tick_to_effect(root: Path) -> Figure:
     bench, status, delays = Bench(root, QUIET), root / "Memory status.md", []
     with bench.watched():
         for number in range(TICKS):
@@ -155,10 +160,10 @@ def tick_to_effect(root: Path) -> list[Figure]:
             ticked = time.monotonic()
             wait_for(lambda ruling=ruling: ruling in bench.notes.read_text().rpartition("## Session log")[0])
             delays.append(time.monotonic() - ticked - QUIET)
-    return [Figure(f"tick to carried out: seconds past quiet, worst of {TICKS}", max(delays), 2)]
+    return worst_delay("from a tick to its change", delays, most=2)
 
 
-def in_a_fleet(root: Path) -> list[Figure]:
+def in_a_fleet(root: Path) -> Figure:
     """All the processor time from one agent's save, which needs a rotation, until the watcher rests again."""
 
     def cost(agents: int) -> float:
@@ -173,10 +178,11 @@ def in_a_fleet(root: Path) -> list[Figure]:
         return statistics.median(costs[1:])
 
     one, many = cost(1), cost(FLEET)
-    return [Figure(f"a change among {FLEET} agents ({many:.3f} s) against one alone ({one:.3f} s)", many / one, 3)]
+    work = f"processor time for a save, among {FLEET} agents against one"
+    return Figure(work, f"{many:.2f} s against {one:.2f} s", "3 times", many <= 3 * one)
 
 
-def over_many_changes(root: Path) -> list[Figure]:
+def over_many_changes(root: Path) -> Figure:
     bench = Bench(root, quiet=0.05)
 
     def footprint_after(changes: int) -> Footprint:
@@ -191,26 +197,30 @@ def over_many_changes(root: Path) -> list[Figure]:
 
     with bench.watched():
         before, after = footprint_after(WARM_UP), footprint_after(CHANGES)
-    growth = f"over {CHANGES:,} changes: growth in"
-    return [
-        Figure(f"{growth} MB, from {before.megabytes:.1f}", after.megabytes - before.megabytes, 3),
-        Figure(f"{growth} threads, from {before.threads}", after.threads - before.threads, 0),
-        Figure(f"{growth} descriptors, from {before.descriptors}", after.descriptors - before.descriptors, 0),
-    ]
+    megabytes = after.megabytes - before.megabytes
+    threads = after.threads - before.threads
+    descriptors = after.descriptors - before.descriptors
+    growth = f"{megabytes:.1f} MB, {threads} threads, {descriptors} descriptors"
+    is_met = megabytes <= 3 and threads <= 0 and descriptors <= 0
+    return Figure(f"growth over {CHANGES:,} changes", growth, "3 MB and nothing else", is_met)
 
 
 def main() -> int:
     if sys.platform != "linux":
         print("The watcher is measured through /proc, so only on Linux.")
         return 0
-    has_missed = False
+    print("| the watcher | cost |\n|---|---|")
+    missed = []
     measures = (at_rest, save_to_rotation, tick_to_effect, in_a_fleet, over_many_changes)
     for measure in (each for each in measures if each.__name__ in sys.argv[1:] or not sys.argv[1:]):
         with tempfile.TemporaryDirectory() as scratch:
-            for name, value, most in measure(Path(scratch, "vault")):
-                print(f"{name}: {value:.3g} (at most {most}){' MISSED' * (value > most)}", flush=True)
-                has_missed |= value > most
-    return int(has_missed)
+            figure = measure(Path(scratch, "vault"))
+        print(f"| {figure.work} | {figure.cost} |", flush=True)
+        if not figure.is_met:
+            missed.append(figure)
+    for figure in missed:
+        print(f"Missed the goal of at most {figure.goal}: {figure.work}.", file=sys.stderr)
+    return int(bool(missed))
 
 
 if __name__ == "__main__":
