@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from functools import cache, lru_cache
 from itertools import pairwise
 
 from vaultkeeper.language import rule_words as words
@@ -27,8 +26,6 @@ _FILLER = regex(r"^(?: (?:so|and|but|please|also|just|теперь))+(?= )")
 _ADVERBS = (" never", " always", " not", " t", " не", " всегда", " nie", " nunca", " siempre", " sempre", " toujours")
 _CAPITALS = regex(r"\b[A-ZÀ-ÞА-Я]{2,}\b(?![-_.]\w)")
 _TAG = regex(r"(?<![\w&])#(\w+)")
-_NO_DIGITS = str.maketrans("", "", "0123456789")
-_WORD_OF_TERM = regex(r" ?\S+ ?")
 _ENOUGH = Terms(words.NOUNS, words.STANDING, words.COMMANDS, words.BINDING, words.CUES)
 
 
@@ -57,8 +54,9 @@ def rule_strength(text: str, headings: Sequence[str] = (), *, at_least: Strength
 
 
 def may_state_ruling(text: str) -> bool:
-    """A quick test that spares most of a long log the grammar: whether it has all the words of a telling term."""
-    return _completes_a_term(frozenset(map(_words_of_terms_in, text.translate(_NO_DIGITS).split())))
+    """A quick test that spares most of a long log the grammar: whether it has a telling term."""
+    plain = plain_words(text)
+    return _ENOUGH.occur_in(plain) or (words.REPORTING.occur_in(plain) and words.LASTING.occur_in(plain))
 
 
 def names_ruling(title: str) -> bool:
@@ -237,34 +235,3 @@ def _is_command(clause: str) -> bool:
     past = words.PAST.search(clause, 0, found.end() + 1)
     is_obligation = found.re.pattern == words.OBLIGATION.pattern
     return not past or past[0] == " learned" or (past.start() > found.start() and is_obligation)
-
-
-@cache
-def _as_words(terms: Terms) -> list[frozenset[str]]:
-    """A space stands where a word must start or end."""
-    return [frozenset(_WORD_OF_TERM.findall(needle.replace(" ", "  "))) for needle in terms.needles]
-
-
-@cache
-def _words_of_terms() -> tuple[frozenset[str], tuple[str, ...]]:
-    """The whole words, and the parts of words."""
-    found = frozenset[str]().union(*_as_words(_ENOUGH), *_as_words(words.REPORTING), *_as_words(words.LASTING))
-    whole = frozenset(word for word in found if word[0] == word[-1] == " ")
-    return whole, tuple(found - whole)
-
-
-@lru_cache(maxsize=1 << 16)
-def _words_of_terms_in(word: str) -> frozenset[str]:
-    whole, parts = _words_of_terms()
-    plain = plain_words(word)
-    return whole.intersection(f" {each} " for each in plain.split()).union(filter(plain.__contains__, parts))
-
-
-@lru_cache(maxsize=1 << 12)
-def _completes_a_term(found: frozenset[frozenset[str]]) -> bool:
-    present = frozenset[str]().union(*found)
-
-    def has(terms: Terms) -> bool:
-        return any(map(present.issuperset, _as_words(terms)))
-
-    return has(_ENOUGH) or (has(words.REPORTING) and has(words.LASTING))

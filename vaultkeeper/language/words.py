@@ -81,9 +81,11 @@ class Terms:
         return re.compile("|".join([f" (?:{spaced})", *(f" ?{each}" for each in patterns if not each.startswith(" "))]))
 
     def occur_in(self, plain: str) -> bool:
-        words, in_ascii, in_any_text = self._lookup
-        others = in_ascii if plain.isascii() else in_any_text
-        return not words.isdisjoint(plain.split()) or any(map(plain.__contains__, others))
+        by_word, in_ascii, in_any_text = self._lookup
+        needles = in_ascii if plain.isascii() else in_any_text
+        for word in by_word.keys() & plain.split():
+            needles = by_word[word] + needles
+        return any(map(plain.__contains__, needles))
 
     def start(self, plain: str) -> bool:
         return plain.startswith(self.needles) or plain.startswith(self.needles, 1)
@@ -96,11 +98,17 @@ class Terms:
         return plain in self.needles or plain.strip() in self.needles
 
     @cached_property
-    def _lookup(self) -> tuple[frozenset[str], tuple[str, ...], tuple[str, ...]]:
-        """The terms that are one whole word, which a set finds at once; the other ASCII ones; all the others."""
-        words = {needle for needle in self.needles if needle == f" {needle.split()[0]} "}
-        others = tuple({*self.needles} - words)
-        return frozenset(map(str.strip, words)), tuple(filter(str.isascii, others)), others
+    def _lookup(self) -> tuple[dict[str, list[str]], list[str], list[str]]:
+        """The needles that start with a whole word, by that word; the other ASCII ones; all the others."""
+        by_word: dict[str, list[str]] = {}
+        others = []
+        for needle in self.needles:
+            word = needle.split()[0]
+            if needle.startswith(f" {word} "):
+                by_word.setdefault(word, []).append(needle)
+            else:
+                others.append(needle)
+        return by_word, list(filter(str.isascii, others)), others
 
 
 @cache

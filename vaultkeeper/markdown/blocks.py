@@ -7,7 +7,7 @@ What mistune reads has every fence, comment and math block folded onto one line,
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from mistune import BlockParser, BlockState
 
@@ -32,15 +32,17 @@ _RULES = {
     "quote": BlockParser.SPECIFICATION["block_quote"],
     "item": BlockParser.SPECIFICATION["list"],
     # mistune's plugin ends a footnote at a line that is indented by a tab.
-    "footnote": r"^ {0,3}\[\^[^\]\n]{1,200}\]:.*(?:\n(?:[ \t]*+\n)*+(?:  |\t)[ \t]*+.+)*+",
+    "definition": r"^ {0,3}\[\^[^\]\n]{1,200}\]:.*(?:\n(?:[ \t]*+\n)*+(?:  |\t)[ \t]*+.+)*+"
     # To mistune, the stamped line "[2026-03-04]: shipped" is a definition.
-    "definition": r"""^ {0,3}\[(?!\d++[-/.:])[^\]\n]{1,200}\]:[ \t]*+\S++(?:[ \t]++["'(].*)?[ \t]*+$""",
+    r"""|^ {0,3}\[(?!\d++[-/.:])[^\]\n]{1,200}\]:[ \t]*+\S++(?:[ \t]++["'(].*)?[ \t]*+$""",
     # One line only: mistune's HTML block would hide a heading right under `<details>`.
     "html": r"^ {0,3}</?(?i:details|summary|div|section|center|p|hr|br)(?=[\s/>]).*",
     # mistune's plugin gives up on a table if one row has too few or too many cells.
     "table": r"^ {0,3}[^\s|]?[^|\n]*+\|.*+\n {0,3}(?=[^|\n]*+\|)(?=[^-\n]*+-)(?!- [^|])[-|: \t]++$(?:\n {0,3}\|.*)*+",
 }
 _BLOCK_START = regex("|".join(f"(?:{rule})" for name, rule in _RULES.items() if name != "setex_heading"), re.M)
+# mistune's pattern takes all the indented lines that follow, again at each line of a paragraph: quadratic.
+_INDENTED = regex(r"^(?: {4}| {0,3}\t).*", re.M)
 _INDENT = regex(r"[ \t]*+")
 _ITEM = regex(_BULLET)
 _HEADING = regex(r" {0,3}(#{1,6})[ \t]++\S.*+\n(?:[ \t]*+\n)*+")
@@ -109,7 +111,11 @@ def read_blocks(text: str, start: int | None = None) -> Document:
         source += "\n"
     spans = find_spans(source, start)
     top = Block("heading", start, start, text.count("\n", 0, start) + 1, text, fold(source, spans))
-    blocks = _parse(top)
+    state = _State(top)
+    _Parser().parse(state)
+    blocks = state.blocks[1:]
+    if blocks:
+        blocks[-1].end = min(blocks[-1].end, len(text))
     unclosed = []
     line = 1
     counted = 0
@@ -124,51 +130,42 @@ def read_blocks(text: str, start: int | None = None) -> Document:
     return Document(top, blocks, unclosed)
 
 
-def _parse(top: Block) -> list[Block]:
-    state = _State()
-    state.process(top.folded_note)
-    state.cursor = top.start
-    _Parser().parse(state)
-    text = top.note
-    blocks = []
-    block = top
-    for token in state.tokens:
-        line = block.line + text.count("\n", block.start, token["start"])
-        end = min(token["end"], len(text))
-        level = token.get("level", 0)
-        title = token.get("title", "")
-        block = Block(token["type"], token["start"], end, line, text, state.src, level, title)
-        blocks.append(block)
-    return blocks
-
-
 class _State(BlockState):
     """Keeps offsets where mistune joins strings, which takes quadratic time on a long paragraph."""
 
+    def __init__(self, top: Block) -> None:
+        super().__init__()
+        self.process(top.folded_note)
+        self.cursor = top.start
+        self.blocks = [top]
+
     def add_paragraph(self, text: str) -> None:
-        if not self.in_paragraph():
-            self.tokens.append({"type": "paragraph", "start": self.cursor})
-        self.tokens[-1]["end"] = self.cursor + len(text)
+        end = self.cursor + len(text)
+        if self.in_paragraph():
+            self.blocks[-1].end = end
+        else:
+            self.add("paragraph", end)
 
     def append_paragraph(self) -> int | None:
         if not self.in_paragraph():
             return None
-        end = self.tokens[-1]["end"] = self.find_line_end()
-        return end
+        self.blocks[-1].end = self.find_line_end()
+        return self.blocks[-1].end
 
     def in_paragraph(self) -> bool:
-        return bool(self.tokens) and self.tokens[-1]["type"] == "paragraph" and self.tokens[-1]["end"] == self.cursor
+        return self.blocks[-1].kind == "paragraph" and self.blocks[-1].end == self.cursor
 
-    def add(self, kind: str, end: int, **details: object) -> int:
-        self.tokens.append({"type": kind, "start": self.cursor, "end": end, **details})
+    def add(self, kind: BlockKind, end: int, level: int = 0, title: str = "") -> int:
+        last = self.blocks[-1]
+        line = last.line + last.note.count("\n", last.start, self.cursor)
+        self.blocks.append(Block(kind, self.cursor, end, line, last.note, self.src, level, title))
         return end
 
 
 class _Parser(BlockParser):
     def __init__(self) -> None:
         super().__init__()
-        # mistune's pattern takes all the indented lines that follow, again at each line of a paragraph: quadratic.
-        self.specification = {**_RULES, "indented": r"^(?: {4}| {0,3}\t).*"}
+        self.specification = {**_RULES, "indented": _INDENTED.pattern}
         self.rules = list(self.specification)
 
     def parse_method(self, m: re.Match[str], state: BlockState) -> int | None:
@@ -192,7 +189,7 @@ class _Parser(BlockParser):
             case "table":
                 return state.add("table", _table_end(state.src, m.end() + 1))
             case kind:
-                return state.add("definition" if kind == "footnote" else str(kind), state.find_line_end_at(m.end() - 1))
+                return state.add(cast(BlockKind, kind), state.find_line_end_at(m.end() - 1))
 
 
 def _atx_heading(found: re.Match[str], state: _State) -> int:
@@ -200,7 +197,7 @@ def _atx_heading(found: re.Match[str], state: _State) -> int:
     title = found["atx_2"].rstrip(" \t")
     if (unclosed := title.rstrip("#")).endswith((" ", "\t")):
         title = unclosed
-    return state.add("heading", found.end() + 1, level=len(found["atx_1"]), title=title.strip())
+    return state.add("heading", found.end() + 1, len(found["atx_1"]), title.strip())
 
 
 def _underline(found: re.Match[str], state: _State) -> int | None:
@@ -208,21 +205,24 @@ def _underline(found: re.Match[str], state: _State) -> int | None:
     if not state.in_paragraph():
         return None
     underline = found[0].strip()
-    above = state.tokens[-1]
-    title = state.src[above["start"] : above["end"]].strip()
+    above = state.blocks[-1]
+    title = above.folded.strip()
     is_prose = "\n" in title or len(title) > _LONGEST_TITLE or title.endswith(_SENTENCE_ENDS)
     if underline == "---" and (is_prose or _RUN_IN_LABEL.match(title)):
         return None
-    level = 1 if underline[0] == "=" else 2
-    above.update(type="heading", end=found.end() + 1, level=level, title=" ".join(title.split()))
-    return found.end() + 1
+    above.kind = "heading"
+    above.end = found.end() + 1
+    above.level = 1 if underline[0] == "=" else 2
+    above.title = " ".join(title.split())
+    return above.end
 
 
 def _indented_code(found: re.Match[str], state: _State) -> int:
-    if state.tokens and "indented" in state.tokens[-1]:
-        state.tokens[-1]["end"] = found.end() + 1
-        return found.end() + 1
-    return state.add("code", found.end() + 1, indented=True)
+    above = state.blocks[-1]
+    if above.kind != "code" or not _INDENTED.match(state.src, above.start):
+        return state.add("code", found.end() + 1)
+    above.end = found.end() + 1
+    return above.end
 
 
 def _item(found: re.Match[str], state: _State) -> int:

@@ -3,11 +3,10 @@
 YAML is imported on first use, since `context` and the hook seldom need it.
 """
 
-import io
+import json
 import re
-import sys
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -61,6 +60,22 @@ class Markers(NamedTuple):
 
     durable: tuple[str, ...] | None = None
     rolling: tuple[str, ...] | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*(self.durable or ()), *(self.rolling or ()))
+
+    @property
+    def listed_keys(self) -> set[str]:
+        return set(map(marker_key, self.names))
+
+    def without(self, keys: Collection[str]) -> "Markers":
+        return Markers(*(names and tuple(name for name in names if marker_key(name) not in keys) for names in self))
+
+    def plus(self, other: "Markers") -> "Markers":
+        """With those of the other's names that neither list has. Both keys are present."""
+        pairs = zip(self, other.without(self.listed_keys), strict=True)
+        return Markers(*((*(own or ()), *(added or ())) for own, added in pairs))
 
 
 def find_block(text: str) -> YamlBlock | None:
@@ -253,16 +268,9 @@ def _listed(values: list[Any], source: str) -> tuple[str, ...] | None:
 
 
 def _flow(names: Sequence[str]) -> str:
-    from ruamel.yaml import YAML
-    from ruamel.yaml.scalarstring import DoubleQuotedScalarString
-
-    emitter = YAML()
-    emitter.default_flow_style = True
-    emitter.width = sys.maxsize
-    output = io.StringIO()
-    # Other YAML readers refuse an escaped surrogate.
-    emitter.dump([DoubleQuotedScalarString(re.sub(_INVALID_BYTE, "\ufffd", name)) for name in names], output)
-    return output.getvalue().strip()
+    """JSON is YAML, once all that YAML refuses is escaped. Other YAML readers refuse even an escaped surrogate."""
+    written = re.sub(_INVALID_BYTE, "\ufffd", json.dumps(names, ensure_ascii=False))
+    return re.sub(_UNPRINTABLE, lambda sign: f"\\u{ord(sign[0]):04x}", written)
 
 
 def _line(key: str, names: Sequence[str], newline: str) -> str:

@@ -180,8 +180,7 @@ def body_drafts(blocks: Sequence[Block]) -> list[Draft]:
     reader.close()
     drafts = _without_asides(reader.drafts)
     if drafts and drafts[-1].style != "row":
-        others = [draft.blocks for draft in drafts[-COMPARED - 1 : -1]]
-        drop_footer(drafts[-1].blocks, others)
+        drop_footer(drafts[-1].blocks, [draft.blocks for draft in drafts[-COMPARED - 1 : -1]])
     if drafts or reader.has_labels:
         return drafts
     return _plain_paragraphs(blocks)
@@ -387,8 +386,7 @@ def _without_edge_notes(run: list[Draft]) -> list[Draft]:
     def are_notes(edge: list[Draft], gap_before: int) -> bool:
         if not 0 < len(edge) <= _MOST_EDGE_NOTES:
             return False
-        set_off = run[gap_before - 1].end < run[gap_before].start
-        return set_off or any(_is_note(draft.first_line) for draft in edge)
+        return run[gap_before - 1].end < run[gap_before].start or any(map(_is_note, edge))
 
     if are_notes(run[after:], after):
         run = run[:after]
@@ -397,9 +395,9 @@ def _without_edge_notes(run: list[Draft]) -> list[Draft]:
     return run
 
 
-def _is_note(line: str) -> bool:
-    label, colon, _ = line.partition(":")
-    return addresses_reader(line) or bool(colon and count_words(label) == 1 and is_durable_label(label))
+def _is_note(draft: Draft) -> bool:
+    label, colon, _ = draft.first_line.partition(":")
+    return addresses_reader(draft.first_line) or bool(colon and count_words(label) == 1 and is_durable_label(label))
 
 
 def _plain_paragraphs(blocks: Sequence[Block]) -> list[Draft]:
@@ -419,13 +417,10 @@ def _plain_paragraphs(blocks: Sequence[Block]) -> list[Draft]:
         previous = block.end
     while drafts and addresses_reader(drafts[-1].first_line):
         drafts.pop()
-    if drafts and (addresses_reader(drafts[0].first_line) or _is_aside(drafts[0], drafts[-1])):
-        del drafts[0]
+    if drafts:
+        first = drafts[0].first_line
+        if addresses_reader(first) or (ASIDE.match(first) and not ASIDE.match(drafts[-1].first_line)):
+            del drafts[0]
     if len(drafts) > 1 or has_archive_link(blocks):
         return drafts
     return []
-
-
-def _is_aside(first: Draft, last: Draft) -> bool:
-    """A quote, a line in italics or brackets, or one that ends in a colon, where the entries are not like that."""
-    return bool(ASIDE.match(first.first_line)) and not ASIDE.match(last.first_line)

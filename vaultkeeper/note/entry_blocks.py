@@ -96,9 +96,6 @@ def _details_opened(block: Block) -> int:
 
 def with_details_joined(blocks: Sequence[Block]) -> Iterator[Block]:
     """A `<details>` becomes one block, unless it wraps entries. With a stamp in its summary, it is an entry."""
-    if not any(block.kind == "html" for block in blocks):
-        yield from blocks
-        return
     inside: list[Block] = []
     depth = 0
     follows_stamp = False
@@ -112,12 +109,10 @@ def with_details_joined(blocks: Sequence[Block]) -> Iterator[Block]:
         if depth:
             continue
         whole = replace(inside[0], kind="quote", end=block.end)
-        wraps_entries = any(stamp_of(each).leads for each in inside)
-        if wraps_entries or not is_sound(inside):
-            yield from inside
-        elif stamp_of(whole).leads:
+        is_one = is_sound(inside) and not any(stamp_of(each).leads for each in inside)
+        if is_one and stamp_of(whole).leads:
             yield whole
-        elif follows_stamp:
+        elif is_one and follows_stamp:
             yield replace(whole, kind="code")
         else:
             yield from inside

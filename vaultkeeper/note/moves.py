@@ -25,7 +25,6 @@ from vaultkeeper.note.take_out import (
     take_out,
     take_out_rules,
     with_emptied,
-    without_markers,
 )
 
 BLANK_LINES = "blank lines"  # a key: the runs of them, which arrive nowhere
@@ -77,8 +76,8 @@ def add_batch(note: Appender, title: str, pieces: Sequence[str], retargeter: Ret
 
 
 def with_rolling(markers: Markers, *names: str) -> Markers:
-    durable, rolling = without_markers(markers, set(map(marker_key, names)))
-    return Markers(durable or (), (*(rolling or ()), *names))
+    logs = Markers(rolling=names)
+    return markers.without(logs.listed_keys).plus(logs)
 
 
 def charter_outline(outline: Outline) -> Outline:
@@ -122,7 +121,7 @@ class _File:
                 names = going if passage in gone else left
                 names.update(map(marker_key, (passage.title, section_at(self.outline, passage.start).marker)))
         if going - left:
-            markers = without_markers(read_markers(self.text), going - left)
+            markers = read_markers(self.text).without(going - left)
             self.edits += [Edit(*edit) for edit in marker_edits(self.text, markers)]
 
     def change(self) -> Change:

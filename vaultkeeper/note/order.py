@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from itertools import accumulate, groupby, pairwise
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from vaultkeeper.language.headings import says_newest_first
 from vaultkeeper.language.marks import is_pinned
@@ -20,19 +20,11 @@ _Key = TypeVar("_Key", int, tuple[int, ...])
 
 _SUREST = 3  # so that a log that changes its habit is followed within a few passes
 _ENDS_KEPT = 8
-_CONFIGURED = "set in the config"
 _MIXED_SHARE = 0.2  # of the steps from one entry to the next that run against the others
 _YEAR = 365.25
 _NEAR_DAYS = 45
 _SLACK_DAYS = 3
 _LEAP_YEAR = 2000
-
-
-class Ordering(NamedTuple):
-    oldest_first: tuple[Entry, ...]
-    order: Order
-    assumed: bool
-    reason: str
 
 
 def observe_growth(text: str, entries: Sequence[Entry], past: Growth) -> Growth:
@@ -65,22 +57,23 @@ def find_order(
     known: Order | None,
     intro: str,
     grown: Order | None,
-) -> Ordering:
-    """`intro` is the log's heading and what stands before its first entry. `grown` is what its growth shows."""
-    if override == "oldest-first":
-        return Ordering(tuple(entries), override, False, _CONFIGURED)
-    if override == "newest-first":
-        return Ordering(tuple(reversed(entries)), override, False, _CONFIGURED)
-    days = _without_mistyped_years(list(map(_day, stamps, entries)))
-    days = _with_years_mended(days, grown or known)
+) -> tuple[tuple[Entry, ...], Order, bool, str]:
+    """The entries from the oldest, the order, whether that is assumed, and why.
+
+    `intro` is the log's heading and what stands before its first entry. `grown` is what its growth shows.
+    """
+    days = _with_years_mended(_without_mistyped_years(list(map(_day, stamps, entries))), grown or known)
     evidence, (up, down) = _evidence(stamps, days)
     if grown and evidence in ("times", "numbering"):  # these start again every day, or with every list
         up = down = 0
     order, reason = _order_without_stamps(grown, known, intro)
-    if up or down:
+    positions = list(range(len(entries)))
+    if override and override != "mixed":
+        order = override
+        up = down = 0
+    elif up or down:
         order = "newest-first" if down > up else "oldest-first"
         reason = f"shown by the {evidence}"
-    positions = list(range(len(entries)))
     if order == "newest-first":
         positions.reverse()
     if up or down:
@@ -89,8 +82,8 @@ def find_order(
         order = "mixed"
     oldest_first = tuple(entries[position] for position in positions)
     if override:
-        return Ordering(oldest_first, override, False, _CONFIGURED)
-    return Ordering(oldest_first, order, not (up or down or grown), reason)
+        return oldest_first, override, False, "set in the config"
+    return oldest_first, order, not (up or down or grown), reason
 
 
 def movable(text: str, logs: Sequence[Log], keep: int, linked: Collection[Entry]) -> list[Entry]:

@@ -96,22 +96,14 @@ def split_entries(text: str) -> list[Entry]:
 
 def tag(text: str, on_disk: Markers, past: PastTagging, read: Callable[[Markers], Outline]) -> Tagging:
     """`read` outlines the text under the given markers."""
-    durable = list(on_disk.durable or ())
-    rolling = list(on_disk.rolling or ())
-    lost_durable, lost_rolling = _unlisted(past.markers, durable + rolling)
-    lost = lost_durable + lost_rolling
-    if on_disk.rolling is None:
-        durable += lost_durable
-        rolling += lost_rolling
-    else:  # the list is there and the name is not: someone no longer wants that section rotated
-        durable += lost
-    unwritten_durable, unwritten_rolling = _unlisted(past.unwritten, durable + rolling)
-    durable += unwritten_durable
-    rolling += unwritten_rolling
-    outline = read(Markers(tuple(durable), tuple(rolling)))
+    lost = past.markers.without(on_disk.listed_keys)
+    if on_disk.rolling is not None:  # the list is there and the name is not: someone wants that section left alone
+        lost = Markers(durable=lost.names)
+    markers = on_disk.plus(lost).plus(past.unwritten)
+    outline = read(markers)
 
     headings = _matched(outline)
-    fresh_orphans = _without(durable, headings | _keys(past.orphans))
+    fresh_orphans = markers.without(headings | _keys(past.orphans)).durable or ()
     tagged_before = on_disk.rolling is not None or past.markers.rolling is not None or past.unwritten != Markers()
     spared = _unique(
         section.marker
@@ -120,23 +112,20 @@ def tag(text: str, on_disk: Markers, past: PastTagging, read: Callable[[Markers]
         and not section.marked
         and (_may_be_renamed(section, fresh_orphans, tagged_before) or _was_durable(text, section, past.durable_lines))
     )
+    gone = markers.listed_keys - on_disk.listed_keys - headings
     if spared:
-        durable += spared
-        outline = read(Markers(tuple(durable), tuple(rolling)))
+        markers = markers.plus(Markers(durable=spared))
+        outline = read(markers)
 
-    gone = _keys(_without(lost + unwritten_durable + unwritten_rolling, headings))
-    durable = _without(durable, gone)
-    rolling = _without(rolling, gone)
-    known = _keys(durable + rolling)
-    durable += _without(_guessed(outline, "durable"), known)
-    rolling += _without(_guessed(outline, "rolling"), known)
+    markers = markers.without(gone).plus(Markers(_guessed(outline, "durable"), _guessed(outline, "rolling")))
+    durable = _keys(markers.durable)
     return Tagging(
-        Markers(tuple(durable), tuple(rolling)) if durable or rolling else on_disk,
+        markers if markers.names else on_disk,
         outline,
-        restored=_without(lost, gone),
-        flipped=_without(_among(rolling, _keys(past.markers.durable or ())), _keys(durable)),
-        in_both=_among(rolling, _keys(durable)),
-        orphans=_without(durable + rolling, _matched(outline)),
+        restored=lost.without(gone).names,
+        flipped=_rolling_among(markers, _keys(past.markers.durable) - durable),
+        in_both=_rolling_among(markers, durable),
+        orphans=markers.without(_matched(outline)).names,
         spared=spared,
     )
 
@@ -185,12 +174,6 @@ def _links(
     return links
 
 
-def _unlisted(markers: Markers, listed: list[str]) -> list[list[str]]:
-    """The durable and the rolling names that are not among the listed ones."""
-    keys = _keys(listed)
-    return [_without(names or (), keys) for names in markers]
-
-
 def _matched(outline: Outline) -> set[str]:
     return _keys((*outline.families, *(section.marker for section in outline.sections)))
 
@@ -209,24 +192,20 @@ def _was_durable(text: str, section: Section, durable_lines: Collection[str]) ->
     return shared > 2 or (shared > 0 and 2 * shared >= len(lines))
 
 
-def _guessed(outline: Outline, kind: Kind) -> list[str]:
+def _guessed(outline: Outline, kind: Kind) -> tuple[str, ...]:
     return _unique(section.marker for section in outline.sections if section.marker and section.kind == kind)
 
 
-def _unique(names: Iterable[str]) -> list[str]:
+def _unique(names: Iterable[str]) -> tuple[str, ...]:
     first: dict[str, str] = {}
-    for name in dict.fromkeys(names):
+    for name in names:
         first.setdefault(marker_key(name), name)
-    return list(first.values())
+    return tuple(first.values())
 
 
-def _keys(names: Iterable[str]) -> set[str]:
-    return set(map(marker_key, set(names)))
+def _keys(names: Iterable[str] | None) -> set[str]:
+    return set(map(marker_key, names or ()))
 
 
-def _without(names: Iterable[str], keys: Collection[str]) -> list[str]:
-    return [name for name in names if marker_key(name) not in keys]
-
-
-def _among(names: Iterable[str], keys: Collection[str]) -> list[str]:
-    return [name for name in names if marker_key(name) in keys]
+def _rolling_among(markers: Markers, keys: Collection[str]) -> list[str]:
+    return [name for name in markers.rolling or () if marker_key(name) in keys]

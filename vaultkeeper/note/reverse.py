@@ -15,7 +15,6 @@ from vaultkeeper.markdown.frontmatter import Markers, body_start, marker_edits, 
 from vaultkeeper.markdown.text import body, ended, line_end, line_starts, split_lines, text_lines
 from vaultkeeper.note.links import read_pointers
 from vaultkeeper.note.plan import Change, Edit, Hunk, Plan, Transfer, apply_edits, hunks_of, removing
-from vaultkeeper.note.take_out import without_markers
 from vaultkeeper.note.verify import emptied_own_headings, is_excerpt, is_our_note, is_separator, own_lines, wording
 
 _Names = tuple[str, ...] | None
@@ -257,7 +256,7 @@ class _File:
         if not self._emptied and before[: body_start(before)] == after[: body_start(after)]:
             return []
         lists = map(_names_without_change, *map(read_markers, (before, after, self._now)))
-        return [Edit(*edit) for edit in marker_edits(self._now, without_markers(Markers(*lists), self._emptied))]
+        return [Edit(*edit) for edit in marker_edits(self._now, Markers(*lists).without(self._emptied))]
 
     def _added(self, hunk: Hunk) -> str:
         return "".join(self._lines.old[hunk.added.start : hunk.added.stop])

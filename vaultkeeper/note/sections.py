@@ -60,6 +60,15 @@ class Boundary:
     strays: int = 0
 
 
+class _Above(NamedTuple):
+    """What stands above a heading."""
+
+    heading: Heading | None = None
+    has_rules: bool = False  # a heading that names rules
+    is_listed: bool = False  # a section that is listed in durable_sections
+    section: Boundary | None = None  # the durable one of which it is part, unless there is a reason to split it out
+
+
 def find_boundaries(document: Document, markers: Markers) -> list[Boundary]:
     walk = _Walk(document, markers)
     walk.run()
@@ -80,9 +89,10 @@ def same_label(nodes: Sequence[Heading]) -> list[Heading]:
     groups: dict[str, list[Heading]] = {}
     for node in nodes:
         label = node.label
-        if 0 < count_words(label) <= _FEW_WORDS and heading_role(label) not in (*DURABLE_ROLES, "reference"):
+        is_label = 0 < count_words(label) <= _FEW_WORDS and heading_role(label) not in (*DURABLE_ROLES, "reference")
+        if is_label and not node.is_standing:
             groups.setdefault(label.casefold(), []).append(node)
-    return max(([node for node in group if not node.is_standing] for group in groups.values()), key=len, default=[])
+    return max(groups.values(), key=len, default=[])
 
 
 class _Walk:
@@ -94,13 +104,11 @@ class _Walk:
         self.relatives = Counter(node.family for node in self.root.descendants() if node.family)
         self.sought: set[str] = set()
         self.disputed: set[str] = set()
-        self.guessed: dict[Kind, set[str]] = {}
         self.families_with_entries: set[str] = set()
-        self.boundaries: list[Boundary] = []
 
     def run(self) -> None:
-        self.boundaries = []
-        self.guessed = {"durable": set(), "rolling": set()}
+        self.boundaries: list[Boundary] = []
+        self.guessed: dict[Kind, set[str]] = {"durable": set(), "rolling": set()}
         root = self.root
         title = self._title()
         if root.start < (root.children[0].start if root.children else root.end):
@@ -117,7 +125,7 @@ class _Walk:
             if node in dated:
                 self.boundaries.append(dated[node])
             else:
-                self._section(node, None, under_rules=under_rules, under_listed=under_listed and node.level > 1)
+                self._section(node, _Above(None, under_rules, under_listed and node.level > 1))
 
     def _title(self) -> Heading | None:
         tops = self.root.children
@@ -201,8 +209,7 @@ class _Walk:
     def _is_no_entry(self, node: Heading) -> bool:
         if self._kind_of_family(node) == "durable":
             return True
-        is_one_of_many = self.relatives[node.family] >= _RUN
-        return not is_one_of_many and (self._holds_a_log(node) or node.is_dated_reference)
+        return self.relatives[node.family] < _RUN and (_holds_a_log(node) or node.is_dated_reference)
 
     def _unmarked(self, nodes: list[Heading]) -> list[Heading]:
         settled = self.marked.keys() | self.disputed
@@ -212,36 +219,24 @@ class _Walk:
         self.guessed["rolling"].update(node.key for node in nodes if not node.stamp.leads)
         self.families_with_entries.update(node.family for node in nodes)
 
-    def _holds_a_log(self, node: Heading) -> bool:
-        """As "Session log (since 2026-01-01)" does, which is no entry for all its date."""
-        if node.stamp.leads or node.role not in SURE_LOG_ROLES:
-            return False
-        return not read_stamp(node.title, heading=True).found or _holds_dated_run(node)
-
     def _is_sought(self, node: Heading) -> bool:
         """It, or a heading under it."""
         return bool(self.sought) and (node.key in self.sought or any(map(self._is_sought, node.children)))
 
-    def _section(
-        self,
-        node: Heading,
-        above: Heading | None,
-        *,
-        under_rules: bool,
-        under_listed: bool,
-        parent: Boundary | None = None,
-    ) -> None:
-        """With a `parent`, the heading is part of that durable section unless there is a reason to split it out."""
-        guess = _guess_section(node, parent=above, under_rules=under_rules)
-        if guess.kind == "rolling" and node.key not in self.marked and not _may_be_entries(node):
-            guess = _UNPROVEN
-        held_back = under_listed and guess.kind == "rolling" and node.key not in self.marked
-        if held_back:
-            guess = _UNDER_LISTED
+    def _section(self, node: Heading, above: _Above) -> None:
+        guess = _guess_section(node, above)
+        is_marked = node.key in self.marked
+        if guess.kind == "rolling" and not is_marked:
+            if not _may_be_entries(node):
+                guess = _UNPROVEN
+            elif above.is_listed:
+                guess = _UNDER_LISTED
+        held_back = guess is _UNDER_LISTED
+        parent = above.section if node.key not in self.sought else None
         # The marker of a log called "History" is not meant for a "History" among the rules.
-        borrows_marker = parent and under_rules and self.marked.get(node.key) and node.key not in self.sought
+        borrows_marker = parent and above.has_rules and is_marked
         marker = node.title
-        if node.key not in self.marked and self._kind_of_family(node) == "durable":
+        if not is_marked and self._kind_of_family(node) == "durable":
             marker = node.family
             guess = _LISTED["durable"]
         elif guess.kind == "rolling" or not borrows_marker:
@@ -249,39 +244,30 @@ class _Walk:
             if guess.kind == "durable" and not guess.marked and self._has_durable_family(node):
                 marker = node.family
         boundary = Boundary(node, node, "" if guess is _UNPROVEN else marker, guess)
-        if guess.kind == "durable" and not guess.marked and self._awaits_entries(node):
+        if guess.kind == "durable" and not guess.marked and _awaits_entries(node):
             boundary = Boundary(node, node, "", _UNDECIDED)
         if guess.kind == "rolling":
             self._log(boundary)
             return
-        if parent and node.key not in self.sought:
+        if parent:
             self._resume(parent, node)
             boundary = parent
         else:
             self.boundaries.append(boundary)
         self.boundaries[-1].strays += _count_strays(node, node.children, held_back=held_back)
-        under_rules = under_rules or node.role in SURE_RULE_ROLES
-        self._durable_children(node, boundary, under_rules=under_rules, under_listed=under_listed or guess.marked)
+        has_rules = above.has_rules or node.role in SURE_RULE_ROLES
+        inside = _Above(node, has_rules, above.is_listed or guess.marked, boundary if node.level > 1 else None)
+        for child in node.children:
+            is_entry = node.role in SURE_LOG_ROLES or (child.stamp.leads and child.role not in SURE_LOG_ROLES)
+            if is_entry and not self._is_sought(child):
+                self._resume(boundary, child)
+            else:
+                self._section(child, inside)
 
     def _has_durable_family(self, node: Heading) -> bool:
         """A marker for "YYYY-MM-DD" alone, or for a family that has entries, would stop a log."""
         is_named = node.family.strip("YMD-[]()*_ ") != ""
         return is_named and self.relatives[node.family] > 1 and node.family not in self.families_with_entries
-
-    def _awaits_entries(self, node: Heading) -> bool:
-        """A marker is for good, and an empty "Progress" has yet to show what it holds."""
-        is_empty = all(block.kind in ("comment", "rule") for block in node.below)
-        return is_empty and node.role in ("log hint", "likely log")
-
-    def _durable_children(self, node: Heading, boundary: Boundary, *, under_rules: bool, under_listed: bool) -> None:
-        was_a_log = node.role in SURE_LOG_ROLES
-        for child in node.children:
-            is_entry = was_a_log or (child.stamp.leads and child.role not in SURE_LOG_ROLES)
-            if is_entry and not self._is_sought(child):
-                self._resume(boundary, child)
-            else:
-                parent = None if node.level == 1 else boundary
-                self._section(child, node, under_rules=under_rules, under_listed=under_listed, parent=parent)
 
     def _log(self, boundary: Boundary) -> None:
         node = boundary.heading
@@ -295,7 +281,7 @@ class _Walk:
                 self._resume(boundary, child)
                 self.boundaries[-1].drafts.append(drafts[child])
             else:
-                self._section(child, node, under_rules=False, under_listed=False)
+                self._section(child, _Above(node))
 
     def _may_leave(self, node: Heading) -> bool:
         if self.marked.get(node.key) == "durable" or node.key in self.disputed or self._is_sought(node):
@@ -307,8 +293,8 @@ class _Walk:
             self.boundaries.append(Boundary(at, boundary.heading, boundary.marker, boundary.guess))
 
 
-def _guess_section(node: Heading, *, parent: Heading | None, under_rules: bool) -> Guess:
-    """`under_rules` means that a heading above names rules."""
+def _guess_section(node: Heading, above: _Above) -> Guess:
+    parent = above.heading
     role = node.role
     own = node.drafts
     if role in DURABLE_ROLES:
@@ -316,12 +302,12 @@ def _guess_section(node: Heading, *, parent: Heading | None, under_rules: bool) 
     stamped = _is_stamped([child.stamp for child in node.children]) or _is_stamped([draft.stamp for draft in own])
     is_empty = not own and not node.children
     looks_the_part = stamped or is_empty or sum(draft.style != "prose" for draft in own) >= _LONG_LIST
-    is_subsection = parent is not None and parent.level > 1
+    is_subsection = parent and parent.level > 1
     # Under "Features", an "Activity log" may be a feature.
     in_topic = parent and is_subsection and parent.role in (*DURABLE_ROLES, "reference")
     if role == "log" and (looks_the_part or not in_topic):
         return Guess("rolling", "named like a log")
-    if under_rules:
+    if above.has_rules:
         return Guess("durable", "it stands under rules or rulings")
     if role == "likely log" and (stamped or (looks_the_part and not parent and not node.children and node.is_bare)):
         return Guess("rolling", "named like a log")
@@ -338,14 +324,18 @@ def _guess_section(node: Heading, *, parent: Heading | None, under_rules: bool) 
     return Guess("durable", "nothing shows that it is a log")
 
 
+def _awaits_entries(node: Heading) -> bool:
+    """A marker is for good, and an empty "Progress" has yet to show what it holds."""
+    return node.role in ("log hint", "likely log") and all(block.kind in ("comment", "rule") for block in node.below)
+
+
 def _may_be_entries(node: Heading) -> bool:
     """A name is not enough: "Changelog" may head the rules for keeping one."""
     first = node.drafts[:_ITEMS_READ] or [*heading_drafts(node.children[:_ITEMS_READ]).values()]
     if len(first) < 2 or has_archive_link(node.own):
         return True
-    if any(
-        each.stamp.found or each.stamp.serial or each.stamp.month for each in node.drafts or first
-    ) or _holds_dated_run(node):
+    stamps = [each.stamp for each in node.drafts or first]
+    if any(stamp.found or stamp.serial or stamp.month for stamp in stamps) or _holds_dated_run(node):
         return True
     from vaultkeeper.language.rules import reads_as_log
 
@@ -357,7 +347,7 @@ def _guess_top(node: Heading, *, alone: bool) -> Guess:
     role = node.role
     leading = [draft.stamp.leads for draft in node.drafts]
     if alone and role in SURE_LOG_ROLES:
-        return _guess_section(node, parent=None, under_rules=False)
+        return _guess_section(node, _Above())
     if role in LOG_ROLES and _mostly(leading, 1 if alone else _RUN):
         return Guess("rolling", "named like a log, with dated or numbered entries")
     if role in ("none", "likely rules") and alone and _mostly(leading, _RUN):
@@ -403,6 +393,13 @@ def _is_log_alone(node: Heading, parent: Role) -> bool:
     return node.stamp.session or sum(map(str.isalpha, node.title)) < 4 or node.role in LOG_ROLES
 
 
+def _holds_a_log(node: Heading) -> bool:
+    """As "Session log (since 2026-01-01)" does, which is no entry for all its date."""
+    if node.stamp.leads or node.role not in SURE_LOG_ROLES:
+        return False
+    return not read_stamp(node.title, heading=True).found or _holds_dated_run(node)
+
+
 def _holds_dated_run(node: Heading) -> bool:
     return _mostly([child.stamp.leads for child in node.children]) or _mostly(
         [draft.stamp.leads for draft in node.drafts]
@@ -415,10 +412,8 @@ def _count_strays(node: Heading, children: Sequence[Heading], *, held_back: bool
         return 0
     stamps = [draft.stamp for draft in node.drafts] + [child.stamp for child in children]
     strays = [stamp for stamp in stamps if stamp.leads and (stamp.date or stamp.session)]
-    if len(strays) < _MANY:
-        return 0
     dated_by_nature = node.role in SURE_RULE_ROLES or is_calendar(node.title)
-    if dated_by_nature and stamps[0].found and node.is_bare:
+    if dated_by_nature and node.is_bare and strays and stamps[0].found:
         strays = [stamp for stamp in strays if stamp.session]
     return len(strays) if len(strays) >= _MANY else 0
 

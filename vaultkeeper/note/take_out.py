@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from vaultkeeper.language.marks import find_tags
 from vaultkeeper.language.words import sentences
-from vaultkeeper.markdown.frontmatter import Markers, body_start, marker_key
+from vaultkeeper.markdown.frontmatter import body_start
 from vaultkeeper.markdown.links import anchors, find_links, names_note
 from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import line_end, split_lines, text_lines
@@ -146,16 +146,12 @@ class Cutter:
                     edits.append(Edit(above.end, run[-1].end))
                     last_gaps[run[-1]] = self._text[above.end : run[0].start]
                 else:
-                    edits.append(without_lines(self._text, run[0].start, run[-1].end))
+                    start, end = run[0].start, run[-1].end
+                    blank = _BLANK_LINES.match(self._text, end)
+                    if blank and blank_line_before(self._text, start):  # or those above and below would add up
+                        end = blank.end()
+                    edits.append(Edit(start, end))
         return edits, last_gaps
-
-
-def without_lines(text: str, start: int, end: int) -> Edit:
-    """The blank lines above and below them don't add up."""
-    blank = _BLANK_LINES.match(text, end)
-    if blank and blank_line_before(text, start):
-        end = blank.end()
-    return Edit(start, end)
 
 
 def blank_line_before(text: str, position: int) -> bool:
@@ -168,10 +164,6 @@ def blank_runs(text: str, passages: Sequence[Passage]) -> Iterator[Edit]:
         run = _BLANK_RUN.match(text, passage.end)
         if run and not (passage.is_managed and below and below.is_managed):
             yield Edit(run.end(1), run.end())
-
-
-def without_markers(markers: Markers, keys: Collection[str]) -> Markers:
-    return Markers(*(names and tuple(name for name in names if marker_key(name) not in keys) for names in markers))
 
 
 def fixed_passages(path: str, text: str, passages: Sequence[Passage], linked: Collection[str]) -> set[Passage]:

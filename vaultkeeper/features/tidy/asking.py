@@ -22,9 +22,10 @@ from vaultkeeper.sources.command import json_in, run_command
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.locked import Locked
-from vaultkeeper.wording import counted, listed, printable, quoted, quoted_passage
+from vaultkeeper.wording import counted, printable, quoted, quoted_passage
 
 MEMO = "chosen"
+BEFORE_RULING = " • "  # in a label, which is one line
 _MOST_QUOTED = 20
 _LONGEST_PART = 60_000  # characters
 _TIMEOUT = 300
@@ -93,7 +94,7 @@ def new_questions(locked: Locked, snapshots: Sequence[AgentSnapshot]) -> list[Qu
     questions = []
     for each in snapshots:
         for file in files.get(each.agent.name, ()):
-            if checks._may_edit(each.agent, file.path):
+            if file.is_editable:
                 questions.append((file.is_crowded, _questions(each, file)))
     if not questions:
         raise VaultkeeperError(
@@ -145,7 +146,7 @@ def check(snapshot: Snapshot, history: History, now: float) -> Iterator[Finding]
             proposals = [*_proposals(file, chosen.moves, blank)]
             if any(proposal.id not in history.all_declined for proposal in proposals):
                 yield from proposals
-            elif file.is_over and name in snapshot.part(read) and checks._may_edit(each.agent, file.path):
+            elif file.is_over and name in snapshot.part(read) and file.is_editable:
                 state = f"{file.path}: {file.durable}"  # a new entry in the log makes no new state
                 if state == chosen.asked and chosen.trouble:
                     advice = f"Nothing was changed: {chosen.trouble}. Check `judge`, and run `vaultkeeper tidy`."
@@ -168,14 +169,14 @@ def _trusted_judge(vault: Vault, agent: Agent) -> Sequence[str]:
     return agent.judge if agent.judge and vault.trusts(command_grant(agent.judge)) else ()
 
 
-def _are_suggestions_enough(file: checks._Memory, found: Iterator[Finding]) -> bool:
+def _are_suggestions_enough(file: checks.MemoryFile, found: Iterator[Finding]) -> bool:
     saves = sum(
         each.saves for each in found if isinstance(each, Proposal) and each.suggested and each.path == file.path
     )
     return file.budget.fits(file.text[saves:])
 
 
-def _questions(snapshot: AgentSnapshot, file: checks._Memory) -> Iterator[Question]:
+def _questions(snapshot: AgentSnapshot, file: checks.MemoryFile) -> Iterator[Question]:
     in_log: set[int] = set()
     if file.layer == "notes" and snapshot.notes:
         for entry in snapshot.notes.entries:
@@ -229,7 +230,7 @@ def _covered(question: Question, ranges: object) -> list[str]:
     return [key for key, own in question.passages.items() if lines.issuperset(own)]
 
 
-def _proposals(file: checks._Memory, moves: Sequence[Move], blank: Proposal) -> Iterator[Proposal]:
+def _proposals(file: checks.MemoryFile, moves: Sequence[Move], blank: Proposal) -> Iterator[Proposal]:
     moves = [move for move in moves if move.source == file.path]
     if not moves:
         return
@@ -257,7 +258,10 @@ def _proposals(file: checks._Memory, moves: Sequence[Move], blank: Proposal) -> 
         what = f"{counted(len(own), 'passage')} of {file.path} to {place}"
         label = f"Move {what}, starting with {quoted_passage(leaving[0].text)}"
         if rulings := [quoted_passage(each.own_text, 100) for each in with_nested(leaving) if _is_ruling(each)]:
-            label += f". It takes {counted(len(rulings), 'likely ruling')}: {listed(rulings, _MOST_QUOTED)}"
+            label += f". It takes {counted(len(rulings), 'likely ruling')}:"
+            if len(rulings) > _MOST_QUOTED:
+                rulings[_MOST_QUOTED:] = ["and more"]
+            label = BEFORE_RULING.join([label, *rulings])
         keys = [address[each] for each in named if named[each] is move and (each in leaves or each.children)]
         moved = [move._replace(keys=keys)]
         yield blank._replace(

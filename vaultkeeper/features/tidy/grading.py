@@ -99,14 +99,16 @@ def _sign(heading: Passage, above: Grade) -> Grade:
     is_large = heading.family_end - heading.start > _PAGES
     if heading.is_note_title:
         return Grade.UNKNOWN
-    if above != Grade.RULE and names_knowledge(title) and (is_dated or is_large):
+    if above < Grade.NEEDED and names_knowledge(title) and (is_dated or is_large):
         return Grade.LIKELY_REFERENCE
     obliges = states_condition(title) or rule_strength(title, at_least=Strength.FIRM)
     if above == Grade.RULE or heading_role(title) in RULE_ROLES or obliges:
         return Grade.RULE
     if heads_finished_work(title) and not is_open_work(title):
         return Grade.FINISHED
-    if above == Grade.NEEDED or is_needed(title, is_large=is_large):
+    if above == Grade.NEEDED or heading_role(title) == "open work":
+        return Grade.NEEDED
+    if is_needed(title, is_large=is_large):
         return Grade.LIKELY_REFERENCE if when_to_read(title) else Grade.NEEDED
     if when_to_read(title):
         return Grade.REFERENCE if above == Grade.UNKNOWN else above
