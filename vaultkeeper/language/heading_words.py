@@ -254,11 +254,12 @@ LOG_HINTS = Terms(
     id="sesi, riwayat",
 )
 
-# What an agent needs on every turn, beside rules, people and open work.
-NEEDED = Terms(
-    en="current*, active, focus, now, priorit*, mission, purpose, who, role, owner, human",
-    all="aktuell*, actual, actuel*, atual, текущ*, 현재, 当前, 助手, 老板, 基本信息, 核心项目, 現在, 基本情報",
+CURRENT = Terms(
+    all="current*, active, focus, now, priorit*, aktuell*, actual, actuel*, atual, текущ*, 현재, 当前, 現在"
 )
+
+# What an agent needs on every turn, beside rules, people and open work.
+NEEDED = Terms(CURRENT, all="mission, purpose, who, role, owner, human, 助手, 老板, 基本信息, 核心项目, 基本情報")
 
 # Pages under such a word are a manual.
 NEEDED_IF_SHORT = Terms(

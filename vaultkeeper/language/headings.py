@@ -164,6 +164,10 @@ def is_needed(title: str, *, is_large: bool) -> bool:
     return heading_role(title) in ("people", "open work") or _has(title, words.NEEDED)
 
 
+def names_current_work(title: str) -> bool:
+    return heading_role(title) == "open work" or _has(title, words.CURRENT)
+
+
 def names_knowledge(title: str) -> bool:
     return _has(title, words.KNOWLEDGE)
 

@@ -16,7 +16,7 @@ from vaultkeeper.features.prompt.cuts import CUT_LINE, Cut, cut_line
 from vaultkeeper.language.headings import heading_role, is_introduction, priority
 from vaultkeeper.language.marks import is_closed, is_pinned
 from vaultkeeper.language.rules import Strength, rule_strength
-from vaultkeeper.markdown.frontmatter import FrontmatterError, Markers, marker_key, read_markers
+from vaultkeeper.markdown.frontmatter import FrontmatterError, Markers, read_markers
 from vaultkeeper.markdown.text import body, line_end, padding, says_nothing
 from vaultkeeper.note.budget import Budget, count_lines
 from vaultkeeper.note.model import Entry, NotePast, Order, Outline, Section
@@ -347,12 +347,8 @@ def lenient_outline(text: str, order: Order | None, past: NotePast) -> Outline:
         written = read_markers(text)
     except FrontmatterError:
         written = Markers()  # guesses serve for a prompt; a pass refuses the note and says why
-    keys = {marker_key(name) for names in written for name in names or ()}
-    lists = []
-    for own, unwritten in zip(written, past.unwritten, strict=True):
-        added = [name for name in unwritten or () if marker_key(name) not in keys]
-        lists.append((*(own or ()), *added))
-    return read_outline(text, Markers(*lists), order=order, known_orders=dict(past.orders), growths=dict(past.growths))
+    markers = written.plus(past.unwritten)
+    return read_outline(text, markers, order=order, known_orders=dict(past.orders), growths=dict(past.growths))
 
 
 def _own_ancestors(passage: Passage, own: dict[Passage, _Leaf]) -> Pieces:

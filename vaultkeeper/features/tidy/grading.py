@@ -10,6 +10,7 @@ from vaultkeeper.language.headings import (
     is_introduction,
     is_needed,
     is_open_work,
+    names_current_work,
     names_knowledge,
     when_to_read,
 )
@@ -99,16 +100,17 @@ def _sign(heading: Passage, above: Grade) -> Grade:
     is_large = heading.family_end - heading.start > _PAGES
     if heading.is_note_title:
         return Grade.UNKNOWN
-    if above < Grade.NEEDED and names_knowledge(title) and (is_dated or is_large):
+    is_in_current_work = above == Grade.NEEDED and any(map(names_current_work, heading.headings))
+    if above != Grade.RULE and not is_in_current_work and names_knowledge(title) and (is_dated or is_large):
         return Grade.LIKELY_REFERENCE
     obliges = states_condition(title) or rule_strength(title, at_least=Strength.FIRM)
     if above == Grade.RULE or heading_role(title) in RULE_ROLES or obliges:
         return Grade.RULE
     if heads_finished_work(title) and not is_open_work(title):
         return Grade.FINISHED
-    if above == Grade.NEEDED or heading_role(title) == "open work":
+    if is_in_current_work or heading_role(title) == "open work":
         return Grade.NEEDED
-    if is_needed(title, is_large=is_large):
+    if above == Grade.NEEDED or is_needed(title, is_large=is_large):
         return Grade.LIKELY_REFERENCE if when_to_read(title) else Grade.NEEDED
     if when_to_read(title):
         return Grade.REFERENCE if above == Grade.UNKNOWN else above
