@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 
@@ -15,9 +16,25 @@ def main() -> None:
 
         serve(sys.argv[2:])
     else:
-        from vaultkeeper import cli
+        _run_command()
 
+
+def _run_command() -> None:
+    """Taking the modules apart at exit costs a fifteenth of a short command. All output is flushed by then."""
+    status = None
+
+    @atexit.register  # first, so that it runs after the handlers of all libraries
+    def leave() -> None:
+        if isinstance(status, int):
+            os._exit(status)
+
+    from vaultkeeper import cli
+
+    try:
         cli.main()
+    except SystemExit as end:
+        status = end.code or 0
+        raise
 
 
 if __name__ == "__main__":

@@ -185,7 +185,7 @@ def test_commands_complete_in_a_shell():
     ("command", "unused"),
     [
         ("context", {"loguru", "mistune", "ruamel", "yaml", "filelock", "watchdog"}),
-        ("run", {"loguru", "ruamel", "yaml", "watchdog"}),
+        ("run", {"loguru", "ruamel", "yaml", "watchdog", "difflib"}),
     ],
 )
 def test_a_command_with_little_to_do_loads_little(vault, command, unused):

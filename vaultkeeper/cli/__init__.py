@@ -163,7 +163,8 @@ def conclude(vault: Vault, done: str, hint: str = "") -> None:
     say(done + hint)
     warn_of([write_log(vault.state, [("INFO", without_quotes(done))])])
     if vault.exists(vault.config.status_note):
-        check_vault(vault, time.time(), publishes=True)
+        with progress("Updating the status note"):
+            check_vault(vault, time.time(), publishes=True)
 
 
 @contextmanager

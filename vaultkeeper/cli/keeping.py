@@ -4,7 +4,6 @@ import os
 import re
 import time
 from collections.abc import Iterable
-from difflib import unified_diff
 from typing import Any, TextIO
 
 import click
@@ -173,7 +172,8 @@ def tidy(vault: str | None, agent: str | None, ask: bool, answer: TextIO | None)
     if answer and not questions:
         raise VaultkeeperError("No question was asked in the last week. Run `vaultkeeper tidy --ask` first.")
     if not answer and not (ask and 0 < len(answers) < len(questions)):
-        snapshots = check_vault(opened, time.time()).snapshots
+        with progress():
+            snapshots = check_vault(opened, time.time()).snapshots
         with changing(opened, "Reading the notes") as locked:
             questions = asking.new_questions(locked, [snapshots[each.name] for each in owner.kept])
         answers = []
@@ -204,7 +204,9 @@ def _keep_choice(vault: Vault, agent: Agent, **news: Any) -> None:
     with changing(vault, "Keeping the answer") as locked:
         past = locked.history.of(agent)
         past.keep_memo(MEMO, past.memo(MEMO, Chosen)._replace(**news))
-    report = check_vault(vault, time.time(), only=agent.name, publishes=vault.exists(vault.config.status_note)).report
+    publishes = vault.exists(vault.config.status_note)
+    with progress():
+        report = check_vault(vault, time.time(), only=agent.name, publishes=publishes).report
     if news["trouble"]:
         return
     if lines := [f"chosen: {each.label} [{each.id}]" for each in report.proposals if each.chosen]:
@@ -356,19 +358,24 @@ def _size(notes: NotesSummary, moved: str) -> str:
     return size
 
 
+def _diff(change: Change) -> list[str]:
+    from difflib import unified_diff
+
+    before = change.before or ""
+    names = "/dev/null" if change.before is None else change.path, change.path
+    if len(before) < _LARGEST_DIFF:
+        return list(unified_diff(split_lines(masked(before)), split_lines(masked(change.after)), *names, n=2))
+    # Comparing lines can take minutes at this size, and the plan knows its edits.
+    lines = [f"--- {names[0]}", f"+++ {names[1]}"]
+    for edit in sorted(change.edits):
+        lines += ["@@", *(f"-{line}" for line in split_lines(masked(before[edit.start : edit.end], before)))]
+        lines += [f"+{line}" for line in split_lines(masked(edit.text))]
+    return lines
+
+
 def _show_diff(changes: Iterable[Change]) -> None:
     for change in changes:
-        before = change.before or ""
-        old_name = "/dev/null" if change.before is None else change.path
-        if len(before) < _LARGEST_DIFF:
-            lines = list(
-                unified_diff(split_lines(masked(before)), split_lines(masked(change.after)), old_name, change.path, n=2)
-            )
-        else:
-            # Comparing lines can take minutes at this size, and the plan knows its edits.
-            lines = [f"--- {old_name}", f"+++ {change.path}"]
-            for edit in sorted(change.edits):
-                lines += ["@@", *(f"-{line}" for line in split_lines(masked(before[edit.start : edit.end], before)))]
-                lines += [f"+{line}" for line in split_lines(masked(edit.text))]
+        with progress("Comparing"):
+            lines = _diff(change)
         for line in lines:
             click.echo(paint(line.rstrip("\r\n"), _DIFF_COLOURS.get(line[0])))

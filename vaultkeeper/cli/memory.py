@@ -42,7 +42,8 @@ def context(
     if reset and session is None:
         raise VaultkeeperError("--reset needs --session ID.")
     opened = Vault.open(vault, fall_back=True)
-    gathered = context_for_turn(opened, opened.config.one(agent), time.time(), session, query, reset=reset)
+    with progress() if sys.stderr.isatty() else nullcontext():  # a launcher takes all of stderr for warnings
+        gathered = context_for_turn(opened, opened.config.one(agent), time.time(), session, query, reset=reset)
     if as_json:
         say_json(context_json(gathered))
     else:

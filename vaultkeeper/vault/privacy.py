@@ -4,7 +4,6 @@ import glob
 import os
 import posixpath
 import re
-import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -233,8 +232,11 @@ class Privacy:
             if self._top and paths:
                 return git.ignored(self._top, paths)
             folders = {folder for path in paths for folder in path.parents}.difference(root.parents)
-            if self._writes and any(os.path.isfile(each / ".gitignore") for each in folders) and shutil.which("git"):
-                return git.ignored_after_init(root, paths)
+            if self._writes and any(os.path.isfile(each / ".gitignore") for each in folders):
+                import shutil  # slow to load
+
+                if shutil.which("git"):
+                    return git.ignored_after_init(root, paths)
         except git.GitError as error:
             self._failure = error
         return set()

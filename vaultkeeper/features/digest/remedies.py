@@ -4,7 +4,6 @@ import glob
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date
-from difflib import get_close_matches
 from itertools import product
 
 from vaultkeeper.config.settings import NOTE_SUFFIXES, Layer, is_inside, paths_of
@@ -60,6 +59,8 @@ def _remedies(locked: Locked, snapshot: AgentSnapshot, layer: Layer) -> Iterator
 
 def _found_elsewhere(locked: Locked, snapshot: AgentSnapshot, layer: Layer) -> str | None:
     """A setting that gives memory, in a folder of a like name or with another ending. Not another layer's files."""
+    from difflib import get_close_matches
+
     vault = locked.vault
     parts = _PARTS.fullmatch(layer.path or "")
     if not parts or not is_inside(parts[0]):
