@@ -37,10 +37,13 @@ STORY = "The Tern lay at the pier all morning while the engineer looked for a ra
 @pytest.mark.parametrize(
     ("told", "shown"),
     [
-        (f"{STORY}. {STORY}. Decision: no sailing in fog.", '"… Decision: no sailing in fog."'),
-        (f"{STORY}, {STORY}, and from now on the door is greased daily.", '"… and from now on the door is greased'),
-        (f"Never sail unlit. {STORY}. {STORY}. Decision: no sailing in fog.", "unlit. … Decision: no sailing in fog."),
-        ("Fog. Decision: no sailing in fog.", '"2026-02-01: Fog. Decision: no sailing in fog."'),
+        (f"{STORY}. {STORY}. Decision: no sailing in fog.", '"Decision: no sailing in fog."'),
+        (
+            f"{STORY}, {STORY}, and from now on the door is greased daily.",
+            'and from now on the door is greased daily."',
+        ),
+        (f"Never sail unlit. {STORY}. {STORY}. Decision: no sailing in fog.", "unlit. Decision: no sailing in fog."),
+        ("Fog. Decision: no sailing in fog.", '"Decision: no sailing in fog."'),
         (f"{STORY}. {STORY}. Never share the password: hunter22x", "Never share the password: [credential hidden]"),
     ],
 )
@@ -185,7 +188,7 @@ def test_commands_complete_in_a_shell():
     ("command", "unused"),
     [
         ("context", {"loguru", "mistune", "ruamel", "yaml", "filelock", "watchdog"}),
-        ("run", {"loguru", "ruamel", "yaml", "watchdog", "difflib"}),
+        ("run", {"loguru", "ruamel", "yaml", "watchdog", "difflib", "subprocess"}),
     ],
 )
 def test_a_command_with_little_to_do_loads_little(vault, command, unused):

@@ -9,7 +9,6 @@ from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.inbox.dismissals import decline
 from vaultkeeper.inbox.status_note import Action, Answer, Box, inbox_memo, keep_inbox_memo
 from vaultkeeper.report import GROUPS, Done, Problem, Proposal, Report
-from vaultkeeper.sources.command import start_own_command
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.journal import new_change
 from vaultkeeper.vault.locked import Locked
@@ -64,6 +63,8 @@ def accept(locked: Locked, proposals: Sequence[Proposal], change: str = "") -> l
         done.append(carry_out(batch, partial(plan_proposals, locked, batch)))
     # In a process of its own, since a model takes minutes.
     for asker in {each.agent for each in batch if each.kind == "ask_judge" and locked.vault.is_written}:
+        from vaultkeeper.sources.command import start_own_command
+
         start_own_command("tidy", f"--agent={asker}", str(locked.vault.root))
     for proposal in batch:
         if proposal.kind == "write_digest":

@@ -18,7 +18,6 @@ from vaultkeeper.note.passages import Passage, addresses, read_passages, with_ne
 from vaultkeeper.note.take_out import fixed_passages, with_emptied
 from vaultkeeper.report import Finding, HistoryEdit, Proposal, problem_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
-from vaultkeeper.sources.command import json_in, run_command
 from vaultkeeper.vault.folder import Vault
 from vaultkeeper.vault.history import History
 from vaultkeeper.vault.locked import Locked
@@ -105,6 +104,8 @@ def new_questions(locked: Locked, snapshots: Sequence[AgentSnapshot]) -> list[Qu
 
 
 def ask_judge(vault: Vault, agent: Agent, question: Question) -> str:
+    from vaultkeeper.sources.command import run_command  # a pass with nothing to do needs no subprocess
+
     if judge := _trusted_judge(vault, agent):
         return run_command(judge, cwd=vault.root, timeout=_TIMEOUT, stdin=question.text)
     raise VaultkeeperError(
@@ -116,6 +117,8 @@ def ask_judge(vault: Vault, agent: Agent, question: Question) -> str:
 
 def moves_of(questions: Sequence[Question], answers: Sequence[str]) -> list[Move]:
     """One for each topic of a file, and one for the archive. Raises SourceError for a wrong answer."""
+    from vaultkeeper.sources.command import json_in
+
     moves: dict[object, Move] = {}
     for question, answer in zip(questions, answers, strict=False):
         found = json_in(answer, dict)
