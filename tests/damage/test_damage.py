@@ -16,7 +16,7 @@ def pairs(name):
 
 def losses(old, new):
     note = "## Rules\n\n- Oil the winch.\n- {}\n- Lock the shed.\n".format
-    return compare(TrackedFile("a.md", note(old)), note(new), read_outline, 1, FileKind()).file.losses
+    return compare(TrackedFile("a.md", note(old)), note(new), read_outline, 1, FileKind())[0].losses
 
 
 @pytest.mark.parametrize(("old", "new"), pairs("=="))

@@ -361,7 +361,7 @@ LINES = ["- 2026-02-01: W", "- W", "  - W", "W", "", "", "# W", "## 2026-02-02 W
 )
 def test_every_word_of_a_note_is_in_one_passage_or_above_some(lines, kind):
     body = "\n".join(line.replace("W", f"w{number}") for number, line in enumerate([*lines, "", "W"]))
-    passages = read_note("note", (own_frontmatter(kind, {}) if kind else "\n") + body).passages
+    passages = read_note("note", (own_frontmatter(kind, {}) if kind else "\n") + body)[-1]
     own = re.findall(r"w\d+", " ".join(passage.text for passage in passages))
     above = re.findall(r"w\d+", " ".join(line for passage in passages for line in passage.under))
     assert own == [word for word in re.findall(r"w\d+", body) if word in own]
@@ -369,14 +369,14 @@ def test_every_word_of_a_note_is_in_one_passage_or_above_some(lines, kind):
 
 
 def test_an_item_is_found_with_its_heading_and_lead_in():
-    passages = read_note("note", "## Kitchen\n\nNever order from these suppliers\n- Acme\n- Brill\n").passages
+    passages = read_note("note", "## Kitchen\n\nNever order from these suppliers\n- Acme\n- Brill\n")[-1]
     assert [each.text for each in passages] == ["- Acme", "- Brill"]
     assert passages[-1].under == ("## Kitchen", "Never order from these suppliers")
 
 
 @pytest.mark.parametrize("long", ["word. " * 900, "字" * 3000, "```\n" + "a line of code\n" * 200 + "```\n"], ids=len)
 def test_a_long_passage_is_cut_into_pieces_that_fit_a_prompt(long):
-    pieces = [each.text for each in read_note("note", long).passages]
+    pieces = [each.text for each in read_note("note", long)[-1]]
     assert "".join("".join(pieces).split()) == "".join(long.replace("```", "").split())
     assert max(map(len, pieces)) <= 900
 

@@ -100,28 +100,14 @@ CLAUSE_END = regex(
     r"((?:, )?\b(?:but|sondern|aber|mais|pero|sino|но)\b|[;:、—–()]|,(?!\d)|\.\s| - "
     r"| and (?=never|don't|do not|always))"
 )
-NUMBER_WORDS = {
-    word: str(number)
-    for number, words in {
-        2: "two twice zwei deux dos dois два две",
-        3: "three drei trois tres três три",
-        4: "four vier quatre cuatro quatro четыре",
-        5: "five fünf cinq cinco пять",
-        6: "six sechs seis шесть",
-        7: "seven sieben siete семь",
-        8: "eight acht huit ocho восемь",
-        9: "nine neun nueve девять",
-        10: "ten zehn dix diez dez десять",
-        12: "twelve noon",
-        15: "fifteen",
-        20: "twenty zwanzig vingt veinte",
-        30: "thirty",
-        50: "fifty fünfzig cinquante cincuenta",
-        100: "hundred hundert cien сто",
-        1000: "thousand tausend mille",
-    }.items()
-    for word in words.split()
-}
+_NUMBERS_AND_WORDS = (
+    "2 two twice zwei deux dos dois два две, 3 three drei trois tres três три, 4 four vier quatre cuatro quatro четыре,"
+    "5 five fünf cinq cinco пять, 6 six sechs seis шесть, 7 seven sieben siete семь, 8 eight acht huit ocho восемь,"
+    "9 nine neun nueve девять, 10 ten zehn dix diez dez десять, 12 twelve noon, 15 fifteen,"
+    "20 twenty zwanzig vingt veinte, 30 thirty, 50 fifty fünfzig cinquante cincuenta, 100 hundred hundert cien сто,"
+    "1000 thousand tausend mille"
+)
+NUMBER_WORDS = {word: number for number, *words in map(str.split, _NUMBERS_AND_WORDS.split(",")) for word in words}
 ONE = _words(r"one|once|single|eine?[mnr]?|einmal|une?|una?|uma?|один|одн\w+", "一|한 ")
 # Things of which a ruling names one, so that another in its place changes it.
 CHOICES = tuple(
@@ -141,8 +127,8 @@ _STAMP = regex(r"^\W*\d{4}-\d\d-\d\d(?:[ t]\d\d:\d\d)?|\([^()]*\d{4}-\d\d-\d\d[^
 _NUMBER = regex(r"(\d{1,30}(?:[.,:]\d{1,9}){0,9})(k\b|\s?pm\b)?")
 _THOUSANDS = regex(r"(?<=\d)[,. '\u202f](?=\d{3}(?!\d))")
 _LABEL_NUMBER = regex(r"^\W*(?:\w+ )?#?\d{1,3}\W{0,2}[:.)]\s")
-_HAN_NUMBER = regex(r"[二三四五六七八九十](?=[次个条天分小秒句行元块])")
 _HAN_DIGITS = "零一二三四五六七八九十"
+_HAN_NUMBER = regex(r"[二三四五六七八九十](?=[次个条天分小秒句行元块])")
 _NAME = regex(r"(?<=\s)[A-ZА-Я][a-zа-я]+|`[^`]+`")
 _LIST_ITEM_WORDS = 2  # a clause this short goes on with the list before it: "never call Ann, Bo or Cy"
 
@@ -235,15 +221,15 @@ def is_reversed(old: str, new: str) -> bool:
     # With negations on both sides, a word or two may only have moved to another clause.
     counts = {len(NEGATION.findall(text)) + len(REFUSAL.findall(text)) for text in (before, after)}
     is_turned = bool(denied) != bool(now_denied) or (bool(turned) and len(counts) > 1)
-    exceptions = [bool(EXCEPTION.search(text)) for text in (before, after)]
+    unexcepted = [text for text in (before, after) if not EXCEPTION.search(text)]
     if is_turned:
         negative, positive = after, before
         if len(denied) > len(now_denied):
             negative, positive = before, after
         if _is_restated_as_condition(negative, positive):
             return False
-    elif exceptions[0] != exceptions[1]:
-        other = after if exceptions[0] else before
+    elif len(unexcepted) == 1:
+        [other] = unexcepted
         return not (denied and (UNTIL.search(other) or CONDITION.search(other)))
     return is_turned != any(_is_opposite(before, after, *pair) for pair in OPPOSITES)
 
@@ -269,8 +255,8 @@ def _is_restated_as_condition(negative: str, positive: str) -> bool:
 
 
 def _is_opposite(before: str, after: str, one: re.Pattern[str], other: re.Pattern[str]) -> bool:
-    sides = [(bool(one.search(text)), bool(other.search(text))) for text in (before, after)]
-    return sorted(sides) == [(False, True), (True, False)]
+    sides = {tuple(side for side in (one, other) if side.search(text)) for text in (before, after)}
+    return sides == {(one,), (other,)}
 
 
 def _denied(text: str, shared: frozenset[str]) -> set[str]:

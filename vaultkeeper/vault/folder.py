@@ -77,8 +77,12 @@ class Vault:
         try:
             return cls(root, state, load_config(root, state))
         except ConfigError as error:
-            if fall_back and (config := last_good_config(root, state)):
-                return cls(root, state, config, error)
+            stored = state.read("config")
+            last_good = build_config(stored.get("data"), root, is_last_good=True)
+            if stored.get("default"):
+                last_good = _WITHOUT_A_FILE
+            if fall_back and isinstance(last_good, Config):
+                return cls(root, state, last_good, error)
             raise
 
     @property
@@ -343,14 +347,6 @@ def load_config(root: Path, state: State) -> Config:
     plain, config = _parse(decode_leniently(data), names[0], root)
     state.try_write("config", {"digest": digest(data), "data": plain})
     return config
-
-
-def last_good_config(root: Path, state: State) -> Config | None:
-    stored = state.read("config")
-    config = build_config(stored.get("data"), root, is_last_good=True)
-    if isinstance(config, Config):
-        return config
-    return _WITHOUT_A_FILE if stored.get("default") else None
 
 
 def _finish_replacing(root: Path, state: State) -> None:

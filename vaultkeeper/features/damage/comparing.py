@@ -9,7 +9,7 @@ from datetime import date
 from vaultkeeper.features.damage.matching import Outcome, Wording, find_outcomes
 from vaultkeeper.features.damage.tracking import (
     ENTRY_MARK,
-    Comparison,
+    NO_OUTLINE,
     FileKind,
     Gone,
     Role,
@@ -42,8 +42,7 @@ _DREAMED = "Promoted From Short-Term Memory"  # OpenClaw adds such sections each
 class Version:
     """One text of a file, as the passages that its agent is sent."""
 
-    def __init__(self, text: str, kind: FileKind, outline: Outline | None = None) -> None:
-        outline = outline or Outline((), (), ())
+    def __init__(self, text: str, kind: FileKind, outline: Outline = NO_OUTLINE) -> None:
         self.text = text
         self.kind = kind
         self.passages: dict[Wording, Passage] = {}
@@ -55,7 +54,11 @@ class Version:
         self.by_key = {each.key: each for each in self.sent}
         self._in_entries: set[int] = set()  # the starts of their lines
         if kind.has_entries:
-            self._read_entries(outline)
+            for log in outline.logs:
+                for entry in log.entries:
+                    own = text[entry.start : entry.end]
+                    self.entries[Wording(entry.start, own, key_of(own), log.title)] = entry.date
+                    self._in_entries.update(_line_starts(own, entry.start))
         self.followed = [each for each in self.sent if not self.is_in_entry(each)]
 
     def is_in_entry(self, passage: Wording) -> bool:
@@ -123,13 +126,6 @@ class Version:
             else:
                 self.sent.append(own)
 
-    def _read_entries(self, outline: Outline) -> None:
-        for log in outline.logs:
-            for entry in log.entries:
-                text = self.text[entry.start : entry.end]
-                self.entries[Wording(entry.start, text, key_of(text), log.title)] = entry.date
-                self._in_entries.update(_line_starts(text, entry.start))
-
 
 def compare(
     past: TrackedFile,
@@ -139,8 +135,11 @@ def compare(
     kind: FileKind,
     elsewhere: Iterable[str] = (),
     moved: Collection[str] = (),
-) -> Comparison:
-    """`elsewhere` has the agent's other layers: text that moved there is not lost, and nor are the `moved` lines."""
+) -> tuple[TrackedFile, list[Gone]]:
+    """Gives the file as it is now, and what went just now and is worth no more than a notice.
+
+    `elsewhere` has the agent's other layers: text that moved there is not lost, and nor are the `moved` lines.
+    """
     old = Version(past.text, kind, outline_of(past.text))
     new = Version(text, kind, outline_of(text))
     sent = "\n".join([sent_text(text, kind), *moved])
@@ -160,7 +159,11 @@ def compare(
     old.follow_rulings_in_entries(known)
     missing = [each for each in old.followed if each.key not in known and not _is_heading(each)]
     places = old.places(new) | new.places(old)
-    added = _added(old, new, back, places, {places[each] for each in missing if old.is_in_entry(each)})
+    # A new entry that merely speaks of the same thing is no successor, so it counts only in a vacated place.
+    vacated = {places[each] for each in missing if old.is_in_entry(each)}
+    earlier = {*old.by_key, *(key_of(each.text) for each in back)}
+    added = [each for each in new.sent if each.key not in earlier and not _is_heading(each)]
+    added = [each for each in added if not new.is_in_entry(each) or places[each] in vacated]
     kept = [each for each in new.followed if each.key in old.by_key and not _is_heading(each)]
     sought = [*missing, *(own for own, each in waiting.items() if each.role in ("ruling", "text"))]
     outcomes = find_outcomes(sought, added, kept, places, lambda text: rule_strength(text) >= Strength.OBLIGING)
@@ -182,10 +185,10 @@ def compare(
     removed = [each for each in others if each.role == "ruling" or (each.role == "text" and not each.became)]
     others += [each for each in waiting.values() if each.is_lost and not each.is_among(due)]
     file = TrackedFile(past.path, text, [*gone, *(each.as_copy() for each in others)])
-    if not file.losses:
-        return Comparison(file, removed)
-    is_newly_lost = not past.losses or (past.text.strip() and not text.strip())
-    return Comparison(file._replace(whole=past.text if is_newly_lost else past.whole), removed)
+    if file.losses:
+        is_newly_lost = not past.losses or (past.text.strip() and not text.strip())
+        file = file._replace(whole=past.text if is_newly_lost else past.whole)
+    return file, removed
 
 
 def keys_of(lines: str) -> list[str]:
@@ -201,15 +204,6 @@ def _moved_keys(passages: Iterable[Wording | Gone], sent: str, moved: Collection
         lines = set(map(wording, text_lines(passage.text)))
         if lines <= present and not lines.isdisjoint(moved):
             yield key_of(passage.text)
-
-
-def _added(
-    old: Version, new: Version, back: Sequence[Gone], places: Mapping[Wording, str], vacated: Collection[str]
-) -> list[Wording]:
-    """A new entry that merely speaks of the same thing is no successor, so it counts only in a `vacated` place."""
-    earlier = {*old.by_key, *(key_of(each.text) for each in back)}
-    added = [each for each in new.sent if each.key not in earlier and not _is_heading(each)]
-    return [each for each in added if not new.is_in_entry(each) or places[each] in vacated]
 
 
 def _gone_passages(

@@ -23,8 +23,10 @@ from vaultkeeper.markdown.frontmatter import marker_key, own_properties
 from vaultkeeper.markdown.text import body, digest, encode, padding, split_lines, text_lines
 from vaultkeeper.note.archive import BATCH_LINE
 from vaultkeeper.note.plan import Change, Plan
+from vaultkeeper.note.verify import ERASED_IN_ARCHIVE, own_lines, wording
 from vaultkeeper.sources.guarded_files import Guarded, GuardedFile, guarded_files, note_name, topic_files
 from vaultkeeper.vault.folder import Vault
+from vaultkeeper.vault.git import left_by_checkout
 from vaultkeeper.vault.history import AgentHistory
 from vaultkeeper.vault.journal import rename_in_journal
 from vaultkeeper.vault.locked import Locked
@@ -104,8 +106,6 @@ class Guard(AgentFiles):
 
     def plan_rescue(self, path: str) -> Operation:
         """Nobody meant to erase what we had just archived, so it returns unasked, in a recovery note."""
-        from vaultkeeper.note.verify import ERASED_IN_ARCHIVE, own_lines
-
         text, lost, _ = self._copy(guarded_files(self.history)[path])
         if not self._missing(lost, text, path):
             return Operation("recovery")
@@ -179,8 +179,6 @@ class Guard(AgentFiles):
         missing = [line for line in text_lines(body(old)) if line not in present]
         if not missing:
             return []
-        from vaultkeeper.note.verify import own_lines, wording
-
         vault = self.vault
         agent = self.agent
         for other in {*_archive_notes(vault, agent), *topic_files(vault, agent), agent.notes, agent.charter or path}:
@@ -238,8 +236,6 @@ def joined(earlier: str, later: str) -> str:
 
 def moved_lines(vault: Vault, agent: Agent, source: str, seen_at: float, lost_at: float) -> set[str]:
     """The wording of the lines that a change of branch took, or that vaultkeeper on another machine moved."""
-    from vaultkeeper.note.verify import wording
-
     lines = _left_by_checkout(vault, source, seen_at)
     # A sync may bring the archive later than the file, so a loss that stands is asked about again.
     since = min(seen_at, lost_at) - _SYNC_LAG
@@ -325,8 +321,6 @@ def _archive_notes(vault: Vault, agent: Agent) -> list[str]:
 
 
 def _left_by_checkout(vault: Vault, path: str, since: float) -> set[str]:
-    from vaultkeeper.vault.git import left_by_checkout
-
     try:
         return left_by_checkout(vault.locate_source(path), int(since))
     except NoteError:

@@ -23,6 +23,7 @@ ANSWER_WITHIN = 14 * DAY
 ENTRY_MARK = "§"  # on a line of its own, it parts the entries of Hermes
 LARGEST_TRACKED = 1_000_000  # characters; of larger notes only the durable sections are tracked
 LOSSES = "changes "  # starts the subject of the problem
+NO_OUTLINE = Outline((), (), ())
 
 _MOST_QUOTED = 10
 _PROPERTIES = re.compile(r"---[ \t]*\r?\n((?:[\w-]+:.*\n(?:(?:[ \t]|- ).*\n)*+){1,100}+)---[ \t]*\r?$", re.MULTILINE)
@@ -91,11 +92,6 @@ class FileKind(NamedTuple):
     skips_comments: bool = False  # its loader does not send them
 
 
-class Comparison(NamedTuple):
-    file: TrackedFile
-    removed: Sequence[Gone] = ()  # what went just now and is worth no more than a notice
-
-
 def tracking_of(history: AgentHistory) -> Tracking:
     return history.memo("tracking", Tracking)
 
@@ -132,7 +128,7 @@ def track(
         from vaultkeeper.vault.notes import read_notes
 
         if kind.is_regenerated:
-            return Outline((), (), ())  # each version may have headings of its own
+            return NO_OUTLINE  # each version may have headings of its own
         if kind.has_entries:
             with suppress(FrontmatterError):  # the pass reports the properties; the text below is still compared
                 return read_notes(version, snapshot.agent, history).outline

@@ -18,7 +18,7 @@ from vaultkeeper.vault.places import source_of
 from vaultkeeper.wording import cause
 
 # Raise it with any change to the tables, or to how text becomes passages and words.
-_FORMAT = 8
+_FORMAT = 9
 
 # The ascii tokenizer splits only at the spaces between our words. Paths are bytes, as a file name need not be UTF-8.
 _SCHEMA = f"""
@@ -27,6 +27,10 @@ CREATE TABLE files (id INTEGER PRIMARY KEY, path BLOB UNIQUE, size, mtime_ns, ow
 CREATE TABLE passages (id INTEGER PRIMARY KEY, file INTEGER, text, under, is_withdrawn, key INTEGER, gist);
 CREATE INDEX passages_by_file ON passages (file, key);
 CREATE VIRTUAL TABLE search USING fts5(own, above, tokenize='porter ascii', detail=column, columnsize=0);
+CREATE TRIGGER forget_passages AFTER DELETE ON files BEGIN
+    DELETE FROM search WHERE rowid IN (SELECT id FROM passages WHERE file = old.id);
+    DELETE FROM passages WHERE file = old.id;
+END;
 CREATE TABLE vectors (path BLOB PRIMARY KEY, model, keys BLOB, numbers BLOB);
 PRAGMA user_version = {_FORMAT};
 COMMIT;
@@ -79,11 +83,11 @@ class SearchIndex:
         """A file that can't be read keeps what was last known of it, and is tried again next time."""
         with self.database:
             for path in self.outdated(listing):
-                if path not in listing.versions:
-                    self._drop(path)
-                elif (text := listing.read(path)) is not None:
-                    self._drop(path)
-                    self._add(path, text, listing)
+                text = listing.read(path) if path in listing.versions else ""
+                if text is not None:
+                    self.database.execute("DELETE FROM files WHERE path = ?", [os.fsencode(path)])
+                    if path in listing.versions:
+                        self._add(path, text, listing)
 
     def files(self) -> dict[int, int]:
         """Those of the readers, each with the number of its passages."""
@@ -103,12 +107,6 @@ class SearchIndex:
         for path, text, under, *rest in self.database.execute(sql, (passage,)):
             return Hit(passage, os.fsdecode(path), text, [*filter(None, under.split("\x1f"))], *rest)
         return None
-
-    def _drop(self, path: str) -> None:
-        for file in self.database.execute("SELECT id FROM files WHERE path = ?", (os.fsencode(path),)).fetchall():
-            self.database.execute("DELETE FROM search WHERE rowid IN (SELECT id FROM passages WHERE file = ?)", file)
-            self.database.execute("DELETE FROM passages WHERE file = ?", file)
-            self.database.execute("DELETE FROM files WHERE id = ?", file)
 
     def _add(self, path: str, text: str, listing: ArchiveListing) -> None:
         # The parser takes longer to import than a search takes to answer.
@@ -188,7 +186,12 @@ def search_index(file: Path, listing: ArchiveListing, search: Search, *, may_wai
             if isinstance(error, TimeoutError) and not may_wait:
                 return Results(hits, [*listing.troubles.values()], is_behind=True)
             if may_wait:
-                hits = _search_in_memory(listing, search)
+                try:
+                    hits = _update_and_search(":memory:", listing, search)
+                except sqlite3.Error as failure:
+                    raise VaultkeeperError(
+                        f"The archive can't be searched: {cause(failure)}. Use a Python whose SQLite includes FTS5."
+                    ) from failure
             troubles.append(
                 f"The search index {file} could not be kept: {cause(error)}. "
                 "Searches work without it, but slowly. Check its folder."
@@ -210,15 +213,6 @@ def _search_in_file(file: Path, listing: ArchiveListing, search: Search, patienc
             file.unlink(missing_ok=True)
             file.touch(0o600)
             return _update_and_search(file, listing, search)
-
-
-def _search_in_memory(listing: ArchiveListing, search: Search) -> list[Hit]:
-    try:
-        return _update_and_search(":memory:", listing, search)
-    except sqlite3.Error as error:
-        raise VaultkeeperError(
-            f"The archive can't be searched: {cause(error)}. Use a Python whose SQLite includes FTS5."
-        ) from error
 
 
 def _update_and_search(file: Path | str, listing: ArchiveListing, search: Search) -> list[Hit]:

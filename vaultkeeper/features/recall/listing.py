@@ -47,7 +47,7 @@ class ArchiveListing:
             return
         if stat.S_ISREG(status.st_mode):
             others = self.versions[path].owners if path in self.versions else ""
-            self.versions[path] = FileVersion(status.st_size, status.st_mtime_ns, f"{others}\n{agent}".strip())
+            self.versions[path] = FileVersion(status.st_size, status.st_mtime_ns, f"{others}{agent}\n")
 
     def read(self, path: str) -> str | None:
         try:

@@ -42,14 +42,11 @@ class SearchedPassage(NamedTuple):
         return "\n".join(lines)
 
 
-class SearchedNote(NamedTuple):
-    agent: str | None  # that it names
-    about: str  # its name and properties, by which each of its passages is found
-    passages: list[SearchedPassage]
+def read_note(name: str, text: str) -> tuple[str | None, str, list[SearchedPassage]]:
+    """The agent that it names, the words by which each of its passages is found, and those passages.
 
-
-def read_note(name: str, text: str) -> SearchedNote:
-    """Our notes of other kinds only repeat text, and have no passages."""
+    Our notes of other kinds only repeat text, and have no passages.
+    """
     text = text.replace("\r\n", "\n")
     start = body_start(text)
     ours = own_properties(text) or {}
@@ -70,7 +67,7 @@ def read_note(name: str, text: str) -> SearchedNote:
             passages = [each._replace(date=each.date or day) for each in found]
         case _:
             passages = []
-    return SearchedNote(ours.get("agent") or None, about, passages)
+    return ours.get("agent"), about, passages
 
 
 def _archived(text: str) -> Iterator[SearchedPassage]:

@@ -3,6 +3,7 @@
 import datetime
 import re
 import sqlite3
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -112,11 +113,7 @@ def _search(
     selected = vault.config.select(agent)
     for each in selected:
         vault.locate(vault.following.archive(each).note(""))  # refuses an archive outside the vault that is not trusted
-    listing, troubles = _archive_listing(vault, selected)
-    for each in vault.config.owners:  # not only the selected, as all share one index
-        unsearched = _add_searched(vault, each, listing) if each.search else []
-        troubles += unsearched if each in selected else []
-    _add_followed(vault, listing)
+    listing, troubles = _listing(vault, selected)
     readers = [name for each in selected for name in (each.name, source_link(each.notes))] if agent else []
 
     file = vault.state.folder / "recall.sqlite"
@@ -179,49 +176,36 @@ def _telling_terms(text: str) -> set[Term]:
     return {term for term in query_terms(text) if term.band > CHAT and term.words[0].isalpha()}
 
 
-def _archive_listing(vault: Vault, selected: Sequence[Agent]) -> tuple[ArchiveListing, list[str]]:
-    """With what could not be added."""
-    archives = [(agent, archive) for agent in vault.config.agents for archive in vault.archives(agent)]
-    owners: dict[str, str] = {}
-    for agent, archive in archives:
-        folder = archive.folder.casefold()
-        owners[folder] = f"{owners.get(folder, '')}\n{agent.name}".strip()
-    listing = ArchiveListing(vault.root, vault.config.archive, owners)
-    troubles = []
-    for agent, archive in archives:
-        if archive.root != vault.config.archive and vault.exists(archive.folder):
-            try:
-                vault.locate(archive.note(""))
-            except UntrustedError as error:
-                if agent in selected:
-                    troubles.append(str(error))
-            else:
-                listing.add_archive(archive.folder)
-    return listing, troubles
-
-
-def _add_followed(vault: Vault, listing: ArchiveListing) -> None:
-    """The notes that were moved out of the archive."""
-    history = History.load(vault.state)
+def _listing(vault: Vault, selected: Sequence[Agent]) -> tuple[ArchiveListing, list[str]]:
+    """All agents share one index, so it has the files of all. The troubles are only those of the selected."""
+    owners: dict[str, str] = defaultdict(str)
     for agent in vault.config.agents:
+        for archive in vault.archives(agent):
+            owners[archive.folder.casefold()] += f"{agent.name}\n"
+    listing = ArchiveListing(vault.root, vault.config.archive, owners)
+    history = History.load(vault.state)
+    troubles = []
+    for agent in vault.config.agents:
+        paths, unlisted = searched_files(vault, agent) if agent.search and not agent.owner else ({}, [])
         for path, file in guarded_files(history.of(agent)).items():
-            if file.is_ours and file.was_moved and not vault.is_archived(path):
-                real = (vault.root / path).resolve()
-                if real.is_relative_to(vault.root) and real.is_file():
-                    listing.add_searched(path, agent.name)
-
-
-def _add_searched(vault: Vault, agent: Agent, listing: ArchiveListing) -> list[str]:
-    """Gives what could not be added."""
-    paths, troubles = searched_files(vault, agent)
-    for path, setting in paths.items():
-        try:
-            vault.locate_source(path, setting)
-        except UntrustedError as error:
-            troubles.append(str(error))
-        else:
-            listing.add_searched(path, agent.name)
-    return troubles
+            if file.is_ours and file.was_moved and not vault.is_archived(path) and vault.exists(path):
+                paths[path] = path  # the owner has moved it out of the archive
+        for archive in vault.archives(agent):
+            try:
+                if archive.root != vault.config.archive and vault.exists(archive.folder):
+                    vault.locate(archive.note(""))
+                    listing.add_archive(archive.folder)
+            except UntrustedError as error:
+                unlisted.append(str(error))
+        for path, setting in paths.items():
+            try:
+                vault.locate_source(path, setting)
+                listing.add_searched(path, agent.name)
+            except UntrustedError as error:
+                unlisted.append(str(error))
+        if agent in selected:
+            troubles += unlisted
+    return listing, troubles
 
 
 def _index_in_background(vault: Vault) -> list[str]:

@@ -27,12 +27,9 @@ class SearchModel:
         self._target = grant.target
         self._known = vault.state.read("search_model").get(self._target, {})
         self._folder: str = self._known.get("folder", self._target)
+        self._is_here = os.path.isabs(self._folder) and os.path.isdir(self._folder)
         self.is_trusted = vault.trusts(grant)
         self.may_load = self.is_trusted and find_spec("onnxruntime") is not None
-
-    @property
-    def _is_here(self) -> bool:
-        return os.path.isabs(self._folder) and os.path.isdir(self._folder)
 
     @property
     def is_untried(self) -> bool:

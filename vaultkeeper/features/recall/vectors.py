@@ -75,16 +75,12 @@ class Model:
             with tqdm(desc="Embedding passages", total=sum(each[-1] for each in files), delay=2, mininterval=1) as bar:
                 for file, path, mtime_ns, _ in files:
                     gists = database.execute("SELECT key, gist FROM passages WHERE file = ?", [file]).fetchall()
+                    own = {}
                     for key, gist in gists:
                         known[key] = known.get(key) or self._embed(gist)
+                        own[key] = known[key]
                         bar.update()
-                    own = list(dict(gists))
-                    row = (
-                        path,
-                        self._stamp,
-                        numpy.array(own, "int64").tobytes(),
-                        b"".join(map(known.__getitem__, own)),
-                    )
+                    row = (path, self._stamp, numpy.fromiter(own, "int64").tobytes(), b"".join(own.values()))
                     database.execute("REPLACE INTO vectors VALUES (?, ?, ?, ?)", row)
                     sql = "UPDATE files SET model = ? WHERE path = ? AND mtime_ns = ?"
                     database.execute(sql, (self._stamp, path, mtime_ns))
