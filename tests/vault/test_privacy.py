@@ -91,6 +91,18 @@ def test_a_private_archive_note_stays_out_of_commits_wherever_it_is_moved(vault)
 
 
 @needs_git
+def test_a_quote_from_a_layer_of_which_git_ignores_only_some_files_is_not_staged(vault):
+    git(vault, "init")
+    vault.write(".gitignore", "Daily/2*\n")
+    vault.write("notes.md", SMALL)
+    vault.write("Daily/2026-01-05.md", "Error: Quillfeather failed\n")
+    vault.configure(layers={"daily": {"path": "Daily/*.md"}})
+    vault.keep()
+    assert "Quillfeather" in vault.read(STATUS)
+    assert "Quillfeather" not in staged(vault)
+
+
+@needs_git
 def test_notes_that_are_ignored_later_get_one_problem_whose_command_works(vault):
     git(vault, "init")
     vault.write("notes.md", NOTES)

@@ -230,7 +230,8 @@ class _Pass:
         vault = locked.vault
         past = locked.history
         privacy = Privacy(vault, writes=bool(vault.written), only_asks=not publishes)
-        problems = {**snapshot.problems, "git": privacy.sweep()}
+        read = [(each.agent.name, reading.path) for each in snapshot.agents for reading in each.readings.values()]
+        problems = {**snapshot.problems, "git": privacy.sweep(read)}
         exists = cache(vault.exists)  # the note is rendered with its old stamp, and then with a new one
 
         def store() -> bool:

@@ -92,8 +92,13 @@ class Privacy:
         if self.private_files:
             self._require_hidden([path])
 
-    def sweep(self) -> list[Problem]:
-        """Each pass keeps private text out of commits, and says where it can't."""
+    def sweep(self, read: Iterable[tuple[str, str | None]]) -> list[Problem]:
+        """Each pass keeps private text out of commits, and says where it can't.
+
+        `read` has each agent's name with each file that its layers led to, as git may ignore only some of a folder.
+        """
+        for name, path in read:
+            self._quoted.setdefault(name, set()).add(path)
         problems = []
         try:
             if tracked := self._hide_private_notes():
@@ -116,7 +121,7 @@ class Privacy:
             return report
         public = {agent.name for agent in self._vault.config.owners}
         for agent in self._vault.config.agents:
-            if any(layer.path in self.private_files for layer in agent.prompt_layers):
+            if self.private_files & self._quoted[agent.name]:
                 public.discard(agent.owner or agent.name)
         shown = report.about(public)
         shown.proposals = [each for each in shown.proposals if public >= {each.agent, *each.other_agents}]
@@ -152,10 +157,13 @@ class Privacy:
                         yield path
 
     @cached_property
+    def _quoted(self) -> dict[str, set[str | None]]:
+        """The files that our own notes may quote, by agent."""
+        return {agent.name: {layer.path for layer in agent.prompt_layers} for agent in self._vault.config.agents}
+
+    @cached_property
     def private_files(self) -> set[str]:
-        """Of those that our own notes may quote."""
-        layers = (layer for agent in self._vault.config.agents for layer in agent.prompt_layers)
-        return self.private_among(layer.path for layer in layers if layer.path)
+        return self.private_among(path for paths in self._quoted.values() for path in paths if path)
 
     def _private_notes(self, agent: Agent, private: set[str]) -> list[str]:
         vault = self._vault
