@@ -130,7 +130,7 @@ class TendedFleet(Fleet):
         wanted = {each.id for each in report.proposals if each.suggested or each.kind in ("keep_ruling", "resume")}
         for problem in report.open_problems:
             remedies = [each.id for each in report.proposals if each.remedies == problem.id and each.id in status]
-            wanted.update(remedies[:1])
+            wanted.update(sorted(remedies, key=status.index)[:1])  # the topmost box
             if problem.code == "purge_due":
                 self._tick(REVIEW_NOTE, r"\W*Apply", now)
             elif not remedies:

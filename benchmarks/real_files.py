@@ -128,7 +128,7 @@ def print_table(title: str, totals: Counter, rows: dict[str, Counter]) -> None:
 
 
 def results(text: str, trial: Trial) -> Iterator[tuple[str, str, str]]:
-    """The method, the text that it leaves, and the text that it stores elsewhere."""
+    """The method, the text that it leaves, and the archive."""
     yield "`text[-8000:]`", text[-BUDGET:], ""
     yield "`text[:8000]`", text[:BUDGET], ""
     yield "`budget_notes`", vaultkeeper.budget_notes(text, BUDGET), ""
@@ -140,7 +140,7 @@ def results(text: str, trial: Trial) -> Iterator[tuple[str, str, str]]:
             report = trial.run()
     yield "`accept suggested`", trial.notes(), trial.archive()
     cut = vaultkeeper.budget_notes(trial.notes(), BUDGET)
-    yield "`accept suggested`, then `budget_notes`", cut, f"{trial.notes()}\n{trial.archive()}"
+    yield "`accept suggested`, then `budget_notes`", cut, trial.archive()
 
 
 def keeping(files: list[File]) -> bool:
@@ -152,18 +152,18 @@ def keeping(files: list[File]) -> bool:
         rules = file.lines(file.labels["rules"])
         needed = file.lines(file.labels["needed"])
         every = [line for line in file.text.splitlines() if line.strip()]
-        totals.update({"fit": 1, "rules": len(rules), "needed": len(needed), "lost": len(every)})
+        totals.update({"fit": 1, "rules": len(rules), "needed": len(needed), "absent": len(every)})
         with trial_with(file.text, {"budget": BUDGET}) as trial:
             for method, left, stored in results(file.text, trial):
                 rows[method]["fit"] += len(left) <= BUDGET
                 rows[method]["rules"] += count_in(left, rules)
                 rows[method]["needed"] += count_in(left, needed)
-                rows[method]["lost"] += len(every) - count_in(f"{left}\n{stored}", every)
+                rows[method]["absent"] += len(every) - count_in(f"{left}\n{stored}", every)
             trial.undo_all()
             not_returned += (Counter(every) - Counter(trial.notes().splitlines())).total()
     print_table("method", totals, rows)
-    print(f"\n`undo` returned {totals['lost'] - not_returned:,} of {totals['lost']:,} lines, letter for letter.")
-    return not (not_returned or rows["`run`"]["lost"] or rows["`accept suggested`"]["lost"])
+    print(f"\n`undo` returned {totals['absent'] - not_returned:,} of {totals['absent']:,} lines, letter for letter.")
+    return not (not_returned or rows["`run`"]["absent"] or rows["`accept suggested`"]["absent"])
 
 
 def added_texts(trial: Trial, index: sqlite3.Connection, message: str) -> dict[str, str]:
