@@ -10,6 +10,7 @@ from faults import BUDGET, LOG, interrupt, over_budget, settle, settled_pass
 from scratch import DECISIONS, PROFILE, SMALL, entries, notes, problems
 
 from vaultkeeper.change.undo import undo
+from vaultkeeper.errors import VaultkeeperError
 from vaultkeeper.keeper.run import accept_proposals
 from vaultkeeper.markdown.text import body
 from vaultkeeper.note.plan import Change, Edit, Plan, Transfer, UnsoundPlanError
@@ -238,3 +239,20 @@ def test_a_rotation_is_undone_after_the_rulings_that_stood_between_its_entries_w
     with vault.locked() as locked:
         undo(locked, change=rotation.change)
     assert vault.read().endswith("## Session log\n\n" + "".join(each for each in log if "Decision" not in each))
+
+
+def test_a_change_can_still_be_undone_after_a_later_one_that_took_its_section(vault):
+    charter = "## Output\n\n- Close every XML tag. #patch\n- Count twice. #patch\n\n## Fares\n\nDogs ride free.\n"
+    vault.write("notes.md", SMALL)
+    vault.write("charter.md", charter)
+    vault.configure(charter="charter.md", model="old")
+    vault.keep()
+    vault.configure(charter="charter.md", model="new")
+    for _ in range(2):
+        accept(vault, settled_pass(vault).proposals[:1])
+    first = settled_pass(vault).agents[0].done[-1]
+    with vault.locked() as locked, pytest.raises(VaultkeeperError, match="Undo that one first"):
+        undo(locked, change=first.change)
+    vault.undo()
+    vault.undo()
+    assert vault.read("charter.md") == charter

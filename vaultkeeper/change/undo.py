@@ -22,17 +22,21 @@ def undo(locked: Locked, only: str | None = None, change: str | None = None) -> 
     asked: set[tuple[str, str]] = set()
     if change:
         asked = _deliveries(e for _, record in newest_first(vault) if record.change == change for e in record.transfers)
+    later: list[Transfer] = []  # of the changes that stay
     for name, record in newest_first(vault):
         delivered = _deliveries(record.transfers)
         copies = _deliveries(each for each in record.transfers if each.is_held)
         if record.change == change:
             asked = set()
         if change not in (None, record.change) and not delivered & held and not copies & asked:
-            if undone and not held:
+            if not undone:
+                later += record.transfers
+            elif not held:
                 break  # the records of one change stand together
         elif change or not only or names.intersection(record.agents):
             held = held - delivered | copies
-            reversal = _take_back(locked, record, [e for _, back in undone for e in back.returned if e.is_held])
+            returned = [each for _, back in undone for each in back.returned if each.is_held]
+            reversal = _take_back(locked, record, returned, later)
             vault.state.remove(name)
             # Otherwise its text is back already, or its pass was killed before it wrote anything.
             if reversal.plan.changes or reversal.unplaced or reversal.is_stuck:
@@ -47,7 +51,7 @@ def _deliveries(transfers: Iterable[Transfer]) -> set[tuple[str, str]]:
     return {(each.text, each.destination) for each in transfers}
 
 
-def _take_back(locked: Locked, record: Record, back: Sequence[Transfer]) -> Reversal:
+def _take_back(locked: Locked, record: Record, back: Sequence[Transfer], later: Sequence[Transfer]) -> Reversal:
     vault = locked.vault
     reversals = []
     agents = [agent for agent in vault.config.agents if agent.name in record.agents]
@@ -57,10 +61,14 @@ def _take_back(locked: Locked, record: Record, back: Sequence[Transfer]) -> Reve
     changes = [removing(each.path, each.before or "") if each.path in cleared else each for each in record.changes]
     record = record._replace(changes=changes)
     needed = sources - {each.path for each in changes if each.removes_file}
+    lost_a_heading = {each.source for each in later if each.text.startswith("#")}
 
     def plan() -> Operation:
         texts = {c.path: (vault.read if c.path in needed else vault.read_if_present)(c.path) for c in record.changes}
         reversals.append(reverse(record.plan, texts, back, keeps_markers=record.is_automatic))
+        # Its text would stay away for good, even once the section is back.
+        if any(each.source in lost_a_heading for each in reversals[-1].unplaced):
+            raise VaultkeeperError("A later change moved the section that this text came from. Undo that one first.")
         if record.is_automatic and reversals[-1].plan.changes:
             for agent in agents:
                 locked.history.of(agent).undone = True
