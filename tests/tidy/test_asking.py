@@ -60,7 +60,7 @@ def test_an_answer_becomes_proposals_with_one_box_and_one_undo(vault):
     ask(vault)
     said = answer(vault, f"Here you are:\n```json\n{reply(CROWDED, DEPOTS, [PIERS])}\n```").stdout
     assert 'topic note "Importers: before you change an importer"' in said
-    assert '40 likely rulings: • "Never give the importer for depot 0 ' in said
+    assert '40 likely rulings:\n  "Never give the importer for depot 0 ' in said
     assert vault.read() == CROWDED
     chosen = [each for each in vault.keep().proposals if each.chosen]
     assert [(each.kind, each.suggested) for each in chosen] == [("move_topic", False), ("archive", False)]

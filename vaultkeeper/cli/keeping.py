@@ -198,7 +198,7 @@ def tidy(vault: str | None, agent: str | None, ask: bool, answer: TextIO | None)
 
 
 def _keep_choice(vault: Vault, agent: Agent, **news: Any) -> None:
-    from vaultkeeper.features.tidy.asking import MEMO, Chosen
+    from vaultkeeper.features.tidy.asking import BEFORE_RULING, MEMO, Chosen
     from vaultkeeper.keeper.run import check_vault
 
     with changing(vault, "Keeping the answer") as locked:
@@ -210,7 +210,8 @@ def _keep_choice(vault: Vault, agent: Agent, **news: Any) -> None:
     if news["trouble"]:
         return
     if lines := [f"chosen: {each.label} [{each.id}]" for each in report.proposals if each.chosen]:
-        say("\n".join([*lines, "`vaultkeeper accept chosen` carries this out; with --dry-run it shows the diff."]))
+        say("\n".join(lines).replace(BEFORE_RULING + '"', '\n  "'))
+        say("`vaultkeeper accept chosen` carries this out; with --dry-run it shows the diff.")
     else:
         say("Nothing is chosen: the answer covers no whole passage that may move and is still there.")
 

@@ -10,7 +10,7 @@ from vaultkeeper.config.loaders import instruction_file
 from vaultkeeper.config.settings import Agent
 from vaultkeeper.features.rotation.planning import Rotation, plan_rotation
 from vaultkeeper.language.marks import follow_ups_in
-from vaultkeeper.markdown.frontmatter import marker_key
+from vaultkeeper.markdown.frontmatter import Markers
 from vaultkeeper.note.archive import MONTH_NOTE
 from vaultkeeper.note.order import ASSUMED
 from vaultkeeper.vault.history import Event, keep_log_memo, log_memo, ruling_id
@@ -92,21 +92,20 @@ def plan_rotating(locked: Locked, agent: Agent) -> Operation:
     held = {*memo.held, *(ruling_id(agent, wording) for wording in rotation.held)}
     if held:
         held &= {ruling_id(agent, ruling.wording) for each in after.held() for ruling in each.rulings}
-    durable, rolling = _unwritten(after)
+    durable, rolling = (list(names or ()) for names in _unwritten(after))
     keep_log_memo(past, memo._replace(held=sorted(held), unwritten_durable=durable, unwritten_rolling=rolling))
     edits = past.edits_since(lookups.history, agent.name)
     label = f"Rotated {counted(len(rotation.moves), 'entry')}" if rotation.moves else ""
     return Operation("rotation", rotation.plan, label, "entry", True, events, history_edits=edits)
 
 
-def _unwritten(notes: Notes) -> list[list[str]]:
-    """The durable and the rolling markers that the note lacks."""
-    written = {marker_key(name) for names in notes.on_disk for name in names or ()}
-    return [[name for name in names or () if marker_key(name) not in written] for names in notes.tagging.markers]
+def _unwritten(notes: Notes) -> Markers:
+    """The markers that the note lacks."""
+    return notes.tagging.markers.without(notes.on_disk.listed_keys)
 
 
 def _news(rotation: Rotation, notes: Notes, after: Notes) -> Iterator[str]:
-    if (names := notes.tagging.restored) and not any(_unwritten(after)):
+    if (names := notes.tagging.restored) and not _unwritten(after).names:
         yield f"Markers that had been dropped were put back: {listed([*map(quoted, names)])}."
     if names := notes.tagging.spared:
         spared = listed([*map(quoted, names)])
