@@ -6,6 +6,7 @@ from typing import Literal
 
 from vaultkeeper.language.headings import is_open_work
 from vaultkeeper.language.words import count_words
+from vaultkeeper.markdown.escape import POINTER_LINE
 from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import CODE_SPAN, LIST_MARK, find_spans, spliced
 
@@ -62,7 +63,8 @@ class Tag:
 
 
 def is_pinned(text: str) -> bool:
-    return bool("[" in text and _OPEN_TASK.search(text)) or has_keep_tag(text)
+    """A pointer counts, since it is the agent's only way to its topic note."""
+    return bool("[" in text and (_OPEN_TASK.search(text) or POINTER_LINE.search(text))) or has_keep_tag(text)
 
 
 def has_keep_tag(text: str) -> bool:
