@@ -67,6 +67,24 @@ def test_a_renamed_durable_section_is_known_by_its_content_when_the_markers_went
     assert read_markers(vault.read()) == (("Profile", "Decisions", "Recent history"), ("Session log",))
 
 
+def test_a_log_without_a_marker_stays_a_log_when_it_takes_in_lines_that_were_durable(vault):
+    closed = "".join(f"- [x] Paint bollard {number} on the north pier.\n" for number in range(150))
+    vault.write("notes.md", notes(below=f"\n{DATED_RULINGS}\n## Open threads\n\n{closed}"))
+    vault.command("accept", "suggested")
+    assert read_markers(vault.read()).rolling is None
+    vault.write("notes.md", vault.read().replace("\n## Rulings\n\n", ""))
+    vault.keep()
+    assert read_markers(vault.read()).rolling == ("Session log",)
+
+
+def test_an_entry_with_a_pointer_stays_while_the_others_rotate(vault):
+    pointer = "Read when needed: [Ferries](<Memory archive/luna/luna topic Ferries.md>)"
+    days = [f"### 2026-03-{day:02}\n\n{'The Tern left on time. ' * 20}\n\n" for day in range(1, 29)]
+    vault.write("notes.md", notes([days[0], f"{pointer}\n\n", *days[1:]]))
+    assert vault.keep().agents[0].notes.rotated
+    assert pointer in vault.read()
+
+
 def test_a_mistyped_marker_in_a_fresh_note_does_not_stop_rotation(vault):
     vault.write("notes.md", notes(front="---\ndurable_sections: [Contacts]\n---\n"))
     report = vault.keep()

@@ -24,6 +24,7 @@ class PastTagging(NamedTuple):
     orphans: Collection[str] = ()
     durable_lines: Collection[str] = ()
     unwritten: Markers = Markers()  # earlier guesses, for which the note had no room
+    logs: Collection[str] = ()  # by marker key, whether or not a marker was written
 
 
 class Tagging(NamedTuple):
@@ -110,6 +111,7 @@ def tag(text: str, on_disk: Markers, past: PastTagging, read: Callable[[Markers]
         for section in outline.sections
         if section.kind == "rolling"
         and not section.marked
+        and marker_key(section.marker) not in past.logs
         and (_may_be_renamed(section, fresh_orphans, tagged_before) or _was_durable(text, section, past.durable_lines))
     )
     gone = markers.listed_keys - on_disk.listed_keys - headings

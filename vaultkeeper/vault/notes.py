@@ -50,7 +50,7 @@ def read_notes(text: str, agent: Agent, history: AgentHistory, earlier: Notes | 
             None if each is None else tuple(each) for each in (history.durable_markers, history.rolling_markers)
         )
         lines = set(text_lines(history.durable_text))
-        past = PastTagging(Markers(durable, rolling), history.orphans, lines, known.unwritten)
+        past = PastTagging(Markers(durable, rolling), history.orphans, lines, known.unwritten, dict(known.growths))
     orders = tuple({**history.orders, **(earlier.shown_orders if earlier else {})}.items())
     growths = tuple(earlier.growths.items()) if earlier else known.growths
     stamped_only = instruction_file(agent.notes) is not None
