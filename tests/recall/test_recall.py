@@ -392,6 +392,8 @@ def test_a_long_passage_is_cut_into_pieces_that_fit_a_prompt(long):
         ("上周", ["2026-03-01", "2026-02-23"]),
         ("on Sunday", ["2026-03-01"]),
         ("3 days ago", ["2026-03-01"]),
+        ("three days ago", ["2026-03-01"]),
+        ("in January 2025", ["2025-01-05"]),
         ("in March", ["2026-03-03", "2026-03-01"]),
         ("last month", ["2026-02-23", "2026-02-22"]),
         ("may I?", []),

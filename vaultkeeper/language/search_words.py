@@ -48,7 +48,8 @@ _PAST = """\
 1 month last month|letzten monat|mes pasado|mes passado|mois dernier|прошлом месяце|上个月|先月|지난달
 0 month this month|diesen monat|este mes|ce mois|этом месяце|这个月|本月|今月|이번 달"""
 _WEEKDAYS = "mon tues wednes thurs fri satur sun"
-_MONTH = r" (?:in|during|of|last|early|late|from|im|en|em|в)(?= (\w+))|(\d\d?)[月월]"
+_COUNTS = ["a", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_MONTH = r" (?:in|during|of|last|early|late|from|im|en|em|в)(?= (\w+)(?: (\d{4}) )?)|(\d\d?)[月월]"
 # "Yesterday" alone is small talk.
 _ASKS_WHAT_HAPPENED = (
     r"(?:what|which|who|when|where|why|how m\w+)\b.*\b(?:did|was|were|have|happened|went|got|came)\b|did (?:we|i)\b"
@@ -146,14 +147,14 @@ def _named_time(plain: str, today: datetime.date) -> str | None:
         count, unit, names = line.split(maxsplit=2)
         if any(f" {name} " in plain or (is_unspaced(name) and name in plain) for name in names.split("|")):
             return _ago(today, unit, int(count))
-    if ago := re.search(r" (\d\d?) (day|week|month)s? ago ", plain):
-        return _ago(today, ago[2], int(ago[1]))
+    if " ago " in plain and (ago := re.search(rf" (\d\d?|{'|'.join(_COUNTS)}) (day|week|month)s? ago ", plain)):
+        return _ago(today, ago[2], int(ago[1]) if ago[1].isdigit() else _COUNTS.index(ago[1]) + 1)
     for number, name in enumerate(_WEEKDAYS.split()):
         if f" on {name}day " in plain or f" last {name}day " in plain:
             return _ago(today, "day", (today.weekday() - number) % 7 or 7)
-    for name, digits in re.findall(_MONTH, plain):
+    for name, year, digits in re.findall(_MONTH, plain):
         if month := digits or MONTHS.get(name):
-            return _time_word(0, int(month), 0)
+            return _time_word(int(year or 0), int(month), 0)
     return None
 
 
