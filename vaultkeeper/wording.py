@@ -74,8 +74,9 @@ def quoted(text: str, limit: int = 60) -> str:
 
 
 def quoted_passage(text: str, limit: int = 60) -> str:
-    """Without its bullet, and without the marks around a bold opening."""
-    return quoted(re.sub(r"\A(?:[-*+]\s|[>\s])*(?:\*\*(.{1,200}?)\*\*)?", r"\1", text), limit)
+    """Without its bullet, and without the marks around a bold opening or label."""
+    plain = re.sub(r"\A(?:[-*+]\s|[>\s])*(?:\*\*(.{1,200}?)\*\*)?", r"\1", text)
+    return quoted(re.sub(r"\*\*(\w[\w ]{0,40}:?)\*\*", r"\1", plain), limit)
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

@@ -44,6 +44,7 @@ STORY = "The Tern lay at the pier all morning while the engineer looked for a ra
         ),
         (f"Never sail unlit. {STORY}. {STORY}. Decision: no sailing in fog.", "unlit. Decision: no sailing in fog."),
         ("Fog. Decision: no sailing in fog.", '"Decision: no sailing in fog."'),
+        ("Fog came in. **Decision:** no sailing in it.", 'Decision: no sailing in it."'),
         (f"{STORY}. {STORY}. Never share the password: hunter22x", "Never share the password: [credential hidden]"),
     ],
 )
