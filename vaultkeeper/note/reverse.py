@@ -230,8 +230,10 @@ class _File:
         for number in hunk.added:
             waiting[wording(self._lines.old[number])].append(number)
         spans = []
-        for transfer in (each for each in self._arrived if each.source):
+        for transfer in self._arrived:
             keys = _wordings(transfer.text)
+            if not transfer.source and not self.excerpts.keys() >= set(keys):
+                continue
             numbers = [waiting[key].popleft() for key in keys if waiting[key]]
             if keys and len(numbers) == len(keys) and all(key in homes for key in keys):
                 spans.append((min(numbers), max(numbers) + 1))
