@@ -223,3 +223,9 @@ def test_rows_of_a_log_stay_under_their_header_and_the_header_never_alone():
     for limit in range(40, 700, 23):
         kept = budget_notes(f"## Session log\n\n| Day | Event |\n|---|---|\n{rows}", limit)
         assert ("| Day |" in kept) == ("| 2026" in kept)
+
+
+@pytest.mark.parametrize("needed", ["## Tools\n\n- `npm run lint`\n", "## Mission\n\n- A ferry desk.\n"])
+def test_what_each_turn_needs_stays_ahead_of_facts_that_come_first(needed):
+    facts = "".join(f"## Pier {number}\n\n- Red.\n\n" for number in range(300))
+    assert needed in budget_notes(f"# Notes\n\n{facts}{needed}", 1000)

@@ -12,6 +12,12 @@ from vaultkeeper.markdown.text import CODE_SPAN, LIST_MARK, find_spans, spliced
 
 _OPEN_TASK = regex(rf"^[ \t>]*+{LIST_MARK}[ \t]+\[[ /]\]", re.MULTILINE)
 _KEEP_TAG = regex(r"(?<![\w/#&])#keep(?![\w-])", re.IGNORECASE)
+_EVERYDAY = regex(
+    r"(?:^|`|[$&] )(?:make|just|npm|pnpm|yarn|bun|cargo|go|dotnet|mvn|(?:\./)?gradlew?|uv|poetry|mix) (?:run )?"
+    r"(?:test|build|dev|lint|check)|(?:^|`)(?:python3? -m )?pytest"
+    r"|^\W{0,8}(?:name|role|owner|user|time ?zone|mission|goal|focus|current[\w ]*|next[\w ]*|当前|현재)\W{0,3}[:：]",
+    re.IGNORECASE | re.MULTILINE,
+)
 _MARK = rf"[ \t>]*+(?:(?:{LIST_MARK}|#{{1,6}}|\|)[ \t]++)?"
 _WORDS = (
     "done|closed|resolved|completed?|finished|fixed|shipped|merged|answered|cancell?ed|dropped|obsolete"
@@ -65,6 +71,11 @@ class Tag:
 def is_pinned(text: str) -> bool:
     """A pointer counts, since it is the agent's only way to its topic note."""
     return bool("[" in text and (_OPEN_TASK.search(text) or POINTER_LINE.search(text))) or has_keep_tag(text)
+
+
+def is_everyday(text: str) -> bool:
+    """Whether it gives a command to build or test, or has a label such as "Owner:" or "Next step:"."""
+    return bool(_EVERYDAY.search(text))
 
 
 def has_keep_tag(text: str) -> bool:

@@ -25,6 +25,7 @@ from vaultkeeper.note.splitting import ITEM_MARK, PassageKind, ends_in_colon, sp
 from vaultkeeper.wording import printable
 
 _DEEPEST = 20
+_PAGES = 3000  # characters
 _BULLET = regex(rf"\A\s*(?:{LIST_MARK}|•)\s+(?:\[[ xX]\]\s+)?")
 _EACH_BULLET = regex(rf"^[ \t]*+{LIST_MARK}[ \t]", re.MULTILINE)
 _POINTS_AHEAD = regex(r"\b(?:the following|as follows|these \w+|below)\b", re.IGNORECASE)
@@ -137,6 +138,10 @@ class Passage:
     def family_end(self) -> int:
         """Where the last passage under it ends."""
         return self.children[-1].family_end if self.children else self.end
+
+    @property
+    def is_large(self) -> bool:
+        return self.family_end - self.start > _PAGES
 
     @property
     def is_note_title(self) -> bool:

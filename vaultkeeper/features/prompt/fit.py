@@ -13,8 +13,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from vaultkeeper.features.prompt.cuts import CUT_LINE, Cut, cut_line
-from vaultkeeper.language.headings import heading_role, is_introduction, priority
-from vaultkeeper.language.marks import is_closed, is_pinned
+from vaultkeeper.language.headings import heading_role, is_introduction, is_needed, priority
+from vaultkeeper.language.marks import is_closed, is_everyday, is_pinned
 from vaultkeeper.language.rules import Strength, rule_strength
 from vaultkeeper.markdown.frontmatter import FrontmatterError, Markers, read_markers
 from vaultkeeper.markdown.text import body, line_end, padding, says_nothing
@@ -46,8 +46,8 @@ class _Rank(IntEnum):
     RULING = auto()
     UNDER_RULE_HEADING = auto()
     FIRM_RULE = auto()
-    PEOPLE = auto()
-    OPEN_WORK = auto()  # and the opening text
+    PEOPLE = auto()  # and the everyday commands
+    OPEN_WORK = auto()  # and the opening text, and what else a heading shows to be needed
     HELD_RULING = auto()
     FAINT_RULE = auto()  # an "only" or an imperative, which are common in reference text too
     FACT = auto()
@@ -366,9 +366,10 @@ def _rank(section: Section, chain: Sequence[Passage], strength: Strength) -> _Ra
         return _Rank.CLOSED
     if strength >= Strength.FIRM:
         return _Rank.FIRM_RULE
-    if "people" in roles:
+    if "people" in roles or any(is_everyday(each.text) for each in chain[-1:]):
         return _Rank.PEOPLE
-    if roles & {"open work", "likely rules"} or not section.marker:
+    is_named_needed = any(is_needed(each.title, is_large=each.is_large) for each in chain if each.level)
+    if is_named_needed or "likely rules" in roles or not section.marker:
         return _Rank.OPEN_WORK
     return _Rank.FAINT_RULE if strength else _Rank.FACT
 

@@ -14,7 +14,7 @@ from vaultkeeper.language.headings import (
     names_knowledge,
     when_to_read,
 )
-from vaultkeeper.language.marks import has_open_work, heads_finished_work, is_closed
+from vaultkeeper.language.marks import has_open_work, heads_finished_work, is_closed, is_everyday
 from vaultkeeper.language.rules import Strength, rule_strength, states_condition
 from vaultkeeper.markdown.dates import find_date
 from vaultkeeper.markdown.patterns import regex
@@ -33,15 +33,8 @@ _OPENING = 30  # characters, in which a ruling gives its own name
 _REACH = 60
 # Code, links, paths, tables, the names in a program, figures, and reports of what was done.
 _LOOKED_UP = regex(r"`|\]\(|\[\[|\w/[\w ]|\w\.[a-z]{2,4}\b|^\s*\||\w_\w|[a-z][A-Z]\w|\d{3}|\d\.\d|✅|^\W*[A-Z]\w+ed\b")
-_EVERYDAY = regex(
-    r"(?:^|`|[$&] )(?:make|just|npm|pnpm|yarn|bun|cargo|go|dotnet|mvn|(?:\./)?gradlew?|uv|poetry|mix) (?:run )?"
-    r"(?:test|build|dev|lint|check)|(?:^|`)(?:python3? -m )?pytest"
-    r"|^\W{0,8}(?:name|role|owner|user|time ?zone|mission|goal|focus|current[\w ]*|next[\w ]*|当前|현재)\W{0,3}[:：]",
-    re.IGNORECASE | re.MULTILINE,
-)
 _EXAMPLE = regex(r"```(?!bash|z?sh|console|powershell|markdown|md|text)\w.{200}", re.DOTALL)  # source code
 _INTRODUCTION = 1200  # characters, in which a note says who and what it is about
-_PAGES = 3000  # characters
 _SHORT_LIST = 450  # characters; the items of a longer list are taken to stand by themselves
 _LONG = 300  # characters of a passage
 _SHORT = 200
@@ -97,11 +90,10 @@ def _sign(heading: Passage, above: Grade) -> Grade:
     """What a heading says of the text under it, where the heading above it says `above`."""
     title = heading.title
     is_dated = find_date(title[:_SHORT])
-    is_large = heading.family_end - heading.start > _PAGES
     if heading.is_note_title:
         return Grade.UNKNOWN
     is_in_current_work = above == Grade.NEEDED and any(map(names_current_work, heading.headings))
-    if above != Grade.RULE and not is_in_current_work and names_knowledge(title) and (is_dated or is_large):
+    if above != Grade.RULE and not is_in_current_work and names_knowledge(title) and (is_dated or heading.is_large):
         return Grade.LIKELY_REFERENCE
     obliges = states_condition(title) or rule_strength(title, at_least=Strength.FIRM)
     if above == Grade.RULE or heading_role(title) in RULE_ROLES or obliges:
@@ -110,11 +102,11 @@ def _sign(heading: Passage, above: Grade) -> Grade:
         return Grade.FINISHED
     if is_in_current_work or heading_role(title) == "open work":
         return Grade.NEEDED
-    if above == Grade.NEEDED or is_needed(title, is_large=is_large):
+    if above == Grade.NEEDED or is_needed(title, is_large=heading.is_large):
         return Grade.LIKELY_REFERENCE if when_to_read(title) else Grade.NEEDED
     if when_to_read(title):
         return Grade.REFERENCE if above == Grade.UNKNOWN else above
-    if is_introduction(title) and not is_large:
+    if is_introduction(title) and not heading.is_large:
         return Grade.NEEDED
     return min(above, Grade.LIKELY_REFERENCE) if is_dated else above
 
@@ -170,7 +162,7 @@ def _units(passages: Sequence[Passage]) -> list[list[Passage]]:
 
 
 def _is_current(passage: Passage) -> bool:
-    return bool(_EVERYDAY.search(passage.text)) or (passage.block.kind != "code" and has_open_work(passage.text))
+    return is_everyday(passage.text) or (passage.block.kind != "code" and has_open_work(passage.text))
 
 
 def _is_closed(item: Passage) -> bool:
