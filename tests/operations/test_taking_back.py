@@ -5,7 +5,7 @@ import re
 import time
 
 import pytest
-from crowded import HARBOUR, SUMMARIES, TIDES, accept, crowd
+from crowded import CLOSED, HARBOUR, SUMMARIES, TIDES, accept, crowd
 from faults import BUDGET, LOG, interrupt, over_budget, settle, settled_pass
 from scratch import DECISIONS, PROFILE, SMALL, entries, notes, problems
 
@@ -256,3 +256,60 @@ def test_a_change_can_still_be_undone_after_a_later_one_that_took_its_section(va
     vault.undo()
     vault.undo()
     assert vault.read("charter.md") == charter
+
+
+def test_a_lesson_that_was_copied_back_does_not_return_again_though_its_purge_renumbered_a_list(vault):
+    steps = "## Steps\n\n1. Count twice. #patch\n2. Open the ramp.\n\n## Output\n\n- Dogs ride free.\n"
+    lesson = "- Close every XML tag. #patch\n"
+    vault.write("notes.md", SMALL)
+    vault.write("charter.md", steps + lesson)
+    vault.configure(charter="charter.md", model="old")
+    vault.command("purge", "--to", "new")
+    vault.command("purge", "--apply")
+    vault.append(lesson, "charter.md")
+    vault.undo()
+    assert vault.read("charter.md") == steps + lesson
+
+
+def test_one_change_to_two_agents_with_the_same_lines_is_undone_for_each(vault):
+    vault.configure({"agents": {name: {"notes": f"{name}.md", "budget": BUDGET} for name in ("ann", "ben")}})
+    replaced = "## Decisions\n\n- Dogs never ride free.\n- Bicycles go on deck.\n"
+    texts = {"ben.md": notes([RULING, *LOG]).replace(DECISIONS, replaced)}
+    texts["ann.md"] = notes([RULING, *LOG]).replace(DECISIONS + "\n", "")
+    for name, text in texts.items():
+        vault.write(name, text)
+    vault.keep()
+    before = {name: body(vault.read(name)) for name in texts}
+    accept_all(vault, "keep_ruling")
+    vault.undo()
+    assert {name: body(vault.read(name)) for name in texts} == before
+
+
+def archive_section(vault, heading, items):
+    first = vault.read().splitlines().index(heading) + 1
+    vault.command("tidy", "--ask")
+    vault.command("tidy", "--answer", "-", stdin=f'{{"topics": [], "archive": [[{first}, {first + 1 + items}]]}}')
+    accept(vault, "chosen")
+
+
+def test_our_heading_that_returned_from_the_archive_and_goes_with_an_undo_is_not_missed(vault):
+    vault.configure()
+    with_kept_ruling(vault)
+    vault.configure(budget=300, rotate=False)
+    archive_section(vault, "## Decisions", 1)
+    assert "## Decisions" not in vault.read()
+    vault.undo()
+    vault.undo()
+    assert "## Decisions" not in vault.read()
+    assert problems(settled_pass(vault), "conflict") == []
+
+
+def test_a_section_that_returned_with_its_marker_is_saved_from_a_stale_save(vault):
+    crowd(vault, f"\n## Paintwork\n\n{CLOSED}")
+    archive_section(vault, "## Paintwork", 40)
+    stale = vault.read()
+    assert "Paintwork" not in stale
+    vault.undo()
+    vault.write("notes.md", stale)
+    assert problems(settled_pass(vault), "conflict")
+    assert CLOSED in vault.archived()

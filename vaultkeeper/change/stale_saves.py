@@ -42,15 +42,18 @@ class StaleSaves(AgentFiles):
                 # Markers and our own syntax may rightly change again.
                 properties = text_lines(change.after[: body_start(change.after)])
                 ours = {*properties, *own_lines(change.after, change.path)}
-                returned = "".join(ended(edit.text) for edit in change.edits)
+                start = body_start(change.before or "")
+                returned = "".join(ended(edit.text) for edit in change.edits if edit.start >= start)
                 self.watch_text(change.path, _lines_outside(returned, ours), _ARCHIVE)
 
     def watch_departures(self, plan: Plan) -> None:
         """After the commit."""
         watched = self._load()
-        for path in {each.path for each in watched}:
-            watched = _without(watched, path, "\n".join(each.text for each in plan.transfers if each.source == path))
-            self._store(watched)
+        for change in plan.changes:
+            if any(each.path == change.path for each in watched):
+                gone = Counter(text_lines(body(change.before or ""))) - Counter(text_lines(body(change.after)))
+                watched = _without(watched, change.path, "\n".join(gone))
+                self._store(watched)
 
     def repair(self, carry_out: Callable[[Operation], None]) -> None:
         for path in dict.fromkeys(each.path for each in self._load()):

@@ -57,11 +57,12 @@ def reverse(
     unplaced = [each for each in moved if not at_home.issuperset(_wordings(each.text))]
     returned = [each for each in moved if at_home.issuperset(_wordings(each.text))]
     copied = {key for each in done.transfers if not each.source for key in _wordings(each.text)}
-    givers = [file for file in files if file.gave_text]
+    routes = {(each.source, each.destination) for each in moved}
     remaining: set[str] = set()
     for file in sorted(files, key=lambda file: file.gave_text):
-        originals = {key: giver.path for giver in givers if copied and giver is not file for key in giver.keys & copied}
-        file.take_away(originals | file.excerpts | homes, remaining)
+        givers = [each for each in files if each is not file and (each.path, file.path) in routes]
+        originals = {key: giver.path for giver in givers for key in giver.keys & copied}
+        file.take_away(originals | homes | file.excerpts, remaining)
         if file.outlives_its_making:
             remaining.add(posixpath.basename(file.path))
     changes = tuple(change for file in files if (change := file.reversal(keeps_markers=keeps_markers)).edits)
@@ -126,7 +127,7 @@ class _File:
         """Gives the wording of each line that the file has again."""
         returned = {line for each in back if each.source == self.path for line in text_lines(each.text)}
         # While our mark is there, the same words are new text and not the old come back.
-        shows_change = any(self._lines.intact(hunk.added) and self._added(hunk).strip() for hunk in self._hunks)
+        shows_change = any(self._lines.intact(hunk.added) and self._adds_words(hunk) for hunk in self._hunks)
         copied_back = [] if shows_change else self._copied_back()
         yield from _wordings("\n".join(copied_back))
         for hunk in self._hunks:
@@ -262,6 +263,10 @@ class _File:
 
     def _added(self, hunk: Hunk) -> str:
         return "".join(self._lines.old[hunk.added.start : hunk.added.stop])
+
+    def _adds_words(self, hunk: Hunk) -> bool:
+        """An item that only got a new number has none."""
+        return not set(_wordings(hunk.removed)).issuperset(_wordings(self._added(hunk)))
 
     def _content_at(self, place: range) -> list[str]:
         return self._content("".join(self._lines.new[place.start : place.stop]))
@@ -401,7 +406,7 @@ def _transfers(files: Sequence[_File]) -> Iterator[Transfer]:
     for file in files:
         for line, home in file.taken:
             waiting = given[wording(line)]
-            if waiting:
+            if waiting and wording(line) not in file.excerpts:
                 yield Transfer(line + "\n", file.path, waiting.popleft()[1])
             else:
                 yield Transfer(line + "\n", file.path, home, is_held=True)
