@@ -7,8 +7,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.core
 	@$(BIN)/vaultkeeper demo
 
+# More workers than two cores, since many tests wait for a process or a timer.
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n 4 --dist worksteal
 
 # Some of them: make test-platforms ONLY="wine exfat"
 test-platforms: $(VENV)/.dev
