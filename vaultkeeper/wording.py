@@ -54,7 +54,7 @@ def day(time: float) -> str:
 
 def printable(text: str) -> str:
     """Without invalid bytes, and without control characters that a terminal would obey."""
-    return _UNPRINTABLE.sub("\ufffd", text)
+    return text if text.isprintable() else _UNPRINTABLE.sub("\ufffd", text)
 
 
 def excerpt(text: str, limit: int = 160) -> str:

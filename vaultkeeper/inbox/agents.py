@@ -126,10 +126,11 @@ def _budget(notes: NotesSummary) -> str:
 
 
 def _sections(notes: NotesSummary) -> str:
-    smaller = sorted(notes.sections, key=lambda section: (section.kind == "durable", -section.size))[_MOST_SECTIONS:]
+    by_weight = sorted(notes.sections, key=lambda section: (section.kind == "durable", -section.size))
+    shown, smaller = by_weight[:_MOST_SECTIONS], by_weight[_MOST_SECTIONS:]
     rows = []
     for section in notes.sections:
-        if section not in smaller:
+        if any(section is each for each in shown):
             kind = counted(section.entries, "entry") if section.kind == "rolling" else section.kind
             rows.append((escaped(excerpt(section.title, 80)), kind, f"{section.size:,}"))
     if smaller:

@@ -1,8 +1,7 @@
 """The marks that a writer puts on a passage: open or closed, `#keep`, `#fact`, `#patch` and `#patch/MODEL`."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from vaultkeeper.language.headings import is_open_work
 from vaultkeeper.language.words import count_words
@@ -60,8 +59,7 @@ _HOLDS_NO_TAGS = regex(
 _IN_A_SENTENCE = regex(r"(?:(?<=\bthe )|(?<=\bour )|(?<=\ba ))#patch [a-z]")  # "post in the #patch channel"
 
 
-@dataclass(frozen=True, slots=True)
-class Tag:
+class Tag(NamedTuple):
     start: int
     end: int
     kind: LessonKind

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from vaultkeeper.markdown.frontmatter import body_start
+from vaultkeeper.markdown.patterns import regex
 from vaultkeeper.markdown.text import spliced, text_lines
 from vaultkeeper.note.model import Outline
 
@@ -12,7 +13,7 @@ Unit = Literal["chars", "utf16", "bytes"]
 UNIT_NAMES: dict[Unit, str] = {"chars": "characters", "utf16": "characters", "bytes": "bytes"}
 CROWDED = 0.8  # of the budget, taken by durable text
 SHORTEST_REPEAT = 20
-SUPERSEDING = re.compile(r"\b(?:super[sc]ede[sd]|replaces|overrides|revokes)\b", re.IGNORECASE)
+SUPERSEDING = regex(r"\b(?:super[sc]ede[sd]|replaces|overrides|revokes)\b", re.IGNORECASE)
 
 # Compiled on first use, as few agents need it and `context` starts the sooner.
 _FENCE_OR_COMMENT = (

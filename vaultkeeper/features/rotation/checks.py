@@ -8,7 +8,7 @@ from vaultkeeper.language.meaning import prohibits
 from vaultkeeper.language.rules import subject_words
 from vaultkeeper.markdown.frontmatter import marker_edits, marker_key
 from vaultkeeper.markdown.text import line_end, spliced
-from vaultkeeper.note.budget import UNIT_NAMES, Load, load_of
+from vaultkeeper.note.budget import UNIT_NAMES, Budget, Load, load_of
 from vaultkeeper.note.model import REPLACED_RULINGS, InFile, Move, Outline, ToArchive
 from vaultkeeper.note.passages import Passage, addresses, read_passages
 from vaultkeeper.note.put_in import place_key
@@ -18,7 +18,7 @@ from vaultkeeper.note.verify import NEW_SECTION, OTHER_NEW_SECTION
 from vaultkeeper.report import Finding, HistoryEdit, Problem, Proposal, problem_id
 from vaultkeeper.snapshot import AgentSnapshot, Snapshot
 from vaultkeeper.vault.history import KEEP_RULING, AgentHistory, History, log_memo, ruling_id
-from vaultkeeper.vault.notes import remember_markers
+from vaultkeeper.vault.notes import Notes, remember_markers
 from vaultkeeper.wording import DAY, counted, listed, quoted, quoted_passage
 
 _LONGEST_QUOTE = 240
@@ -47,10 +47,8 @@ def check_markers(snapshot: AgentSnapshot, history: AgentHistory, now: float) ->
         )
         yield snapshot.problem("marker", name, title, advice, severity="warning", link=path)
     memo = log_memo(history)
-    marked = notes.text
-    if (memo.unwritten_durable or memo.unwritten_rolling) and not instruction_file(path):
-        marked = spliced(notes.text, marker_edits(notes.text, notes.tagging.markers))
-    if marked != notes.text and not snapshot.agent.notes_budget.fits(marked):
+    is_waiting = (memo.unwritten_durable or memo.unwritten_rolling) and not instruction_file(path)
+    if is_waiting and _lack_room(notes, snapshot.agent.notes_budget):
         yield snapshot.notice(
             f"Markers would put {path} over its limit, so they are kept in the local state until there is room. "
             "`vaultkeeper outline` shows them.",
@@ -67,6 +65,16 @@ def check_markers(snapshot: AgentSnapshot, history: AgentHistory, now: float) ->
             advice = f"{step} in the properties of {path}."
             problem = snapshot.problem("marker", subject, title, advice, severity="warning", link=path)
             yield problem._replace(weight=len(names), sections=list(names))
+
+
+def _lack_room(notes: Notes, budget: Budget) -> bool:
+    """Whether the markers that are not yet written would break the budget."""
+    markers = notes.tagging.markers
+    if markers == notes.on_disk:
+        return False
+    if not budget.fits(notes.text):
+        return True
+    return not budget.fits(spliced(notes.text, marker_edits(notes.text, markers)))
 
 
 def check_structure(snapshot: AgentSnapshot, history: AgentHistory, now: float) -> Iterator[Finding]:
