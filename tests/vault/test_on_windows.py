@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 from faults import LOG, assert_each_once, over_budget
@@ -97,13 +97,17 @@ def test_cmd_runs_a_printed_command(tmp_path):
 
 
 def test_the_watcher_rotates_a_note_that_grows(vault):
+    def is_rotated():
+        with suppress(FileNotFoundError):  # for the instant in which it is replaced
+            return vault.archive_notes() and (vault / "notes.md").stat().st_size < 2000
+
     vault.write("notes.md", SMALL)
     vault.configure({"quiet": "0.2s"}, budget=1500)
     with subprocess.Popen(vault.argv("watch"), stdout=subprocess.DEVNULL) as watcher:
         try:
             wait_for((vault / STATUS).exists, 120)
             vault.append("".join(LOG[3:]))
-            wait_for(lambda: vault.archive_notes() and (vault / "notes.md").stat().st_size < 2000, 120)
+            wait_for(is_rotated, 120)
         finally:
             watcher.kill()
     assert_each_once(vault, LOG)
