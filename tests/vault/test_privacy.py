@@ -141,6 +141,26 @@ def test_a_charter_and_notes_are_each_as_private_as_they_were(vault, ignored, se
 
 
 @needs_git
+def test_a_charter_that_is_ignored_later_takes_its_retired_lessons_out_of_commits(vault):
+    git(vault, "init")
+    vault.write("notes.md", SMALL)
+    vault.write("charter.md", "## Rules\n\n- Be brief.\n- Spell out each port code. #patch\n")
+    vault.configure(charter="charter.md", model="old")
+    purge(vault)
+    vault.write(".gitignore", "charter.md")
+    vault.keep()
+    assert "each port code" in vault.read("Memory archive/pilot/pilot retired lessons.md")
+    assert "each port code" not in staged(vault)
+
+
+def test_a_search_of_another_archive_says_that_it_gives_nothing(vault):
+    vault.write("notes.md", SMALL)
+    vault.write("Memory archive/old/old 2026-01.md", PRIVATE)
+    vault.configure(search="Memory archive/old")
+    assert "lies in the archive" in vault.command("recall", "--agent", "pilot", "interview", code=None).stderr
+
+
+@needs_git
 def test_a_tracked_review_gets_no_private_text(vault):
     git(vault, "init")
     vault.write("notes.md", SMALL)

@@ -89,6 +89,8 @@ def searched_files(vault: Vault, agent: Agent) -> tuple[dict[str, str], list[str
             found |= {path: setting for path in sorted(paths) if path not in sent and not vault.is_archived(path)}
             if not paths and not is_folder and setting != agent.implied_search:
                 troubles.append(f"Nothing matches {setting}. Correct `search` in the config.")
+            elif paths and all(map(vault.is_archived, paths)):
+                troubles.append(f"{setting} lies in the archive, so `search` adds nothing. Copy it out, and list that.")
     return found, troubles
 
 
